@@ -1,0 +1,1 @@
+//! A reactive ECS that runs inside a Bevy app.
