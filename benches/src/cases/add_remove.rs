@@ -1,0 +1,80 @@
+//! A tag goes on every entity, then comes off again. A watcher counts the
+//! entities that enter and those that exit.
+//!
+//! Observers run at once, so the peers need no frame. `hecs` has none.
+
+use super::{with_bevy, with_flecs};
+use crate::case::{Case, Library, Round};
+use crate::checksum::SharedTally;
+use crate::components::Stunned;
+use crate::inputs::ENTITIES;
+use crate::side::{Fixture, Side};
+
+pub const WATCHED: Case = Case {
+    name: "add_remove_watched",
+    unit: "add and remove",
+    units_per_step: ENTITIES,
+    round: Round::Single,
+    sides: &[(Library::Bevy, bevy), (Library::Flecs, flecs)],
+};
+
+/// A callback that counts its calls, and the count.
+fn counter() -> (impl Fn() + Send + Sync, SharedTally) {
+    let calls = SharedTally::default();
+    let shared = calls.clone();
+    (move || shared.update(|calls| calls.count()), calls)
+}
+
+/// Bevy can insert in a batch, but removes one at a time.
+fn bevy() -> Side {
+    use bevy_ecs::prelude::*;
+
+    let mut world = World::new();
+    let entities = with_bevy::spawn_movers(&mut world);
+    let ((enter, enters), (exit, exits)) = (counter(), counter());
+    world.add_observer(move |_: On<Add<Stunned>>| enter());
+    world.add_observer(move |_: On<Remove<Stunned>>| exit());
+
+    Fixture::new(world)
+        .step(move |world, _| {
+            world.insert_batch(entities.iter().map(|&entity| (entity, Stunned)));
+            for &entity in &entities {
+                world.entity_mut(entity).remove::<Stunned>();
+            }
+        })
+        .checksum(move |world| {
+            let tagged = world.query::<&Stunned>().iter(world).count();
+            with_bevy::positions(world).and((enters.get(), exits.get(), tagged))
+        })
+}
+
+fn flecs() -> Side {
+    use flecs_ecs::prelude::*;
+
+    let world = World::new();
+    let entities = with_flecs::spawn_movers(&world);
+    let tag = world.component::<Stunned>().id();
+    let ((enter, enters), (exit, exits)) = (counter(), counter());
+    world
+        .observer::<flecs::OnAdd, ()>()
+        .with(tag)
+        .each(move |()| enter());
+    world
+        .observer::<flecs::OnRemove, ()>()
+        .with(tag)
+        .each(move |()| exit());
+
+    Fixture::new(world)
+        .step(move |world, _| {
+            for &entity in &entities {
+                world.entity_from_id(entity).add(Stunned);
+            }
+            for &entity in &entities {
+                world.entity_from_id(entity).remove(Stunned);
+            }
+        })
+        .checksum(move |world| {
+            let tagged = world.count(tag) as usize;
+            with_flecs::positions(world).and((enters.get(), exits.get(), tagged))
+        })
+}

@@ -1,0 +1,57 @@
+//! A frame in which nothing changes, with 100 systems that watch every entity's position.
+//!
+//! To show that the systems are live, each side first sets one position and tallies it 100 times.
+//! `hecs` is absent, since it allows one change tracker per component.
+
+use super::{with_bevy, with_flecs};
+use crate::case::{Case, Library, Round};
+use crate::checksum::{SharedTally, Tally};
+use crate::components::Position;
+use crate::side::{Fixture, Side};
+
+pub const IDLE: Case = Case {
+    name: "idle",
+    unit: "frame",
+    units_per_step: 1,
+    round: Round::Calibrated,
+    sides: &[(Library::Bevy, bevy), (Library::Flecs, flecs)],
+};
+
+const SYSTEMS: usize = 100;
+/// What the first entity's position is set to.
+const PROBE: Position = Position { x: -1.0, y: -2.0 };
+
+/// The `Changed` filter, which tests every entity. A system written by hand against a component
+/// that opts in to summary ticks could skip unchanged tables; this case does not measure that.
+fn bevy() -> Side {
+    use bevy_ecs::prelude::*;
+
+    let mut world = World::new();
+    let entities = with_bevy::spawn_movers(&mut world);
+    let mut schedule = Schedule::default();
+    for _ in 0..SYSTEMS {
+        schedule.add_systems(with_bevy::read_changed);
+    }
+    with_bevy::settle(&mut world, &mut schedule);
+    world.entity_mut(entities[0]).insert(PROBE);
+    schedule.run(&mut world);
+
+    Fixture::new(world)
+        .step(move |world, _| schedule.run(world))
+        .checksum(|world| with_bevy::positions(world).and(world.resource::<Tally>()))
+}
+
+/// Observers, which are no part of a frame: this is the cost of an empty pipeline.
+fn flecs() -> Side {
+    let world = flecs_ecs::core::World::new();
+    let entities = with_flecs::spawn_movers(&world);
+    let tally = SharedTally::default();
+    for _ in 0..SYSTEMS {
+        with_flecs::watch_positions(&world, &tally);
+    }
+    world.entity_from_id(entities[0]).set(PROBE);
+
+    Fixture::new(world)
+        .step(|world, _| with_flecs::frame(world))
+        .checksum(move |world| with_flecs::positions(world).and(tally.get()))
+}

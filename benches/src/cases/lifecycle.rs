@@ -1,0 +1,103 @@
+//! Entities with two components are spawned one at a time, or destroyed one at a time, oldest
+//! first. A frame of the movement system, which matches them, follows.
+//!
+//! Each case is the other's reset, so a world reuses its slots and memory as a running game does.
+
+use super::{with_bevy, with_flecs, with_hecs};
+use crate::case::{Case, Library, Round};
+use crate::checksum::Checksum;
+use crate::inputs::{ENTITIES, movers};
+use crate::side::{Fixture, Side};
+
+pub const SPAWN: Case = case::<true>("spawn");
+pub const DESTROY: Case = case::<false>("destroy");
+
+const fn case<const TIME_SPAWN: bool>(name: &'static str) -> Case {
+    Case {
+        name,
+        unit: "entity",
+        units_per_step: ENTITIES,
+        round: Round::Single,
+        sides: &[
+            (Library::Bevy, bevy::<TIME_SPAWN>),
+            (Library::Hecs, hecs::<TIME_SPAWN>),
+            (Library::Flecs, flecs::<TIME_SPAWN>),
+        ],
+    }
+}
+
+/// Times one of `spawn` and `destroy`, and resets with the other.
+fn side<S: 'static>(
+    time_spawn: bool,
+    state: S,
+    spawn: fn(&mut S),
+    destroy: fn(&mut S),
+    checksum: fn(&mut S) -> Checksum,
+) -> Side {
+    let (reset, step) = if time_spawn {
+        (destroy, spawn)
+    } else {
+        (spawn, destroy)
+    };
+    Fixture::new(state)
+        .reset(reset)
+        .step(move |state, _| step(state))
+        .checksum(checksum)
+}
+
+fn bevy<const TIME_SPAWN: bool>() -> Side {
+    let schedule = with_bevy::schedule(with_bevy::advance);
+    side(
+        TIME_SPAWN,
+        (bevy_ecs::world::World::new(), schedule, Vec::new()),
+        |(world, schedule, entities)| {
+            entities.extend(movers().map(|mover| world.spawn(mover).id()));
+            schedule.run(world);
+        },
+        |(world, schedule, entities)| {
+            for entity in entities.drain(..) {
+                world.despawn(entity);
+            }
+            schedule.run(world);
+        },
+        |(world, ..)| with_bevy::positions(world),
+    )
+}
+
+fn hecs<const TIME_SPAWN: bool>() -> Side {
+    side(
+        TIME_SPAWN,
+        (hecs::World::new(), Vec::new()),
+        |(world, entities)| {
+            entities.extend(movers().map(|mover| world.spawn(mover)));
+            with_hecs::advance(world);
+        },
+        |(world, entities)| {
+            for entity in entities.drain(..) {
+                world.despawn(entity).expect("the entity should be alive");
+            }
+            with_hecs::advance(world);
+        },
+        |(world, _)| with_hecs::positions(world),
+    )
+}
+
+fn flecs<const TIME_SPAWN: bool>() -> Side {
+    use flecs_ecs::prelude::*;
+
+    side(
+        TIME_SPAWN,
+        (with_flecs::moving_world(), Vec::new()),
+        |(world, entities)| {
+            for (position, velocity) in movers() {
+                entities.push(world.entity().set(position).set(velocity).id());
+            }
+            with_flecs::frame(world);
+        },
+        |(world, entities)| {
+            with_flecs::destroy(world, entities.drain(..));
+            with_flecs::frame(world);
+        },
+        |(world, _)| with_flecs::positions(world),
+    )
+}

@@ -1,0 +1,81 @@
+//! 10,000 copies of a tree are spawned: a root and four children, each owning three components.
+//!
+//! The checksum takes each entity's components, with its parent's position if it has a parent.
+
+use super::with_flecs;
+use crate::case::{Case, Library, Round};
+use crate::checksum::Checksum;
+use crate::components::{Health, Position, Velocity};
+use crate::inputs::{position, velocity};
+use crate::side::{Fixture, Side};
+
+pub const SPAWN: Case = Case {
+    name: "prefab_spawn",
+    unit: "entity",
+    units_per_step: TREES * (1 + CHILDREN.len()),
+    round: Round::Single,
+    sides: &[(Library::Bevy, bevy), (Library::Flecs, flecs)],
+};
+
+const TREES: usize = 10_000;
+const ROOT: usize = 0;
+const CHILDREN: [usize; 4] = [1, 2, 3, 4];
+
+/// The components of one node of the tree.
+fn node(index: usize) -> (Position, Velocity, Health) {
+    (position(index), velocity(index), Health(100 + index as u32))
+}
+
+/// Bevy's ECS has no prefabs, so this spawns a bundle. Batching by level is no faster.
+fn bevy() -> Side {
+    use bevy_ecs::prelude::*;
+
+    let (root, [a, b, c, d]) = (node(ROOT), CHILDREN.map(node));
+    Fixture::new((World::new(), Vec::new()))
+        .reset(|(world, roots)| {
+            for root in roots.drain(..) {
+                world.despawn(root);
+            }
+        })
+        .step(move |(world, roots), _| {
+            roots.extend((0..TREES).map(|_| world.spawn((root, children![a, b, c, d])).id()));
+        })
+        .checksum(|(world, _)| {
+            let mut nodes = world.query::<((&Position, &Velocity, &Health), Option<&ChildOf>)>();
+            Checksum::of(nodes.iter(world).map(|(node, child_of)| {
+                let parent = child_of.and_then(|child_of| world.get::<Position>(child_of.parent()));
+                (node, parent)
+            }))
+        })
+}
+
+fn flecs() -> Side {
+    use flecs_ecs::prelude::*;
+
+    let world = World::new();
+    let prefab = |index| {
+        let (position, velocity, health) = node(index);
+        world.prefab().set(position).set(velocity).set(health)
+    };
+    let tree = prefab(ROOT).id();
+    for child in CHILDREN {
+        prefab(child).child_of(tree);
+    }
+
+    Fixture::new((world, Vec::new()))
+        .reset(|(world, roots)| with_flecs::destroy(world, roots.drain(..)))
+        .step(move |(world, roots), _| {
+            *roots = world
+                .entity_bulk(TREES as u32)
+                .add_id((flecs::IsA, tree))
+                .build();
+        })
+        .checksum(|(world, _)| {
+            let mut checksum = Checksum::default();
+            world.each_entity::<(&Position, &Velocity, &Health)>(|entity, node| {
+                let parent = entity.parent().map(|parent| parent.cloned::<&Position>());
+                checksum.add((node, parent));
+            });
+            checksum
+        })
+}

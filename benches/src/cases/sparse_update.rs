@@ -1,0 +1,88 @@
+//! Each frame, another random 1% of entities have their position set, and a watcher reads the
+//! new values. What the watcher sees of the initial spawn is not tallied.
+
+use super::{with_bevy, with_flecs, with_hecs};
+use crate::case::{Case, Library, Round};
+use crate::checksum::{SharedTally, Tally};
+use crate::components::Position;
+use crate::inputs::{ENTITIES, OnePercent};
+use crate::side::{Fixture, Side};
+
+pub const SPARSE_UPDATE: Case = Case {
+    name: "sparse_update",
+    unit: "set",
+    units_per_step: ENTITIES / 100,
+    round: Round::Repeated(20),
+    sides: &[
+        (Library::Bevy, bevy),
+        (Library::Hecs, hecs),
+        (Library::Flecs, flecs),
+    ],
+};
+
+/// The writes of one frame. Every value is new to its entity.
+fn writes<E: Copy>(chosen: &OnePercent<E>, step: usize) -> impl Iterator<Item = (E, Position)> {
+    let y = -1.0 - step as f32;
+    let entities = chosen.at(step).iter().enumerate();
+    entities.map(move |(index, &entity)| (entity, Position { x: index as f32, y }))
+}
+
+fn bevy() -> Side {
+    use bevy_ecs::prelude::*;
+
+    let mut world = World::new();
+    let chosen = OnePercent::of(with_bevy::spawn_movers(&mut world));
+    let mut positions = world.query::<&mut Position>();
+    let mut schedule = with_bevy::schedule(with_bevy::read_changed);
+    with_bevy::settle(&mut world, &mut schedule);
+
+    Fixture::new(world)
+        .step(move |world, step| {
+            let mut positions = positions.query_mut(&mut *world);
+            for (entity, position) in writes(&chosen, step) {
+                *positions
+                    .get_mut(entity)
+                    .expect("all should have a position") = position;
+            }
+            schedule.run(world);
+        })
+        .checksum(|world| with_bevy::positions(world).and(world.resource::<Tally>()))
+}
+
+fn hecs() -> Side {
+    let mut world = hecs::World::new();
+    let chosen = OnePercent::of(with_hecs::spawn_movers(&mut world));
+    let mut tracker = hecs::ChangeTracker::<Position>::new();
+    drop(tracker.track(&mut world));
+
+    Fixture::new((world, Tally::default()))
+        .step(move |(world, tally), step| {
+            let mut positions = world.view_mut::<&mut Position>();
+            for (entity, position) in writes(&chosen, step) {
+                *positions
+                    .get_mut(entity)
+                    .expect("all should have a position") = position;
+            }
+            drop(positions);
+            for (_, _, position) in tracker.track(world).changed() {
+                tally.read(position);
+            }
+        })
+        .checksum(|(world, tally)| with_hecs::positions(world).and(tally))
+}
+
+/// An observer, since flecs's change detection tells only which tables changed.
+fn flecs() -> Side {
+    let world = flecs_ecs::core::World::new();
+    let chosen = OnePercent::of(with_flecs::spawn_movers(&world));
+    let tally = SharedTally::default();
+    with_flecs::watch_positions(&world, &tally);
+
+    Fixture::new(world)
+        .step(move |world, step| {
+            for (entity, position) in writes(&chosen, step) {
+                world.entity_from_id(entity).set(position);
+            }
+        })
+        .checksum(move |world| with_flecs::positions(world).and(tally.get()))
+}
