@@ -1,1 +1,13 @@
 //! A reactive ECS that runs inside a Bevy app.
+
+mod ecs;
+mod storage;
+
+/// The vecs world. Many of its names are also Bevy's, so they are used through this module:
+/// `vecs::World`, `vecs::Entity`.
+pub mod vecs {
+    pub use crate::{
+        ecs::*,
+        storage::{Bitset, Entities, Entity, Store, join},
+    };
+}

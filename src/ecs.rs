@@ -1,0 +1,50 @@
+//! The vecs world. It imports no Bevy crate, and runs without an `App`.
+#![deny(unsafe_code)]
+
+pub(crate) mod builtins;
+pub(crate) mod component;
+mod entity;
+mod error;
+mod inherit;
+#[expect(unsafe_code, reason = "it turns loans into references")]
+pub(crate) mod inject;
+mod module;
+mod options;
+pub mod phase;
+pub(crate) mod pipeline;
+mod predicate;
+pub(crate) mod query;
+mod reactions;
+mod relationship;
+mod report;
+pub(crate) mod system;
+mod traits;
+mod world;
+pub(crate) mod write;
+
+pub use self::{
+    component::{
+        Component, ComponentList, ComponentMut, Components, Hook, HookHandler, Key, ListenerId,
+        OnDelete, Stage, Untyped, Write, WriteKind,
+    },
+    entity::{EntityMut, Identity},
+    error::{Error, ErrorKind, Errors, Result},
+    inherit::{IsA, OnInstantiate},
+    inject::{
+        Callback, Cloned, Down, Dyn, DynMut, Inject, Iter, Outcome, Parent, Reaction, ReadOnly,
+        Target, Targets,
+    },
+    module::{IntoModule, Module},
+    options::{IdPool, WorldOptions},
+    phase::{BuiltinPhase, IntoPhase, Phase},
+    predicate::{
+        Predicate, all, any, children, has, has_all, has_dyn, not, only, only_keys, parent, source,
+        target, test,
+    },
+    query::{Builder, Filter, Group, GroupKey, Pass, Query, QueryBuilder, Watch},
+    relationship::{ChildOf, DependsOn, EdgeChange, OnDeleteTarget, Relationship, SilenceSource},
+    system::{Cadence, Callbacks, Clock, System, SystemBuilder, SystemStats, TickSource},
+    traits::{Implements, MultiTarget, OneOf, OwnedTarget, Requires, Singleton, Traversable, With},
+    world::World,
+    write::Mut,
+};

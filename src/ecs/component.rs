@@ -1,0 +1,25 @@
+//! Components: naming them, registering them, and attaching behaviour to them.
+
+mod builder;
+mod hooks;
+mod key;
+mod read;
+mod registry;
+mod rules;
+
+use std::any::Any;
+
+pub use builder::{ComponentMut, OnDelete, Untyped};
+pub use hooks::{Hook, HookHandler, ListenerId};
+pub use key::{ComponentList, Components, Key};
+pub(crate) use registry::{Kind, Registry};
+pub use rules::{Stage, Write, WriteKind};
+
+/// Anything that an entity can carry: every `Send + Sync + 'static` type, with no derive.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a vecs component",
+    note = "a component must be `Send + Sync + 'static`"
+)]
+pub trait Component: Any + Send + Sync {}
+
+impl<T: Any + Send + Sync> Component for T {}

@@ -1,0 +1,311 @@
+//! What the world knows about each component, and how a component comes to be known.
+
+use std::{
+    any::{TypeId, type_name},
+    ops::{Index, IndexMut},
+};
+
+use foldhash::HashMap;
+
+use super::{OnDelete, hooks::Hooks, rules::Rules};
+use crate::{
+    ecs::{
+        Component, ErrorKind, IdPool, Relationship, Result, World,
+        query::Reader,
+        relationship::Edges,
+        traits::{Alias, Aliases},
+    },
+    storage::{Bitset, Cell, ColumnId, Entity, Flag, Lent, Paged, Place, Store, Values},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// A Rust type, with its full name.
+    Value(&'static str),
+    /// A trait object type. Its column holds aliases of other components' values.
+    Interface(&'static str),
+    /// An ordinary entity used as a key.
+    Tag,
+}
+
+type MakeDefault = fn(&mut Values, ColumnId) -> Cell;
+type MakeCopy = fn(&mut Values, ColumnId, Place) -> Result<Cell, Lent>;
+
+pub(crate) struct ComponentInfo {
+    /// `DEAD` between the destruction of the component entity and the type's next use.
+    pub entity: Entity,
+    pub kind: Kind,
+    pub builtin: bool,
+    pub on_delete: OnDelete,
+    /// Present for a relationship.
+    pub edges: Option<Box<Edges>>,
+    pub rules: Rules,
+    pub hooks: Hooks,
+    /// The queries that a write concerns, in the order they were built.
+    pub readers: Vec<Reader>,
+    pub aliases: Aliases,
+    pub exclusive_with: Vec<ColumnId>,
+    /// The entities that have removed an inherited value.
+    pub hidden: Bitset,
+    /// For each slot with a `modified` under way, the generation of its entity.
+    pub marks: Paged<u32>,
+    pub make_default: Option<MakeDefault>,
+    pub make_copy: Option<MakeCopy>,
+}
+
+impl ComponentInfo {
+    /// Whether a write needs more than storing the value and telling the readers.
+    #[inline]
+    pub fn has_behaviour(&self) -> bool {
+        !self.rules.is_empty() || !self.hooks.is_empty() || !self.aliases.is_empty()
+    }
+
+    pub fn declare_default<T: Component + Default>(&mut self) {
+        self.make_default = Some(|values, column| values.stage(column, T::default()));
+    }
+
+    pub fn declare_clone<T: Component + Clone>(&mut self) {
+        self.make_copy = Some(|values, column, place| {
+            let copy = values.at::<T>(column, place)?.clone();
+            Ok(values.stage(column, copy))
+        });
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Registry {
+    infos: Vec<ComponentInfo>,
+    pub by_slot: Store<ColumnId>,
+    pub interfaces: HashMap<TypeId, ColumnId>,
+    /// By ascending component id.
+    pub relationships: Vec<ColumnId>,
+    /// Columns of destroyed tags that a command or query may still name.
+    retired_tags: Vec<ColumnId>,
+    free_tags: Vec<ColumnId>,
+}
+
+impl Registry {
+    pub fn columns(&self) -> impl Iterator<Item = ColumnId> + use<> {
+        (0..self.infos.len() as u32).map(ColumnId)
+    }
+
+    /// The component id.
+    #[inline]
+    pub fn id(&self, column: ColumnId) -> u32 {
+        self[column].entity.slot()
+    }
+
+    fn sort_relationships(&mut self) {
+        let infos = &self.infos;
+        self.relationships
+            .sort_by_key(|column| infos[column.index()].entity.slot());
+    }
+}
+
+impl Index<ColumnId> for Registry {
+    type Output = ComponentInfo;
+
+    #[inline]
+    fn index(&self, column: ColumnId) -> &ComponentInfo {
+        &self.infos[column.index()]
+    }
+}
+
+impl IndexMut<ColumnId> for Registry {
+    #[inline]
+    fn index_mut(&mut self, column: ColumnId) -> &mut ComponentInfo {
+        &mut self.infos[column.index()]
+    }
+}
+
+impl World {
+    /// `T`'s column, registering it if this is its first use.
+    #[inline]
+    pub(crate) fn column<T: Component>(&mut self) -> Result<ColumnId> {
+        match self.values.column_of(TypeId::of::<T>()) {
+            Some(column) if self.registry.id(column) != 0 => Ok(column),
+            _ => {
+                let column = self.column_without_entity::<T>();
+                self.register(column, None, None)
+            }
+        }
+    }
+
+    #[cold]
+    pub(super) fn column_without_entity<T: Component>(&mut self) -> ColumnId {
+        self.values.column_of(TypeId::of::<T>()).unwrap_or_else(|| {
+            let column = self.values.add_column::<T>();
+            self.describe_column(column, Kind::Value(type_name::<T>()))
+        })
+    }
+
+    #[inline]
+    pub(crate) fn relationship_column<R: Relationship>(&mut self) -> Result<ColumnId> {
+        let column = self.column::<R>()?;
+        if self.registry[column].edges.is_none() {
+            self.make_relationship(column)?;
+        }
+        Ok(column)
+    }
+
+    #[cold]
+    fn make_relationship(&mut self, column: ColumnId) -> Result {
+        let info = &self.registry[column];
+        if self.values.owner_count(column) > 0 || !info.aliases.is_empty() {
+            return Err(self.attribute(ErrorKind::NotARelationship.into(), None, Some(column)));
+        }
+        self.registry[column].edges = Some(Box::default());
+        self.registry.relationships.push(column);
+        self.registry.sort_relationships();
+        Ok(())
+    }
+
+    pub(crate) fn interface_column<I: ?Sized + 'static>(&mut self) -> Result<ColumnId> {
+        let known = self.registry.interfaces.get(&TypeId::of::<I>()).copied();
+        let column = known.unwrap_or_else(|| {
+            let column = self.values.add_unlisted_column::<Alias>();
+            self.registry.interfaces.insert(TypeId::of::<I>(), column);
+            self.describe_column(column, Kind::Interface(type_name::<I>()))
+        });
+        self.register(column, None, None)
+    }
+
+    /// The column that a live entity stands for, making it a tag if it stands for none.
+    pub(super) fn tag_column(&mut self, entity: Entity) -> ColumnId {
+        if let Some(&column) = self.registry.by_slot.get(entity.slot()) {
+            return column;
+        }
+        let column = self.registry.free_tags.pop().unwrap_or_else(|| {
+            let column = self.values.add_unlisted_column::<()>();
+            self.describe_column(column, Kind::Tag);
+            self.registry[column].declare_default::<()>();
+            self.registry[column].declare_clone::<()>();
+            column
+        });
+        self.bind(column, entity);
+        column
+    }
+
+    fn describe_column(&mut self, column: ColumnId, kind: Kind) -> ColumnId {
+        self.registry.infos.push(ComponentInfo {
+            entity: Entity::DEAD,
+            kind,
+            builtin: false,
+            on_delete: OnDelete::default(),
+            edges: None,
+            rules: Rules::default(),
+            hooks: Hooks::default(),
+            readers: self.queries.universal_readers.clone(),
+            aliases: Aliases::default(),
+            exclusive_with: Vec::new(),
+            hidden: Bitset::new(),
+            marks: Paged::default(),
+            make_default: None,
+            make_copy: None,
+        });
+        column
+    }
+
+    /// Gives a type's column a component entity, at `id` and under `parent`, unless it has one.
+    #[cold]
+    pub(crate) fn register(
+        &mut self,
+        column: ColumnId,
+        id: Option<u32>,
+        parent: Option<Entity>,
+    ) -> Result<ColumnId> {
+        let reserved = match (self.registry.id(column), id) {
+            (0, Some(id)) => self.reserve_at(id),
+            (0, None) => self.pool(IdPool::COMPONENT).and_then(|p| self.reserve(p)),
+            (known, Some(id)) if known != id => Err(ErrorKind::AlreadyRegistered(known).into()),
+            _ => return Ok(column),
+        };
+        let entity = reserved.map_err(|error| self.attribute(error, None, Some(column)))?;
+        self.bind(column, entity);
+        self.create(entity, parent);
+        Ok(column)
+    }
+
+    fn bind(&mut self, column: ColumnId, entity: Entity) {
+        self.registry[column].entity = entity;
+        self.registry.by_slot.insert(entity.slot(), column);
+        self.entities.set_flag(entity.slot(), Flag::Key);
+        if self.registry[column].edges.is_some() {
+            self.registry.sort_relationships();
+        }
+    }
+
+    /// Forgets all that was declared about the component whose entity has been destroyed.
+    pub(crate) fn unregister(&mut self, entity: Entity) {
+        let Some(column) = self.registry.by_slot.remove(entity.slot()) else {
+            return;
+        };
+        self.leave_exclusive_group(column);
+        let info = &mut self.registry[column];
+        info.entity = Entity::DEAD;
+        info.on_delete = OnDelete::default();
+        if let Some(edges) = &mut info.edges {
+            edges.forget_settings();
+        }
+        let behaviour = (
+            std::mem::take(&mut info.hooks),
+            std::mem::take(&mut info.rules),
+        );
+        if info.kind == Kind::Tag {
+            self.registry.retired_tags.push(column);
+        }
+        self.guarded(|_| drop(behaviour));
+    }
+
+    /// Frees the columns of destroyed tags. No command or write may be under way.
+    #[inline]
+    pub(crate) fn recycle_tags(&mut self) {
+        let Registry {
+            infos,
+            retired_tags,
+            free_tags,
+            ..
+        } = &mut self.registry;
+        if !retired_tags.is_empty() {
+            free_tags.extend(retired_tags.extract_if(.., |column| {
+                let readers = &infos[column.index()].readers;
+                self.values.carrier_count(*column) == 0 && readers.iter().all(|r| !r.named)
+            }));
+        }
+    }
+
+    /// The component's name if it has one, or else its type's.
+    pub(crate) fn column_name(&self, column: ColumnId) -> String {
+        let info = &self.registry[column];
+        match info.kind {
+            Kind::Value(name) | Kind::Interface(name)
+                if self.indexed_name(info.entity).is_none() =>
+            {
+                disqualified::ShortName(name).to_string()
+            }
+            _ => self.label(info.entity),
+        }
+    }
+
+    /// A default value in a cell that the caller must use up or release.
+    pub(crate) fn stage_default(&mut self, entity: Entity, column: ColumnId) -> Result<Cell> {
+        let make = self.registry[column].make_default;
+        let cell = make.and_then(|make| self.guarded(|world| make(&mut world.values, column)));
+        cell.ok_or_else(|| self.value_error(ErrorKind::NoDefault, entity, column))
+    }
+
+    /// A copy of the value at `place`, in a cell that the caller must use up or release.
+    pub(crate) fn stage_copy(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        place: Place,
+    ) -> Result<Cell> {
+        let make = self.registry[column].make_copy;
+        match make.and_then(|make| self.guarded(|world| make(&mut world.values, column, place))) {
+            Some(Ok(cell)) => Ok(cell),
+            Some(Err(Lent)) => Err(self.value_error(ErrorKind::Borrowed, entity, column)),
+            None => Err(self.value_error(ErrorKind::NotCloneable, entity, column)),
+        }
+    }
+}

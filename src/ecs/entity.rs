@@ -1,0 +1,12 @@
+//! The life of an entity, from creation to destruction.
+
+mod builder;
+mod clear;
+mod destroy;
+mod names;
+mod spawn;
+
+pub use builder::EntityMut;
+pub(crate) use destroy::{Mode, Teardown};
+pub use names::Identity;
+pub(crate) use names::{Names, install as install_names};

@@ -1,0 +1,140 @@
+use std::fmt;
+
+use crate::{
+    ecs::{Component, Key, Relationship, Result, World},
+    storage::Entity,
+};
+
+/// A chain of writes to one entity. Each is the [`World`] call of the same name.
+///
+/// ```
+/// use bevy_vecs::vecs::World;
+///
+/// struct Speed(f32);
+/// #[derive(Default)]
+/// struct Hostile;
+///
+/// let mut world = World::new();
+/// let fleet = world.named("fleet");
+/// let scout = world.entity().set(Speed(9.0)).add::<Hostile>().child_of(fleet).id();
+/// assert_eq!(world.parent(scout), Some(fleet));
+/// ```
+pub struct EntityMut<'w> {
+    world: &'w mut World,
+    entity: Entity,
+}
+
+impl World {
+    /// Makes an entity, and starts a chain of writes to it.
+    #[track_caller]
+    pub fn entity(&mut self) -> EntityMut<'_> {
+        let entity = self.spawn();
+        self.edit(entity)
+    }
+
+    /// Starts a chain of writes to an entity. If that is dead they do nothing.
+    pub fn edit(&mut self, entity: Entity) -> EntityMut<'_> {
+        EntityMut {
+            world: self,
+            entity,
+        }
+    }
+
+    /// [`edit`](Self::edit), failing if the entity is dead.
+    pub fn try_edit(&mut self, entity: Entity) -> Result<EntityMut<'_>> {
+        self.require_alive(entity)?;
+        Ok(self.edit(entity))
+    }
+}
+
+impl EntityMut<'_> {
+    /// The entity's handle.
+    pub fn id(&self) -> Entity {
+        self.entity
+    }
+
+    /// See [`World::set`].
+    #[track_caller]
+    pub fn set<T: Component>(self, value: T) -> Self {
+        self.world.set(self.entity, value);
+        self
+    }
+
+    /// See [`World::add`].
+    #[track_caller]
+    #[expect(clippy::should_implement_trait, reason = "it is `World::add`")]
+    pub fn add<T: Component + Default>(self) -> Self {
+        self.world.add::<T>(self.entity);
+        self
+    }
+
+    /// See [`World::add_key`].
+    #[track_caller]
+    pub fn add_key(self, key: impl Into<Key>) -> Self {
+        self.world.add_key(self.entity, key);
+        self
+    }
+
+    /// See [`World::patch`].
+    #[track_caller]
+    pub fn patch<T: Component + Default>(
+        self,
+        edit: impl FnOnce(&mut T) + Send + Sync + 'static,
+    ) -> Self {
+        self.world.patch(self.entity, edit);
+        self
+    }
+
+    /// See [`World::remove`].
+    #[track_caller]
+    pub fn remove<T: Component>(self) -> Self {
+        self.world.remove::<T>(self.entity);
+        self
+    }
+
+    /// See [`World::set_name`].
+    #[track_caller]
+    pub fn name(self, name: impl Into<String>) -> Self {
+        self.world.set_name(self.entity, name);
+        self
+    }
+
+    /// See [`World::set_parent`].
+    #[track_caller]
+    pub fn child_of(self, parent: Entity) -> Self {
+        self.world.set_parent(self.entity, parent);
+        self
+    }
+
+    /// Makes `child` a child of this entity.
+    #[track_caller]
+    pub fn add_child(self, child: Entity) -> Self {
+        self.world.set_parent(child, self.entity);
+        self
+    }
+
+    /// See [`World::relate`].
+    #[track_caller]
+    pub fn relate<R: Relationship>(self, data: R, target: Entity) -> Self {
+        self.world.relate(self.entity, data, target);
+        self
+    }
+
+    /// See [`World::add_target`].
+    #[track_caller]
+    pub fn add_target<R: Relationship + Default>(self, target: Entity) -> Self {
+        self.world.add_target::<R>(self.entity, target);
+        self
+    }
+}
+
+impl fmt::Debug for EntityMut<'_> {
+    /// The slot and generation, then the name if there is one.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.entity)?;
+        match self.world.indexed_name(self.entity) {
+            Some(name) => write!(f, " {name:?}"),
+            None => Ok(()),
+        }
+    }
+}

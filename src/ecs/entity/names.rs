@@ -1,0 +1,94 @@
+//! Names, and the index that finds an entity by one.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::{
+    ecs::{Result, Stage, World, Write, WriteKind, builtins::IDENTITY},
+    storage::{Entity, Store},
+};
+
+/// An entity's name. An empty one counts as none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Identity(pub String);
+
+#[derive(Default)]
+pub(crate) struct Names {
+    /// The latest writer of each name.
+    holders: HashMap<Arc<str>, Entity>,
+    /// Each entity's name as it was last announced. Unlike the component, it is never on loan.
+    by_slot: Store<Arc<str>>,
+    /// The entities that [`World::named`] has made in the current deferred scope.
+    pub pending: HashMap<String, Entity>,
+}
+
+pub(crate) fn install(world: &mut World) {
+    let rules = &mut world.registry[IDENTITY].rules;
+    rules.effect::<Identity>(Stage::After, index);
+}
+
+fn index(world: &mut World, write: &Write) -> Result {
+    let entity = write.entity;
+    if let Some(old) = world.names.by_slot.remove(entity.slot())
+        && world.names.holders.get(&old) == Some(&entity)
+    {
+        world.names.holders.remove(&old);
+    }
+    if let Some(name) = world
+        .name(entity)
+        .filter(|_| write.kind != WriteKind::Remove)
+    {
+        let name = Arc::<str>::from(name);
+        world.names.by_slot.insert(entity.slot(), name.clone());
+        world.names.holders.insert(name, entity);
+    }
+    Ok(())
+}
+
+impl World {
+    /// The entity's name.
+    #[track_caller]
+    pub fn name(&self, entity: Entity) -> Option<&str> {
+        let name = &self.get::<Identity>(entity)?.0;
+        (!name.is_empty()).then_some(name)
+    }
+
+    /// Names the entity. If another has the name already, look-up gives this one from now on.
+    #[track_caller]
+    pub fn set_name(&mut self, entity: Entity, name: impl Into<String>) {
+        self.set(entity, Identity(name.into()));
+    }
+
+    /// The entity that took this name last, if it still has it.
+    pub fn find(&self, name: &str) -> Option<Entity> {
+        self.names.holders.get(name).copied()
+    }
+
+    /// The entity with this name, made now if there is none.
+    #[track_caller]
+    pub fn named(&mut self, name: &str) -> Entity {
+        let pending = self.names.pending.get(name).copied();
+        if let Some(entity) = self.find(name).or(pending.filter(|&e| self.is_alive(e))) {
+            return entity;
+        }
+        let entity = self.spawn();
+        if !name.is_empty() {
+            if self.is_deferred() {
+                self.names.pending.insert(name.into(), entity);
+            }
+            self.set_name(entity, name);
+        }
+        entity
+    }
+
+    /// The entity's name, or else its slot and generation.
+    pub fn label(&self, entity: Entity) -> String {
+        (self.indexed_name(entity)).map_or_else(|| entity.to_string(), Into::into)
+    }
+
+    pub(crate) fn indexed_name(&self, entity: Entity) -> Option<&str> {
+        let name = self.names.by_slot.get(entity.slot())?;
+        self.entities.is_latest(entity).then_some(name)
+    }
+}

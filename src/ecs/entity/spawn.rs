@@ -1,0 +1,222 @@
+//! Making and finding entities.
+
+use super::Mode;
+use crate::{
+    ecs::{
+        Components, ErrorKind, Result, World,
+        write::{Action, Op},
+    },
+    storage::{Entity, Flag, Life, PoolId},
+};
+
+impl World {
+    /// Makes an entity with no components.
+    ///
+    /// While deferred, the handle is final and takes writes at once, but queries see the entity
+    /// only after the drain.
+    #[inline]
+    #[track_caller]
+    pub fn spawn(&mut self) -> Entity {
+        let spawned = self.try_spawn();
+        self.keep(spawned).unwrap_or(Entity::DEAD)
+    }
+
+    /// [`spawn`](Self::spawn), failing if the pool is full or the world is disposed.
+    #[inline]
+    pub fn try_spawn(&mut self) -> Result<Entity> {
+        let entity = self.reserve(self.options.entity_pool)?;
+        Ok(self.create_in_scope(entity))
+    }
+
+    /// Makes an entity and [sets](Self::set) each component of the tuple, in order.
+    #[inline]
+    #[track_caller]
+    pub fn spawn_with(&mut self, components: impl Components) -> Entity {
+        let entity = self.spawn();
+        components.set_on(self, entity);
+        entity
+    }
+
+    /// Makes a child of `parent` and [sets](Self::set) each component of the tuple, in order.
+    #[track_caller]
+    pub fn spawn_child(&mut self, parent: Entity, components: impl Components) -> Entity {
+        let child = self.spawn();
+        self.set_parent(child, parent);
+        components.set_on(self, child);
+        child
+    }
+
+    /// Makes an entity in the named [pool](crate::vecs::IdPool).
+    #[track_caller]
+    pub fn spawn_in(&mut self, pool: &str) -> Entity {
+        let spawned = self.try_spawn_in(pool);
+        self.keep(spawned).unwrap_or(Entity::DEAD)
+    }
+
+    /// [`spawn_in`](Self::spawn_in), failing if the pool is unknown or full.
+    pub fn try_spawn_in(&mut self, pool: &str) -> Result<Entity> {
+        let entity = self.reserve(self.pool(pool)?)?;
+        Ok(self.create_in_scope(entity))
+    }
+
+    /// The slot's occupant, or else a new entity there, which `init` is given once it is visible.
+    #[track_caller]
+    pub fn get_or_spawn_at(
+        &mut self,
+        slot: u32,
+        init: impl FnOnce(&mut World, Entity) + Send + Sync + 'static,
+    ) -> Entity {
+        let found = self.try_get_or_spawn_at(slot, init);
+        self.keep(found).unwrap_or(Entity::DEAD)
+    }
+
+    /// [`get_or_spawn_at`](Self::get_or_spawn_at), failing if the slot is out of range or held back.
+    #[track_caller]
+    pub fn try_get_or_spawn_at(
+        &mut self,
+        slot: u32,
+        init: impl FnOnce(&mut World, Entity) + Send + Sync + 'static,
+    ) -> Result<Entity> {
+        if let Some(occupant) = self.entity_at(slot) {
+            return Ok(occupant);
+        }
+        let entity = self.reserve_at(slot)?;
+        self.create_in_scope(entity);
+        let init: Action = Box::new(move |world| {
+            if world.is_alive(entity) {
+                world.guarded(|world| init(world, entity));
+            }
+            Ok(())
+        });
+        self.submit(entity, Op::Run(init))?;
+        Ok(entity)
+    }
+
+    /// The live entity in a slot.
+    pub fn entity_at(&self, slot: u32) -> Option<Entity> {
+        Some(self.entities.handle(slot)).filter(|&entity| self.is_alive(entity))
+    }
+
+    /// [`entity_at`](Self::entity_at), with an error on a miss.
+    pub fn try_entity_at(&self, slot: u32) -> Result<Entity> {
+        self.entity_at(slot)
+            .ok_or_else(|| self.error(ErrorKind::NotFound(format!("entity in slot {slot}"))))
+    }
+
+    /// Whether the entity exists in this world, its creation applied or queued, and its
+    /// destruction has not begun.
+    #[inline]
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        self.entities.is_alive(entity)
+    }
+
+    /// Whether the entity is being destroyed: its exits and `on_remove` hooks are running. It takes
+    /// no writes, but its values can still be read.
+    pub fn is_dying(&self, entity: Entity) -> bool {
+        self.entities.life(entity) == Life::Dying
+    }
+
+    /// Whether the entity is alive with its destruction queued.
+    pub fn is_marked_for_removal(&self, entity: Entity) -> bool {
+        self.is_alive(entity) && self.entities.has_flag(entity.slot(), Flag::Doomed)
+    }
+
+    /// Every entity by ascending slot, those that stand for components, modules, queries, systems
+    /// and phases included.
+    pub fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.entities.iter()
+    }
+
+    /// The number of [`entities`](Self::entities).
+    pub fn entity_count(&self) -> usize {
+        self.entities.len()
+    }
+
+    /// The slot that the named pool would hand out next. Nothing is reserved.
+    pub fn peek_next_slot(&self, pool: &str) -> Option<u32> {
+        self.entities.peek(self.options.pool(pool)?)
+    }
+
+    /// Makes [`spawn`](Self::spawn) use slots from `first` up. Lower ones stay available to
+    /// [`get_or_spawn_at`](Self::get_or_spawn_at).
+    ///
+    /// # Errors
+    /// If `first` is not in the `entity` pool.
+    pub fn set_first_slot(&mut self, first: u32) -> Result {
+        if self.entities.set_floor(self.options.entity_pool, first) {
+            Ok(())
+        } else {
+            Err(self.error(ErrorKind::InvalidSlot(first)))
+        }
+    }
+}
+
+impl World {
+    pub(crate) fn pool(&self, name: &str) -> Result<PoolId> {
+        let unknown = || self.error(ErrorKind::NotFound(format!("id pool `{name}`")));
+        self.options.pool(name).ok_or_else(unknown)
+    }
+
+    #[inline]
+    pub(crate) fn require_open(&self) -> Result {
+        if self.teardown.mode >= Mode::Closing {
+            return Err(self.error(ErrorKind::Disposed));
+        }
+        Ok(())
+    }
+
+    /// A pending entity, which must be given to [`Self::create`].
+    #[inline]
+    pub(crate) fn reserve(&mut self, pool: PoolId) -> Result<Entity> {
+        self.require_open()?;
+        let reserved = self.entities.reserve(pool);
+        reserved.ok_or_else(|| self.error(ErrorKind::PoolFull(self.options.pool_name(pool).into())))
+    }
+
+    pub(crate) fn reserve_at(&mut self, slot: u32) -> Result<Entity> {
+        self.require_open()?;
+        if !(1..=Entity::MAX_SLOT).contains(&slot) {
+            return Err(self.error(ErrorKind::InvalidSlot(slot)));
+        }
+        let reserved = self.entities.reserve_at(slot);
+        reserved.ok_or_else(|| self.error(ErrorKind::SlotTaken(slot)))
+    }
+
+    #[inline]
+    pub(crate) fn create_in_scope(&mut self, entity: Entity) -> Entity {
+        self.create(entity, self.scope);
+        self.resume_panic();
+        entity
+    }
+
+    /// Brings a reserved entity into being, or queues that. Only the former gives it `parent`.
+    #[inline]
+    pub(crate) fn create(&mut self, entity: Entity, parent: Option<Entity>) {
+        if self.is_deferred() {
+            return self.enqueue(entity, Op::Create);
+        }
+        self.entities.list(entity.slot());
+        if let Some(parent) = parent.filter(|_| !self.queue.draining) {
+            let adopted = self.apply_parent(entity, parent);
+            self.keep_write(adopted);
+        }
+        self.offer_to_open_queries(entity);
+    }
+
+    /// Whether a write can be applied to `entity`. A trait's effect can reach an entity ahead of
+    /// its queued creation, so this applies that first.
+    #[inline]
+    pub(crate) fn admit(&mut self, entity: Entity) -> bool {
+        match self.entities.life(entity) {
+            Life::Live => true,
+            Life::Pending => self.apply_create(entity),
+            _ => false,
+        }
+    }
+
+    fn apply_create(&mut self, entity: Entity) -> bool {
+        self.entities.list(entity.slot());
+        self.offer_to_open_queries(entity);
+        self.is_alive(entity)
+    }
+}

@@ -1,0 +1,165 @@
+//! The shapes that a callback can have.
+//!
+//! Each has two bounds. The one on `Q` lets the compiler infer the injection from the closure; the
+//! one on `Q::Item<'a>` makes the closure accept any lifetime, so that it cannot keep a reference.
+#![forbid(unsafe_code)]
+
+use super::{Inject, ReadOnly};
+use crate::{
+    ecs::{Result, World},
+    storage::Entity,
+};
+
+/// What a callback may return: `()`, or a [`Result`] whose error is reported.
+#[diagnostic::on_unimplemented(
+    message = "a vecs callback cannot return `{Self}`",
+    note = "return `()` or `vecs::Result`"
+)]
+pub trait Outcome: sealed::Sealed<()> {
+    #[doc(hidden)]
+    fn into_result(self) -> Result;
+}
+
+impl sealed::Sealed<()> for () {}
+impl Outcome for () {
+    #[inline(always)]
+    fn into_result(self) -> Result {
+        Ok(())
+    }
+}
+
+impl sealed::Sealed<()> for Result {}
+impl Outcome for Result {
+    #[inline(always)]
+    fn into_result(self) -> Result {
+        self
+    }
+}
+
+/// A function or closure that a system or a `for_each` calls for an entity. With `Q` an
+/// [injection](Inject), it takes one of these and returns an [`Outcome`]:
+///
+/// - `(world: &mut World, entity: Entity, values: Q)`
+/// - `(world: &mut World, entity: Entity)`
+/// - `(values: Q)`
+///
+/// A closure must state the types of `world` and `values`.
+#[diagnostic::on_unimplemented(
+    message = "this is not a vecs callback",
+    label = "expected `|world: &mut World, entity, values: (&A, &mut B)|` or `|values: &A|`",
+    note = "state the types of the world and of the values, and take several values as one tuple",
+    note = "a callback returns `()` or `vecs::Result`"
+)]
+pub trait Callback<Marker>: sealed::Sealed<Marker> {
+    /// What the callback is handed.
+    type Inject: Inject + 'static;
+
+    #[doc(hidden)]
+    fn call(&mut self, world: &mut World, entity: Entity, item: Item<'_, Self::Inject>) -> Result;
+}
+
+/// A [`Callback`] for a hook or a standalone query. Those run in the middle of a write and can be
+/// re-entered, so it is `Fn` and its injection is [`ReadOnly`].
+#[diagnostic::on_unimplemented(
+    message = "this is not a callback for a vecs hook or standalone query",
+    label = "expected `|world: &mut World, entity, value: &A|`",
+    note = "it can be re-entered, so it must be `Fn` and take no `&mut` component",
+    note = "state the types of the world and of the values, and take several values as one tuple"
+)]
+pub trait Reaction<Marker>: sealed::Sealed<Marker> + Send + Sync + 'static {
+    /// What the callback is handed.
+    type Inject: ReadOnly + 'static;
+
+    #[doc(hidden)]
+    fn react(&self, world: &mut World, entity: Entity, item: Item<'_, Self::Inject>) -> Result;
+}
+
+type Item<'a, Q> = <Q as Inject>::Item<'a>;
+
+mod sealed {
+    pub trait Sealed<Marker> {}
+}
+
+impl<Q, R, F> sealed::Sealed<fn(&mut World, Entity, Q) -> R> for F {}
+impl<Q: Inject + 'static, R: Outcome, F> Callback<fn(&mut World, Entity, Q) -> R> for F
+where
+    F: FnMut(&mut World, Entity, Q) -> R + for<'a> FnMut(&mut World, Entity, Item<'a, Q>) -> R,
+{
+    type Inject = Q;
+
+    #[inline(always)]
+    fn call(&mut self, world: &mut World, entity: Entity, item: Item<'_, Q>) -> Result {
+        // Calling through a function picks one of the two bounds.
+        #[inline(always)]
+        fn call<I, R>(
+            f: &mut impl FnMut(&mut World, Entity, I) -> R,
+            w: &mut World,
+            e: Entity,
+            i: I,
+        ) -> R {
+            f(w, e, i)
+        }
+        call::<Item<'_, Q>, R>(self, world, entity, item).into_result()
+    }
+}
+
+impl<R, F> sealed::Sealed<fn(&mut World, Entity) -> R> for F {}
+impl<R: Outcome, F: FnMut(&mut World, Entity) -> R> Callback<fn(&mut World, Entity) -> R> for F {
+    type Inject = ();
+
+    #[inline(always)]
+    fn call(&mut self, world: &mut World, entity: Entity, (): ()) -> Result {
+        self(world, entity).into_result()
+    }
+}
+
+impl<Q, R, F> sealed::Sealed<fn(Q) -> R> for F {}
+impl<Q: Inject + 'static, R: Outcome, F> Callback<fn(Q) -> R> for F
+where
+    F: FnMut(Q) -> R + for<'a> FnMut(Item<'a, Q>) -> R,
+{
+    type Inject = Q;
+
+    #[inline(always)]
+    fn call(&mut self, _: &mut World, _: Entity, item: Item<'_, Q>) -> Result {
+        #[inline(always)]
+        fn call<I, R>(f: &mut impl FnMut(I) -> R, item: I) -> R {
+            f(item)
+        }
+        call::<Item<'_, Q>, R>(self, item).into_result()
+    }
+}
+
+impl<Q: ReadOnly + 'static, R: Outcome, F> Reaction<fn(&mut World, Entity, Q) -> R> for F
+where
+    F: Fn(&mut World, Entity, Q) -> R + for<'a> Fn(&mut World, Entity, Item<'a, Q>) -> R,
+    F: Send + Sync + 'static,
+{
+    type Inject = Q;
+
+    fn react(mut self: &Self, world: &mut World, entity: Entity, item: Item<'_, Q>) -> Result {
+        Callback::<fn(&mut World, Entity, Q) -> R>::call(&mut self, world, entity, item)
+    }
+}
+
+impl<R: Outcome, F> Reaction<fn(&mut World, Entity) -> R> for F
+where
+    F: Fn(&mut World, Entity) -> R + Send + Sync + 'static,
+{
+    type Inject = ();
+
+    fn react(&self, world: &mut World, entity: Entity, (): ()) -> Result {
+        self(world, entity).into_result()
+    }
+}
+
+impl<Q: ReadOnly + 'static, R: Outcome, F> Reaction<fn(Q) -> R> for F
+where
+    F: Fn(Q) -> R + for<'a> Fn(Item<'a, Q>) -> R + Send + Sync + 'static,
+{
+    type Inject = Q;
+
+    fn react(mut self: &Self, world: &mut World, entity: Entity, item: Item<'_, Q>) -> Result {
+        Callback::<fn(Q) -> R>::call(&mut self, world, entity, item)
+    }
+}

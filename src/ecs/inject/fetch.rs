@@ -1,0 +1,246 @@
+//! Finding one value for a callback, and taking the loan on it.
+#![forbid(unsafe_code)]
+
+use std::ptr::NonNull;
+
+use super::access::{Access, Leaf};
+use crate::{
+    ecs::{
+        EdgeChange, Error, ErrorKind, World,
+        traits::Alias,
+        write::{Departed, Departure},
+    },
+    storage::{ColumnId, Entity, Lent, PinId, Place, Values},
+};
+
+/// A value that was fixed when an inbox event was routed.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pinned {
+    pub id: Option<PinId>,
+    /// The value is a template's, which must not be written through the entity.
+    inherited: bool,
+}
+
+/// The occasion of one call.
+#[derive(Clone, Copy)]
+pub(crate) struct Visit<'a> {
+    pub entity: Entity,
+    pub pins: &'a [Pinned],
+    /// A value that the entity has just lost still counts.
+    pub leaving: bool,
+    /// The value that an `on_remove` is about, even if the entity has gained another since.
+    pub departure: Option<Departure>,
+    pub edge: EdgeChange,
+    /// The source that `Down` stands for.
+    pub source: Entity,
+}
+
+impl Visit<'_> {
+    #[inline]
+    pub fn of(entity: Entity) -> Self {
+        Self {
+            entity,
+            pins: &[],
+            leaving: false,
+            departure: None,
+            edge: EdgeChange::default(),
+            source: Entity::DEAD,
+        }
+    }
+
+    #[inline]
+    pub fn leaving(entity: Entity) -> Self {
+        Self {
+            leaving: true,
+            ..Self::of(entity)
+        }
+    }
+}
+
+/// The entity that an item is read from.
+pub type Subject = Entity;
+
+/// Why an item could not be fetched.
+pub enum Miss {
+    Absent,
+    Failed(Error),
+}
+
+pub(super) enum Lender<'w> {
+    /// The callback runs deferred, so nothing can move its values.
+    InPlace(&'w mut World),
+    /// The callback's writes may be applied at once.
+    Aside(&'w mut World),
+    /// The callback does not get the world, so it needs no loans.
+    Shared(&'w World),
+}
+
+pub struct Fetch<'w> {
+    pub(super) lender: Lender<'w>,
+    pub(super) visit: &'w Visit<'w>,
+    pub(super) access: &'w Access,
+}
+
+impl Fetch<'_> {
+    #[inline]
+    pub(super) fn world(&self) -> &World {
+        match &self.lender {
+            Lender::InPlace(world) | Lender::Aside(world) => world,
+            Lender::Shared(world) => world,
+        }
+    }
+
+    /// Where the leaf's value is, and whether it belongs to a template.
+    #[inline]
+    fn locate(&self, leaf: Leaf, subject: Subject) -> Result<(Place, bool), Miss> {
+        let world = self.world();
+        match self.visit.pins.get(leaf.pin as usize) {
+            Some(pinned) if !(pinned.inherited && world.has_column(subject, leaf.column)) => {
+                let id = pinned.id.ok_or(Miss::Absent)?;
+                Ok((world.values.pinned(id), pinned.inherited))
+            }
+            _ => self.locate_now(leaf.column, subject).ok_or(Miss::Absent),
+        }
+    }
+
+    #[inline]
+    fn locate_now(&self, column: ColumnId, subject: Subject) -> Option<(Place, bool)> {
+        let (world, slot) = (self.world(), subject.slot());
+        let is_it = |d: &Departure| d.column == column && d.entity == subject;
+        let departed = match self.visit.departure.filter(is_it) {
+            Some(departure) => departure.value,
+            None => {
+                let attached = world.values.locate(column, slot);
+                if let Some(place) = attached.filter(|_| world.entities.is_latest(subject)) {
+                    return Some((place, !world.values.owns(column, slot)));
+                }
+                world
+                    .departed(subject, column)
+                    .filter(|_| self.visit.leaving)?
+            }
+        };
+        Some((world.locate_departed(column, departed)?, false))
+    }
+
+    /// Lends the leaf's value until the loans of this call end.
+    #[inline]
+    pub(super) fn lend(
+        &mut self,
+        leaf: Leaf,
+        subject: Subject,
+        writable: bool,
+    ) -> Result<NonNull<u8>, Miss> {
+        let (place, inherited) = self.locate(leaf, subject)?;
+        let column = leaf.column;
+        let lent = match &mut self.lender {
+            Lender::InPlace(world) if writable && inherited => {
+                return lend_copy(world, subject, column, place).map_err(Miss::Failed);
+            }
+            Lender::InPlace(world) => world.values.lend(column, place, writable),
+            _ if writable => Err(Lent),
+            Lender::Aside(world) => world.values.lend_aside(column, place),
+            Lender::Shared(world) => world.values.unlent(column, place, false),
+        };
+        lent.map_err(|Lent| self.refusal(subject, column))
+    }
+
+    /// Reads the leaf's value without a loan.
+    #[inline]
+    pub(super) fn peek<T: 'static>(&self, leaf: Leaf, subject: Subject) -> Result<&T, Miss> {
+        let (place, _) = self.locate(leaf, subject)?;
+        (self.world().values.at(leaf.column, place))
+            .map_err(|Lent| self.refusal(subject, leaf.column))
+    }
+
+    /// The alias under an interface's leaf, and the leaf of the value that it stands for.
+    pub(super) fn alias(&self, leaf: Leaf, subject: Subject) -> Result<(Alias, Leaf), Miss> {
+        let alias = self.peek::<Alias>(leaf, subject)?.clone();
+        let concrete = Leaf {
+            column: alias.concrete,
+            pin: leaf.pin + 1,
+        };
+        Ok((alias, concrete))
+    }
+
+    #[cold]
+    fn refusal(&self, subject: Subject, column: ColumnId) -> Miss {
+        Miss::Failed(
+            self.world()
+                .value_error(ErrorKind::Borrowed, subject, column),
+        )
+    }
+}
+
+/// Writing an inherited value writes a copy, which the entity gains in the drain.
+#[cold]
+fn lend_copy(
+    world: &mut World,
+    heir: Entity,
+    column: ColumnId,
+    original: Place,
+) -> Result<NonNull<u8>, Error> {
+    let copy = |world: &mut World| world.stage_copy(heir, column, original);
+    let kept = world.has_column(heir, column);
+    let cell = if kept {
+        world.pending_value(heir, column, copy)?
+    } else {
+        copy(world)?
+    };
+    let lent = world.values.lend(column, Place::Aside(cell), true);
+    if !kept {
+        world.values.release(column, cell);
+    }
+    lent.map_err(|Lent| world.value_error(ErrorKind::Borrowed, heir, column))
+}
+
+/// Pins the entity's value for an inbox event: the one it has, or else the one it has just lost.
+/// An interface takes two pins, one for the alias and one for the value.
+#[inline]
+pub(crate) fn pin_for_event(
+    values: &mut Values,
+    departures: &[Departure],
+    slot: u32,
+    (column, is_interface): (ColumnId, bool),
+    mut keep: impl FnMut(Pinned),
+) {
+    let pinned = pin(values, departures, slot, column);
+    keep(pinned);
+    if is_interface {
+        let alias = pinned
+            .id
+            .map(|id| values.at::<Alias>(column, values.pinned(id)));
+        let concrete = alias.and_then(Result::ok).map(|alias| alias.concrete);
+        keep(concrete.map_or(Pinned::default(), |c| pin(values, departures, slot, c)));
+    }
+}
+
+#[inline]
+fn pin(values: &mut Values, departures: &[Departure], slot: u32, column: ColumnId) -> Pinned {
+    if let Some(id) = values.pin(column, slot) {
+        return Pinned {
+            id: Some(id),
+            inherited: values.has_heirs(column) && !values.owns(column, slot),
+        };
+    }
+    let departed = |slot| {
+        let found = (departures.iter()).rfind(|d| d.column == column && d.entity.slot() == slot);
+        found.map(|departure| departure.value)
+    };
+    let (value, inherited) = match departed(slot) {
+        Some(Departed::Inherited(lender)) => match values.pin(column, lender) {
+            None => (departed(lender), true),
+            id => {
+                return Pinned {
+                    id,
+                    inherited: true,
+                };
+            }
+        },
+        own => (own, false),
+    };
+    let id = match value {
+        Some(Departed::Own(cell)) => Some(values.pin_cell(column, cell)),
+        _ => None,
+    };
+    Pinned { id, inherited }
+}

@@ -1,0 +1,159 @@
+//! Calling a callback for one entity, and storing callbacks with their types erased.
+
+use std::sync::Arc;
+
+use super::{
+    Callback, Inject, Reaction, ReadOnly,
+    access::{Access, Planner},
+    fetch::{Fetch, Lender, Miss, Visit},
+};
+use crate::{
+    ecs::{Error, ErrorKind, Result, World},
+    storage::Entity,
+};
+
+pub(crate) type SharedCallback = Arc<dyn Fn(&mut World, &Visit<'_>) + Send + Sync>;
+pub(crate) type OwnedCallback = Box<dyn FnMut(&mut World, &Visit<'_>) + Send + Sync>;
+
+/// What happens when a value that a callback asks for is on loan to another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    Panics,
+    IsReported,
+}
+
+/// An injection, planned for one world.
+pub(crate) struct Injection<Q: Inject> {
+    pub(super) state: Q::State,
+    pub access: Access,
+    /// Any handle of that world. Column ids mean nothing in another.
+    origin: Entity,
+}
+
+impl<Q: Inject> Injection<Q> {
+    /// Plans for a callback that is called once for each event or entity.
+    pub fn new(world: &mut World) -> Result<Self> {
+        let injection = Self::for_sweep(world)?;
+        if injection.access.down.is_some() {
+            let why = "`Down` can only be injected into `each` and `for_each`";
+            return Err(world.error(ErrorKind::InvalidQuery(why)));
+        }
+        Ok(injection)
+    }
+
+    pub fn for_sweep(world: &mut World) -> Result<Self> {
+        let origin = world.entities.handle(0);
+        let mut planner = Planner::new(world);
+        let state = Q::plan(&mut planner);
+        let access = planner.finish()?;
+        Ok(Self {
+            state,
+            access,
+            origin,
+        })
+    }
+
+    #[inline]
+    pub(super) fn assert_planned_in(&self, world: &World) {
+        let foreign = world.entities.is_foreign(self.origin);
+        assert!(!foreign, "an injection should stay in its world");
+    }
+
+    /// Calls back with the values, unless a required one is absent. A panic is held.
+    #[inline]
+    pub(super) fn call(
+        &self,
+        world: &mut World,
+        visit: &Visit<'_>,
+        lender: impl FnOnce(&mut World) -> Lender<'_>,
+        refusal: Refusal,
+        callback: impl for<'a> FnOnce(&mut World, Entity, Q::Item<'a>) -> Result,
+    ) {
+        self.assert_planned_in(world);
+        let mark = world.values.loan_mark();
+        world.guarded(|world| {
+            let fetch = &mut Fetch {
+                lender: lender(world),
+                visit,
+                access: &self.access,
+            };
+            // SAFETY: planned in this world. The item goes to a callback that cannot keep it, and
+            // the loans end only after that.
+            let outcome = match unsafe { Q::fetch(self.state, fetch, visit.entity) } {
+                Ok(item) => callback(world, visit.entity, item),
+                Err(Miss::Absent) => Ok(()),
+                Err(Miss::Failed(error)) => refuse(error, refusal),
+            };
+            world.report_outcome(outcome, visit.entity);
+        });
+        // SAFETY: the callback has returned or unwound.
+        unsafe { world.values.end_loans(mark) };
+    }
+}
+
+impl<Q: ReadOnly> Injection<Q> {
+    /// The entity's values, unless a required one is absent.
+    ///
+    /// # Panics
+    /// If a running callback holds one of them for writing.
+    #[inline]
+    pub fn read<'w>(&self, world: &'w World, entity: Entity) -> Option<Q::Item<'w>> {
+        self.assert_planned_in(world);
+        let fetch = &mut Fetch {
+            lender: Lender::Shared(world),
+            visit: &Visit::of(entity),
+            access: &self.access,
+        };
+        // SAFETY: planned in this world, and the item borrows it for as long as it lives.
+        match unsafe { Q::fetch(self.state, fetch, entity) } {
+            Ok(item) => Some(item),
+            Err(Miss::Absent) => None,
+            Err(Miss::Failed(error)) => panic!("{error}"),
+        }
+    }
+}
+
+#[cold]
+fn refuse(error: Error, refusal: Refusal) -> Result {
+    let panics = refusal == Refusal::Panics && *error.kind() == ErrorKind::Borrowed;
+    assert!(!panics, "{error}");
+    Err(error)
+}
+
+/// Erases the type of a hook's or a standalone query's callback.
+pub(crate) fn share<M: 'static, F: Reaction<M>>(
+    world: &mut World,
+    callback: F,
+) -> Result<(SharedCallback, Access)> {
+    let injection = Injection::<F::Inject>::new(world)?;
+    let access = injection.access.clone();
+    let erased: SharedCallback = Arc::new(move |world, visit| {
+        injection.call(
+            world,
+            visit,
+            |w| Lender::Aside(w),
+            Refusal::Panics,
+            |world, entity, item| callback.react(world, entity, item),
+        );
+    });
+    Ok((erased, access))
+}
+
+/// Erases the type of a system's event callback, which must be called while deferred.
+pub(crate) fn own<M: 'static, F: Callback<M> + Send + Sync + 'static>(
+    world: &mut World,
+    mut callback: F,
+) -> Result<(OwnedCallback, Access)> {
+    let injection = Injection::<F::Inject>::new(world)?;
+    let access = injection.access.clone();
+    let erased: OwnedCallback = Box::new(move |world, visit| {
+        injection.call(
+            world,
+            visit,
+            |w| Lender::InPlace(w),
+            Refusal::Panics,
+            |world, entity, item| callback.call(world, entity, item),
+        );
+    });
+    Ok((erased, access))
+}

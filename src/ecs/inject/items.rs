@@ -1,0 +1,323 @@
+//! The items that are read from the visited entity itself.
+
+use std::ops::{Deref, DerefMut};
+
+use super::{
+    Inject, RawPage, ReadOnly,
+    access::{Leaf, Planner},
+    fetch::{Fetch, Miss, Subject},
+    sealed::Sealed,
+};
+use crate::{
+    ecs::{Component, EdgeChange, World},
+    storage::Entity,
+};
+
+fn plan_value<T: Component>(planner: &mut Planner<'_>, writable: bool) -> Leaf {
+    let column = planner.column(World::column::<T>);
+    planner.leaf(column, writable, 1)
+}
+
+#[inline(always)]
+fn page_of(leaf: Leaf, world: &World, word: u32, bits: &mut u64) -> RawPage {
+    let (present, page) = world.values.page(leaf.column, word);
+    *bits &= present;
+    page
+}
+
+impl<T: Component> Sealed for &T {}
+impl<T: Component> ReadOnly for &T {}
+impl<T: Component> Inject for &T {
+    type Item<'a> = &'a T;
+    type State = Leaf;
+    type Page = RawPage;
+    const PLAIN: bool = true;
+
+    fn plan(planner: &mut Planner<'_>) -> Leaf {
+        plan_value::<T>(planner, false)
+    }
+
+    #[inline]
+    unsafe fn fetch<'a>(leaf: Leaf, fetch: &mut Fetch<'_>, of: Subject) -> Result<&'a T, Miss> {
+        // SAFETY: the leaf is `T`'s column, and the loan keeps the value unchanged for `'a`.
+        Ok(unsafe { fetch.lend(leaf, of, false)?.cast().as_ref() })
+    }
+
+    #[inline(always)]
+    fn page(leaf: Leaf, world: &World, word: u32, bits: &mut u64) -> RawPage {
+        page_of(leaf, world, word, bits)
+    }
+
+    #[inline(always)]
+    unsafe fn at<'a>(page: RawPage, bit: u32, _: Entity) -> &'a T {
+        // SAFETY: the page is one of `T`'s column, and holds a value on loan at `bit`.
+        unsafe { page.cast::<T>().add(bit as usize).as_ref() }
+    }
+}
+
+impl<T: Component> Sealed for &mut T {}
+impl<T: Component> Inject for &mut T {
+    type Item<'a> = &'a mut T;
+    type State = Leaf;
+    type Page = RawPage;
+    const PLAIN: bool = true;
+
+    fn plan(planner: &mut Planner<'_>) -> Leaf {
+        plan_value::<T>(planner, true)
+    }
+
+    #[inline]
+    unsafe fn fetch<'a>(leaf: Leaf, fetch: &mut Fetch<'_>, of: Subject) -> Result<&'a mut T, Miss> {
+        // SAFETY: the leaf is `T`'s column, and the loan keeps the value exclusive for `'a`.
+        Ok(unsafe { fetch.lend(leaf, of, true)?.cast().as_mut() })
+    }
+
+    #[inline(always)]
+    fn page(leaf: Leaf, world: &World, word: u32, bits: &mut u64) -> RawPage {
+        page_of(leaf, world, word, bits)
+    }
+
+    #[inline(always)]
+    unsafe fn at<'a>(page: RawPage, bit: u32, _: Entity) -> &'a mut T {
+        // SAFETY: the page is one of `T`'s column, and holds a value on exclusive loan at `bit`.
+        unsafe { page.cast::<T>().add(bit as usize).as_mut() }
+    }
+}
+
+impl<Q: Inject> Sealed for Option<Q> {}
+impl<Q: ReadOnly> ReadOnly for Option<Q> {}
+impl<Q: Inject> Inject for Option<Q> {
+    type Item<'a> = Option<Q::Item<'a>>;
+    type State = Q::State;
+    /// With the slots that have all of `Q`.
+    type Page = (Q::Page, u64);
+    const PLAIN: bool = Q::PLAIN;
+
+    fn plan(planner: &mut Planner<'_>) -> Q::State {
+        planner.optionally(Q::plan)
+    }
+
+    #[inline]
+    unsafe fn fetch<'a>(
+        state: Q::State,
+        fetch: &mut Fetch<'_>,
+        of: Subject,
+    ) -> Result<Self::Item<'a>, Miss> {
+        // SAFETY: the caller's promise.
+        match unsafe { Q::fetch(state, fetch, of) } {
+            Ok(item) => Ok(Some(item)),
+            Err(Miss::Absent) => Ok(None),
+            Err(failure) => Err(failure),
+        }
+    }
+
+    #[inline(always)]
+    fn page(state: Q::State, world: &World, word: u32, _: &mut u64) -> Self::Page {
+        let mut present = u64::MAX;
+        (Q::page(state, world, word, &mut present), present)
+    }
+
+    #[inline(always)]
+    unsafe fn at<'a>((page, present): Self::Page, bit: u32, entity: Entity) -> Self::Item<'a> {
+        // SAFETY: `Q::page` left this bit set, and the caller vouches for the loans.
+        (present >> bit & 1 != 0).then(|| unsafe { Q::at(page, bit, entity) })
+    }
+}
+
+impl Sealed for Entity {}
+impl ReadOnly for Entity {}
+impl Inject for Entity {
+    type Item<'a> = Entity;
+    type State = ();
+    type Page = ();
+    const PLAIN: bool = true;
+
+    fn plan(planner: &mut Planner<'_>) {
+        planner.term(None, false);
+    }
+
+    #[inline]
+    unsafe fn fetch<'a>((): (), _: &mut Fetch<'_>, of: Subject) -> Result<Self::Item<'a>, Miss> {
+        Ok(of)
+    }
+
+    #[inline(always)]
+    fn page((): (), _: &World, _: u32, _: &mut u64) {}
+
+    #[inline(always)]
+    unsafe fn at<'a>((): (), _: u32, entity: Entity) -> Self::Item<'a> {
+        entity
+    }
+}
+
+impl Sealed for EdgeChange {}
+impl ReadOnly for EdgeChange {}
+impl Inject for EdgeChange {
+    type Item<'a> = EdgeChange;
+    type State = ();
+    type Page = ();
+
+    fn plan(_: &mut Planner<'_>) {}
+
+    unsafe fn fetch<'a>((): (), fetch: &mut Fetch<'_>, _: Subject) -> Result<Self::Item<'a>, Miss> {
+        Ok(fetch.visit.edge)
+    }
+}
+
+/// Injects a copy of a `T`. The callback holds no reference, so it can edit the original.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cloned<T>(pub T);
+
+impl<T> Deref for Cloned<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Component + Clone> Sealed for Cloned<T> {}
+impl<T: Component + Clone> ReadOnly for Cloned<T> {}
+impl<T: Component + Clone> Inject for Cloned<T> {
+    type Item<'a> = Self;
+    type State = Leaf;
+    type Page = ();
+
+    fn plan(planner: &mut Planner<'_>) -> Leaf {
+        plan_value::<T>(planner, false)
+    }
+
+    #[inline]
+    unsafe fn fetch<'a>(
+        leaf: Leaf,
+        fetch: &mut Fetch<'_>,
+        of: Subject,
+    ) -> Result<Self::Item<'a>, Miss> {
+        fetch.peek(leaf, of).cloned().map(Cloned)
+    }
+}
+
+/// Injects whichever component [implements](crate::vecs::ComponentMut::implements) the interface
+/// `I`, as in `Dyn<dyn Shape>`.
+#[derive(Debug)]
+pub struct Dyn<'a, I: ?Sized + 'static>(pub &'a I);
+
+/// [`Dyn`], for writing.
+#[derive(Debug)]
+pub struct DynMut<'a, I: ?Sized + 'static>(pub &'a mut I);
+
+impl<I: ?Sized> Deref for Dyn<'_, I> {
+    type Target = I;
+
+    fn deref(&self) -> &I {
+        self.0
+    }
+}
+
+impl<I: ?Sized> Deref for DynMut<'_, I> {
+    type Target = I;
+
+    fn deref(&self) -> &I {
+        self.0
+    }
+}
+
+impl<I: ?Sized> DerefMut for DynMut<'_, I> {
+    fn deref_mut(&mut self) -> &mut I {
+        self.0
+    }
+}
+
+fn plan_interface<I: ?Sized + 'static>(planner: &mut Planner<'_>, writable: bool) -> Leaf {
+    let column = planner.column(World::interface_column::<I>);
+    planner.leaf(column, writable, 2)
+}
+
+impl<I: ?Sized> Sealed for Dyn<'_, I> {}
+impl<I: ?Sized> ReadOnly for Dyn<'_, I> {}
+impl<I: ?Sized> Inject for Dyn<'_, I> {
+    type Item<'a> = Dyn<'a, I>;
+    type State = Leaf;
+    type Page = ();
+
+    fn plan(planner: &mut Planner<'_>) -> Leaf {
+        plan_interface::<I>(planner, false)
+    }
+
+    unsafe fn fetch<'a>(
+        leaf: Leaf,
+        fetch: &mut Fetch<'_>,
+        of: Subject,
+    ) -> Result<Dyn<'a, I>, Miss> {
+        let (alias, concrete) = fetch.alias(leaf, of)?;
+        let value = fetch.lend(concrete, of, false)?;
+        // SAFETY: the value is of its column's type, and the loan keeps it unchanged for `'a`.
+        let value = unsafe { fetch.world().values.as_any(concrete.column, value).as_ref() };
+        alias.cast(value).map(Dyn).ok_or(Miss::Absent)
+    }
+}
+
+impl<I: ?Sized> Sealed for DynMut<'_, I> {}
+impl<I: ?Sized> Inject for DynMut<'_, I> {
+    type Item<'a> = DynMut<'a, I>;
+    type State = Leaf;
+    type Page = ();
+
+    fn plan(planner: &mut Planner<'_>) -> Leaf {
+        plan_interface::<I>(planner, true)
+    }
+
+    unsafe fn fetch<'a>(
+        leaf: Leaf,
+        fetch: &mut Fetch<'_>,
+        of: Subject,
+    ) -> Result<DynMut<'a, I>, Miss> {
+        let (alias, concrete) = fetch.alias(leaf, of)?;
+        let value = fetch.lend(concrete, of, true)?;
+        // SAFETY: the value is of its column's type, and the loan keeps it exclusive for `'a`.
+        let value = unsafe { fetch.world().values.as_any(concrete.column, value).as_mut() };
+        alias.cast_mut(value).map(DynMut).ok_or(Miss::Absent)
+    }
+}
+
+macro_rules! impl_tuple {
+    ($(($Q:ident, $q:ident)),*) => {
+        impl<$($Q: Inject),*> Sealed for ($($Q,)*) {}
+        impl<$($Q: ReadOnly),*> ReadOnly for ($($Q,)*) {}
+        #[allow(unused_variables, clippy::unused_unit, reason = "for the empty tuple")]
+        impl<$($Q: Inject),*> Inject for ($($Q,)*) {
+            type Item<'a> = ($($Q::Item<'a>,)*);
+            type State = ($($Q::State,)*);
+            type Page = ($($Q::Page,)*);
+            const PLAIN: bool = true $(&& $Q::PLAIN)*;
+
+            fn plan(planner: &mut Planner<'_>) -> Self::State {
+                ($($Q::plan(planner),)*)
+            }
+
+            #[inline]
+            unsafe fn fetch<'a>(
+                ($($q,)*): Self::State,
+                fetch: &mut Fetch<'_>,
+                of: Subject,
+            ) -> Result<Self::Item<'a>, Miss> {
+                // SAFETY: the caller's promise covers each item.
+                Ok(($(unsafe { $Q::fetch($q, fetch, of) }?,)*))
+            }
+
+            #[inline(always)]
+            fn page(($($q,)*): Self::State, world: &World, word: u32, bits: &mut u64) -> Self::Page {
+                ($($Q::page($q, world, word, bits),)*)
+            }
+
+            #[inline(always)]
+            unsafe fn at<'a>(($($q,)*): Self::Page, bit: u32, entity: Entity) -> Self::Item<'a> {
+                // SAFETY: the caller's promise covers each item, and planning refused any two
+                // that would alias.
+                ($(unsafe { $Q::at($q, bit, entity) },)*)
+            }
+        }
+    };
+}
+
+variadics_please::all_tuples!(impl_tuple, 0, 12, Q, q);

@@ -1,0 +1,258 @@
+//! A predicate compiled against one world's columns.
+
+use super::{Node, Predicate, Set, Test};
+use crate::{
+    ecs::{Key, Result, World},
+    storage::{ColumnId, Life, WORD_BITS},
+};
+
+pub(crate) enum Expr {
+    /// Has all of `with` and none of `without`, as masks of the first 64 columns.
+    Masks {
+        with: u64,
+        without: u64,
+    },
+    Has(ColumnId),
+    Only(Vec<ColumnId>),
+    All(Vec<Expr>),
+    Any(Vec<Expr>),
+    Not(Box<Expr>),
+    Target(ColumnId, Box<Expr>),
+    Source(ColumnId, Box<Expr>),
+    Test(Test, Vec<ColumnId>),
+}
+
+/// Something that an expression's value depends on.
+#[derive(Clone, Copy)]
+pub(crate) enum Mention {
+    /// Whether the component is there, and where its edges point.
+    Presence(ColumnId),
+    /// The component's value too.
+    Value(ColumnId),
+    /// Whether any component at all is there.
+    Everything,
+}
+
+impl Predicate {
+    /// Registers the components that the predicate names.
+    pub(crate) fn compile(&self, world: &mut World) -> Result<Expr> {
+        Expr::new(&self.0, &mut |key| world.resolve(key).map(Some))
+    }
+
+    /// Takes a component that was never used for one that nothing carries.
+    pub(crate) fn compile_readonly(&self, world: &World) -> Expr {
+        let compiled = Expr::new(&self.0, &mut |key| Ok(world.lookup(key)));
+        compiled.unwrap_or(Expr::NOTHING)
+    }
+}
+
+type Resolve<'a> = dyn FnMut(Key) -> Result<Option<ColumnId>> + 'a;
+
+impl Expr {
+    pub const NOTHING: Self = Self::Any(Vec::new());
+
+    fn new(node: &Node, resolve: &mut Resolve<'_>) -> Result<Self> {
+        fn columns(keys: &Set<Key>, resolve: &mut Resolve<'_>) -> Result<Vec<Option<ColumnId>>> {
+            keys.0.iter().map(|&key| resolve(key)).collect()
+        }
+        fn each(nodes: &Set<Node>, resolve: &mut Resolve<'_>) -> Result<Vec<Expr>> {
+            nodes
+                .0
+                .iter()
+                .map(|node| Expr::new(node, resolve))
+                .collect()
+        }
+        Ok(match node {
+            Node::Has(key) => resolve(*key)?.map_or(Self::NOTHING, Self::Has),
+            Node::Only(keys) => {
+                let known: Option<Vec<_>> = columns(keys, resolve)?.into_iter().collect();
+                known.map_or(Self::NOTHING, |mut columns| {
+                    columns.sort_unstable();
+                    columns.dedup();
+                    Self::Only(columns)
+                })
+            }
+            Node::All(operands) => Self::all(each(operands, resolve)?),
+            Node::Any(operands) => Self::Any(each(operands, resolve)?),
+            Node::Not(inner) => Self::Not(Self::new(inner, resolve)?.into()),
+            Node::Target(key, inner) | Node::Source(key, inner) => {
+                match (resolve(*key)?, Self::new(inner, resolve)?.into(), node) {
+                    (None, ..) => Self::NOTHING,
+                    (Some(column), inner, Node::Target(..)) => Self::Target(column, inner),
+                    (Some(column), inner, _) => Self::Source(column, inner),
+                }
+            }
+            Node::Test(test, watch) => Self::Test(
+                test.clone(),
+                columns(watch, resolve)?.into_iter().flatten().collect(),
+            ),
+        })
+    }
+
+    /// A conjunction that tests its plain terms at one stroke, and calls user functions last.
+    pub fn all(operands: impl IntoIterator<Item = Self>) -> Self {
+        let bit = |expr: &Self| match *expr {
+            Self::Has(column) if column.0 < WORD_BITS => Some(1 << column.0),
+            _ => None,
+        };
+        let (mut with, mut without, mut rest) = (0, 0, Vec::new());
+        let flatten = |operand| match operand {
+            Self::All(inner) => inner,
+            other => vec![other],
+        };
+        for operand in operands.into_iter().flat_map(flatten) {
+            match &operand {
+                Self::Masks {
+                    with: w,
+                    without: wo,
+                } => (with, without) = (with | w, without | wo),
+                Self::Not(inner) if let Some(bit) = bit(inner) => without |= bit,
+                _ if let Some(bit) = bit(&operand) => with |= bit,
+                _ => rest.push(operand),
+            }
+        }
+        rest.sort_by_key(Self::calls_user_code);
+        if with | without != 0 {
+            rest.insert(0, Self::Masks { with, without });
+        }
+        match <[Self; 1]>::try_from(rest) {
+            Ok([single]) => single,
+            Err(several) => Self::All(several),
+        }
+    }
+
+    #[inline]
+    pub fn matches(&self, world: &World, slot: u32) -> bool {
+        match *self {
+            Self::Masks { with, without } => {
+                let signature = world.values.signature(slot);
+                signature & with == with && signature & without == 0
+            }
+            Self::Has(column) => world.values.has(column, slot),
+            _ => self.matches_compound(world, slot),
+        }
+    }
+
+    fn matches_compound(&self, world: &World, slot: u32) -> bool {
+        let across = |inner: &Self, other| {
+            world.entities.life_at(other) != Life::Gone && inner.matches(world, other)
+        };
+        let edges = |&column: &ColumnId| world.registry[column].edges.as_ref();
+        match self {
+            Self::Masks { .. } | Self::Has(_) => self.matches(world, slot),
+            Self::Only(columns) => world.values.columns_at(slot).eq(columns.iter().copied()),
+            Self::All(operands) => operands.iter().all(|operand| operand.matches(world, slot)),
+            Self::Any(operands) => operands.iter().any(|operand| operand.matches(world, slot)),
+            Self::Not(inner) => !inner.matches(world, slot),
+            Self::Target(column, inner) => {
+                edges(column).is_some_and(|e| e.targets(slot).any(|other| across(inner, other)))
+            }
+            Self::Source(column, inner) => {
+                edges(column).is_some_and(|e| e.sources(slot).any(|other| across(inner, other)))
+            }
+            Self::Test(test, _) => test.0(world, world.entities.handle(slot)),
+        }
+    }
+
+    /// Whether this or any nested expression satisfies `is`.
+    fn contains(&self, is: fn(&Self) -> bool) -> bool {
+        is(self)
+            || match self {
+                Self::All(operands) | Self::Any(operands) => {
+                    operands.iter().any(|o| o.contains(is))
+                }
+                Self::Not(inner) | Self::Target(_, inner) | Self::Source(_, inner) => {
+                    inner.contains(is)
+                }
+                _ => false,
+            }
+    }
+
+    pub fn calls_user_code(&self) -> bool {
+        self.contains(|expr| matches!(expr, Self::Test(..)))
+    }
+
+    pub fn looks_at_sources(&self) -> bool {
+        self.contains(|expr| matches!(expr, Self::Source(..)))
+    }
+
+    /// Whether an entity with no components could give `answer`.
+    pub fn empty_entity_can_give(&self, answer: bool) -> bool {
+        let can = |operand: &Self| operand.empty_entity_can_give(answer);
+        match self {
+            Self::Masks { with, .. } => (*with == 0) == answer,
+            Self::Has(_) | Self::Target(..) => !answer,
+            Self::Only(columns) => columns.is_empty() == answer,
+            Self::All(operands) if answer => operands.iter().all(can),
+            Self::Any(operands) if !answer => operands.iter().all(can),
+            Self::All(operands) | Self::Any(operands) => operands.iter().any(can),
+            Self::Not(inner) => inner.empty_entity_can_give(!answer),
+            Self::Source(..) | Self::Test(..) => true,
+        }
+    }
+
+    /// Reports each dependency, with the relationships that lead from the entity to it.
+    pub fn mentions(&self, path: &mut Vec<ColumnId>, found: &mut impl FnMut(Mention, &[ColumnId])) {
+        match self {
+            Self::Masks { with, without } => {
+                columns_in(with | without).for_each(|c| found(Mention::Presence(c), path));
+            }
+            Self::Has(column) => found(Mention::Presence(*column), path),
+            Self::Only(columns) => {
+                columns
+                    .iter()
+                    .for_each(|&c| found(Mention::Presence(c), path));
+                found(Mention::Everything, path);
+            }
+            Self::All(operands) | Self::Any(operands) => {
+                operands
+                    .iter()
+                    .for_each(|operand| operand.mentions(path, found));
+            }
+            Self::Not(inner) => inner.mentions(path, found),
+            Self::Target(column, inner) | Self::Source(column, inner) => {
+                found(Mention::Presence(*column), path);
+                path.push(*column);
+                inner.mentions(path, found);
+                path.pop();
+            }
+            Self::Test(_, watch) => watch.iter().for_each(|&c| found(Mention::Value(c), path)),
+        }
+    }
+
+    /// The rarest component that every match must carry.
+    fn rarest_required(&self, world: &World) -> Option<ColumnId> {
+        let count = |&column: &ColumnId| world.values.carrier_count(column);
+        match self {
+            Self::Masks { with, .. } => columns_in(*with).min_by_key(count),
+            Self::Has(column) | Self::Target(column, _) => Some(*column),
+            Self::Only(columns) => columns.iter().copied().min_by_key(count),
+            Self::All(operands) => {
+                let required = operands.iter().filter_map(|o| o.rarest_required(world));
+                required.min_by_key(count)
+            }
+            _ => None,
+        }
+    }
+
+    /// Adds the slots of the live entities that match to an empty list, ascending.
+    pub fn scan(&self, world: &World, matches: &mut Vec<u32>) {
+        let wanted =
+            |&slot: &u32| world.entities.life_at(slot) == Life::Live && self.matches(world, slot);
+        match self.rarest_required(world) {
+            Some(column) => {
+                let carriers = world
+                    .values
+                    .owners(column)
+                    .chain(world.values.heirs(column));
+                matches.extend(carriers.filter(wanted));
+                matches.sort_unstable();
+            }
+            None => matches.extend(world.entities().map(|e| e.slot()).filter(wanted)),
+        }
+    }
+}
+
+fn columns_in(mask: u64) -> impl Iterator<Item = ColumnId> {
+    crate::storage::Bits(mask).map(ColumnId)
+}

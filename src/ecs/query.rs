@@ -1,0 +1,22 @@
+//! Queries: live sets of entities that follow every write.
+
+mod build;
+mod builder;
+mod filter;
+mod group;
+mod handle;
+mod order;
+mod pass;
+mod routing;
+mod state;
+mod watch;
+
+pub(crate) use build::install;
+pub use builder::{Builder, QueryBuilder};
+pub use filter::Filter;
+pub use group::{Group, GroupKey};
+pub use handle::Query;
+pub use pass::Pass;
+pub(crate) use routing::{Change, Reader};
+pub(crate) use state::{Event, Handler, Queries, QueryId, QueryState};
+pub use watch::Watch;

@@ -1,0 +1,231 @@
+//! Building a query: compiling it, subscribing it to columns and taking in what already matches.
+
+use std::collections::BTreeMap;
+
+use super::{Query, QueryId, QueryState, Reader, routing::Interest};
+use crate::{
+    ecs::{
+        Error, ErrorKind, Key, Result, Stage, Traversable, World, Write, WriteKind,
+        inject::{Hop, Term},
+        predicate::{Expr, Mention},
+    },
+    storage::ColumnId,
+};
+
+pub(crate) fn install(world: &mut World) {
+    world
+        .component::<Query>()
+        .effect::<Query>(Stage::After, end_query);
+}
+
+/// A query lasts as long as its entity carries [`Query`].
+fn end_query(world: &mut World, write: &Write) -> Result {
+    if write.kind == WriteKind::Remove
+        && let Some((id, mut query)) = world.queries.remove(write.entity.slot())
+    {
+        for column in world.registry.columns() {
+            world.registry[column].readers.retain(|r| r.query != id);
+        }
+        if let Some(system) = &mut query.system {
+            system.inbox.clear(&mut world.values);
+        }
+    }
+    Ok(())
+}
+
+impl World {
+    pub(crate) fn build_now(&mut self, query: Query) {
+        if let Some(id) = self.queries.id_of(query).filter(|_| !self.queue.is_busy()) {
+            self.in_scope(|world| world.build_query(id));
+            self.resume_panic();
+        }
+    }
+
+    /// The world must be deferred.
+    #[inline]
+    pub(crate) fn build_waiting_queries(&mut self) {
+        if !self.queries.waiting.is_empty() {
+            for id in std::mem::take(&mut self.queries.waiting) {
+                self.build_query(id);
+            }
+        }
+    }
+
+    fn build_query(&mut self, id: QueryId) {
+        let Some(query) = self
+            .queries
+            .get(id)
+            .filter(|q| q.built.is_none() && !q.ended)
+        else {
+            return;
+        };
+        let (handle, is_system) = (Query(query.entity), query.system.is_some());
+        let expr = match self.compile_query(id) {
+            Ok(Some(expr)) => expr,
+            Ok(None) if is_system => Expr::NOTHING,
+            Ok(None) => return handle.destroy(self),
+            Err(error) => {
+                self.report(self.blame_query(error, handle));
+                return handle.destroy(self);
+            }
+        };
+        self.subscribe(id, expr);
+        self.with_scratch(|world, slots| {
+            world.guarded(|world| world.queries[id].expr.scan(world, slots));
+            for &slot in &*slots {
+                world.join(id, world.entities.handle(slot));
+            }
+        });
+    }
+
+    /// `None` if the query has no predicate, stated or implied.
+    fn compile_query(&mut self, id: QueryId) -> Result<Option<Expr>> {
+        if let Some(flaw) = self.queries[id].flaw.take() {
+            return Err(flaw);
+        }
+        let stated = self.queries[id].predicate.take();
+        let stated = stated
+            .map(|predicate| predicate.compile(self))
+            .transpose()?;
+        if stated.as_ref().is_some_and(Expr::looks_at_sources) {
+            let why = "`source` and `children` are for filters only";
+            return Err(ErrorKind::InvalidQuery(why).into());
+        }
+        let query = &self.queries[id];
+        if let Some(column) = query.order.as_ref().and_then(|order| order.cascade)
+            && !self.has::<Traversable>(self.registry[column].entity)
+        {
+            let kind = ErrorKind::InvalidQuery("`cascade` needs a `Traversable` relationship");
+            return Err(self.attribute(kind.into(), None, Some(column)));
+        }
+        let implied = required_columns(query).into_iter().map(Expr::Has);
+        let terms: Vec<_> = stated.into_iter().chain(implied).collect();
+        Ok((!terms.is_empty()).then(|| Expr::all(terms)))
+    }
+
+    fn subscribe(&mut self, id: QueryId, expr: Expr) {
+        self.queries.built += 1;
+        let order = self.queries.built;
+        if expr.empty_entity_can_give(true) {
+            self.queries.open.push((order, id));
+        }
+        let query = &mut self.queries[id];
+        let interests = Interests::of(query, &expr);
+        query.built = Some(order);
+        query.calls_user_code = expr.calls_user_code();
+        query.reactive =
+            query.enter.is_some() || query.exit.is_some() || !query.watchers.is_empty();
+        query.expr = expr;
+        query.paths = interests.paths;
+        let watcher = |&index: &u16| &query.watchers[usize::from(index)];
+        let mut on_entry: Vec<_> = (0..query.watchers.len() as u16).collect();
+        on_entry.retain(|index| watcher(index).options.on_enter);
+        on_entry.sort_by_key(|index| self.registry.id(watcher(index).column));
+        query.entry_watchers = on_entry;
+
+        let universal = interests.columns.get(&None).copied();
+        let reader = |named: Option<(Interest, Interest)>, watcher| {
+            let ((a, b), (c, d)) = (named.unwrap_or_default(), universal.unwrap_or_default());
+            Reader {
+                query: id,
+                order,
+                named: named.is_some(),
+                direct: a.or(c),
+                indirect: b.or(d),
+                watcher,
+            }
+        };
+        for column in self.registry.columns() {
+            let named = interests.columns.get(&Some(column)).copied();
+            if named.or(universal).is_some() {
+                let watcher = query.watchers.iter().position(|w| w.column == column);
+                let watcher = watcher.map(|index| index as u16);
+                self.registry[column].readers.push(reader(named, watcher));
+            }
+        }
+        if universal.is_some() {
+            self.queries.universal_readers.push(reader(None, None));
+        }
+    }
+
+    /// Says which query or system an error in a definition belongs to.
+    pub(crate) fn blame_query(&self, error: Error, query: Query) -> Error {
+        let mut error = self.attribute(error, Some(query.0), None);
+        if self.has_key(query.0, Key::of::<crate::ecs::System>()) {
+            error.0.system = Some(self.label(query.0));
+        }
+        error
+    }
+}
+
+/// The components that the callbacks, the order and the groups add to the predicate.
+fn required_columns(query: &QueryState) -> Vec<ColumnId> {
+    let mut columns = Vec::new();
+    for handler in query.enter.iter().chain(&query.exit) {
+        columns.extend(handler.access.required());
+    }
+    for watcher in &query.watchers {
+        let injected = watcher.handler.access.required();
+        columns.extend(injected.filter(|&column| column != watcher.column));
+        columns.extend((!watcher.options.optional).then_some(watcher.column));
+    }
+    let each = query
+        .system
+        .as_ref()
+        .and_then(|system| system.each.as_ref());
+    columns.extend(each.iter().flat_map(|access| access.required()));
+    let required = |term: &Term| term.column.filter(|_| term.required);
+    columns.extend(key_terms(query).filter_map(required));
+    columns
+}
+
+fn key_terms(query: &QueryState) -> impl Iterator<Item = &Term> {
+    let order = query.order.iter().flat_map(|order| &order.keys);
+    order.chain(query.groups.iter().flat_map(|groups| &groups.keys))
+}
+
+/// Why a query cares about each column, on a member and on the entities that a member leads to.
+/// `None` stands for every column.
+#[derive(Default)]
+struct Interests {
+    columns: BTreeMap<Option<ColumnId>, (Interest, Interest)>,
+    paths: Vec<(Option<ColumnId>, Vec<ColumnId>)>,
+}
+
+impl Interests {
+    fn of(query: &QueryState, expr: &Expr) -> Self {
+        let mut interests = Self::default();
+        expr.mentions(&mut Vec::new(), &mut |mention, path| match mention {
+            Mention::Presence(column) => interests.add(Some(column), path, Interest::PRESENCE),
+            Mention::Value(column) => interests.add(Some(column), path, Interest::VALUE),
+            Mention::Everything => interests.add(None, path, Interest::PRESENCE),
+        });
+        for watcher in &query.watchers {
+            interests.add(Some(watcher.column), &[], Interest::default());
+        }
+        for term in key_terms(query) {
+            let mut path = Vec::new();
+            for &(Hop::Target(column) | Hop::Targets(column) | Hop::Down(column)) in &term.path {
+                interests.add(Some(column), &path, Interest::KEY);
+                path.push(column);
+            }
+            if term.column.is_some() {
+                interests.add(term.column, &path, Interest::KEY);
+            }
+        }
+        interests
+    }
+
+    fn add(&mut self, column: Option<ColumnId>, path: &[ColumnId], interest: Interest) {
+        let (direct, indirect) = self.columns.entry(column).or_default();
+        if path.is_empty() {
+            *direct = direct.or(interest);
+        } else {
+            *indirect = indirect.or(interest);
+            let entry = (column, path.to_vec());
+            if !self.paths.contains(&entry) {
+                self.paths.push(entry);
+            }
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! Defining a query, and the part of defining a system that is the same.
+
+use std::{fmt, marker::PhantomData};
+
+use super::{Event, Handler, Query, QueryId, QueryState, Watch, state::Watcher};
+use crate::ecs::{
+    Component, ErrorKind, Predicate, Reaction, Result, SilenceSource, World,
+    inject::{Access, SharedCallback, share},
+    system::SystemState,
+};
+
+/// Defines a [`Query`] or a [`System`](crate::vecs::System), which `H` tells.
+///
+/// Each call takes effect as it is made, so a chain needs no closing call. The next flush or frame
+/// builds the query; after that, any configuring call is an error. Errors are kept, as for every
+/// plain call. A query whose predicate or injection is invalid is discarded when it is built.
+pub struct Builder<'w, H> {
+    pub(crate) world: &'w mut World,
+    pub(crate) query: Query,
+    handle: PhantomData<H>,
+}
+
+/// Defines a standalone [`Query`], whose callbacks run as each write is applied.
+pub type QueryBuilder<'w> = Builder<'w, Query>;
+
+impl World {
+    /// Starts a query, backed by a new entity of this name.
+    #[track_caller]
+    pub fn query(&mut self, name: &str) -> QueryBuilder<'_> {
+        Builder::start(self, name, None)
+    }
+
+    /// Goes on defining a query that is not built yet.
+    pub fn configure_query(&mut self, query: Query) -> QueryBuilder<'_> {
+        Builder::resume(self, query)
+    }
+}
+
+impl<'w, H> Builder<'w, H> {
+    #[track_caller]
+    pub(crate) fn start(
+        world: &'w mut World,
+        name: &str,
+        system: Option<Box<SystemState>>,
+    ) -> Self {
+        let query = Query(world.spawn());
+        if !name.is_empty() {
+            world.set_name(query.0, name);
+        }
+        world.set(query.0, query);
+        if world.is_alive(query.0) {
+            world.queries.insert(query.0, system);
+        }
+        Self::resume(world, query)
+    }
+
+    pub(crate) fn resume(world: &'w mut World, query: Query) -> Self {
+        Self {
+            world,
+            query,
+            handle: PhantomData,
+        }
+    }
+
+    /// Applies one configuring call, and keeps its error.
+    #[track_caller]
+    pub(crate) fn configure(self, change: impl FnOnce(&mut World, QueryId) -> Result) -> Self {
+        let changed = match self.world.queries.id_of(self.query) {
+            None => Err(self.world.dead_error(self.query.0)),
+            Some(id) if self.world.queries[id].built.is_some() => {
+                Err(ErrorKind::AlreadyBuilt.into())
+            }
+            Some(id) => change(self.world, id),
+        };
+        let changed = changed.map_err(|error| self.world.blame_query(error, self.query));
+        self.world.keep(changed);
+        self
+    }
+
+    /// [`Self::configure`] for a call that plans an injection. If the plan fails, the query cannot
+    /// mean what was asked for, so the error is left for building, which discards it.
+    #[track_caller]
+    pub(crate) fn configure_planned<P>(
+        self,
+        plan: impl FnOnce(&mut World) -> Result<P>,
+        change: impl FnOnce(&mut World, QueryId, P) -> Result,
+    ) -> Self {
+        let location = std::panic::Location::caller();
+        let planned = plan(self.world);
+        self.configure(|world, id| match planned {
+            Ok(planned) => change(world, id, planned),
+            Err(error) => {
+                world.queries[id].flaw.get_or_insert(error.at(location));
+                Ok(())
+            }
+        })
+    }
+
+    #[track_caller]
+    pub(crate) fn edit(self, edit: impl FnOnce(&mut QueryState)) -> Self {
+        self.configure(|world, id| {
+            edit(&mut world.queries[id]);
+            Ok(())
+        })
+    }
+
+    /// Requires members to match `predicate`, as well as what was asked for before.
+    #[track_caller]
+    pub fn with(self, predicate: impl Into<Predicate>) -> Self {
+        self.edit(|query| {
+            query.predicate = Some(query.predicate.take().unwrap_or(true.into()) & predicate);
+        })
+    }
+
+    /// Requires members not to match `predicate`.
+    #[track_caller]
+    pub fn without(self, predicate: impl Into<Predicate>) -> Self {
+        self.with(!predicate.into())
+    }
+
+    /// Puts a component on the backing entity, where predicates over systems can see it.
+    #[track_caller]
+    pub fn tag<T: Component>(self, value: T) -> Self {
+        self.world.set(self.query.0, value);
+        self
+    }
+
+    /// Drops the updates that are caused by systems whose entity matches `systems`. Enters, exits,
+    /// updates on entry and writes from outside any system are never dropped.
+    #[track_caller]
+    pub fn ignore_source(self, systems: impl Into<Predicate>) -> Self {
+        let owner = self.query.0;
+        self.configure(|world, _| {
+            let sources = world.query("").with(systems).id().0;
+            world.set_parent(sources, owner);
+            world.try_set_target::<SilenceSource>(owner, sources)
+        })
+    }
+
+    /// [`ignore_source`](Self::ignore_source) for the members of a query, for as long as it lives.
+    #[track_caller]
+    pub fn ignore_source_in(self, systems: Query) -> Self {
+        let owner = self.query.0;
+        self.configure(|world, _| world.try_set_target::<SilenceSource>(owner, systems.0))
+    }
+}
+
+impl QueryBuilder<'_> {
+    /// The query's handle. It is empty and silent until it is built.
+    pub fn id(&self) -> Query {
+        self.query
+    }
+
+    /// Builds the query now, or with the drain if the world is deferred.
+    pub fn build(self) -> Query {
+        self.world.build_now(self.query);
+        self.query
+    }
+
+    /// Calls back each time an entity starts to match. This replaces an earlier `enter`.
+    #[track_caller]
+    pub fn enter<M: 'static>(self, callback: impl Reaction<M>) -> Self {
+        self.handle(Event::Enter, callback)
+    }
+
+    /// Calls back each time an entity stops matching or is destroyed. A value that it has just
+    /// lost can still be injected. This replaces an earlier `exit`.
+    #[track_caller]
+    pub fn exit<M: 'static>(self, callback: impl Reaction<M>) -> Self {
+        self.handle(Event::Exit, callback)
+    }
+
+    /// Calls back when the first injected component is set or marked modified on a member.
+    #[track_caller]
+    pub fn update<M: 'static>(self, callback: impl Reaction<M>) -> Self {
+        self.update_with(Watch::new(), callback)
+    }
+
+    /// [`update`](Self::update), with options.
+    #[track_caller]
+    pub fn update_with<M: 'static>(self, watch: Watch, callback: impl Reaction<M>) -> Self {
+        self.configure_planned(
+            |world| Ok((share(world, callback)?, world.resolve_watch(watch)?)),
+            |world, id, ((callback, access), watch)| {
+                world.add_watcher(id, watch, access, Some(callback))
+            },
+        )
+    }
+
+    #[track_caller]
+    fn handle<M: 'static>(self, event: Event, callback: impl Reaction<M>) -> Self {
+        self.configure_planned(
+            |world| share(world, callback),
+            |world, id, (callback, access)| {
+                world.set_handler(id, event, access, Some(callback));
+                Ok(())
+            },
+        )
+    }
+}
+
+impl World {
+    pub(crate) fn set_handler(
+        &mut self,
+        id: QueryId,
+        event: Event,
+        access: Access,
+        callback: Option<SharedCallback>,
+    ) {
+        let handler = Some(Handler::new(self, access, callback));
+        match event {
+            Event::Enter => self.queries[id].enter = handler,
+            _ => self.queries[id].exit = handler,
+        }
+    }
+
+    /// Registers the component that a watch names, which can run callbacks, ahead of its use.
+    pub(crate) fn resolve_watch(&mut self, watch: Watch) -> Result<Watch> {
+        watch.key.map(|key| self.resolve(key)).transpose()?;
+        Ok(watch)
+    }
+
+    pub(crate) fn add_watcher(
+        &mut self,
+        id: QueryId,
+        options: Watch,
+        access: Access,
+        callback: Option<SharedCallback>,
+    ) -> Result {
+        let mut handler = Handler::new(self, access, callback);
+        let first = handler.pinned.first().map(|pinned| pinned.0);
+        let column = options.key.map_or(first, |key| self.lookup(key));
+        let invalid = |why| Err(self.attribute(ErrorKind::InvalidQuery(why).into(), None, column));
+        let Some(column) = column else {
+            return invalid("`update` must inject the component that it watches");
+        };
+        if options.on_remove && !options.optional {
+            return invalid("a watch with `on_remove` must be `optional`");
+        }
+        if self.queries[id].watchers.iter().any(|w| w.column == column) {
+            return invalid("it has an `update` for this component already");
+        }
+        // Only the watched value is fixed when the event is routed.
+        handler.pinned.truncate(usize::from(first == Some(column)));
+        self.queries[id].watchers.push(Watcher {
+            column,
+            options,
+            handler,
+        });
+        Ok(())
+    }
+}
+
+impl<H> fmt::Debug for Builder<'_, H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Builder").field(&self.query).finish()
+    }
+}

@@ -1,0 +1,223 @@
+//! What the world keeps for each query.
+
+use std::ops::{Index, IndexMut};
+
+use slotmap::SlotMap;
+use smallvec::SmallVec;
+
+use super::{Query, Reader, Watch, group::Grouping, order::Order};
+use crate::{
+    ecs::{
+        Error, Predicate, World,
+        component::Kind,
+        inject::{Access, SharedCallback},
+        predicate::Expr,
+        system::SystemState,
+    },
+    storage::{Bitset, ColumnId, Entity, Store},
+};
+
+slotmap::new_key_type! {
+    pub(crate) struct QueryId;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Event {
+    Enter,
+    Exit,
+    /// With the watcher's index.
+    Update(u16),
+}
+
+/// What a query does with one kind of event.
+pub(crate) struct Handler {
+    pub access: Access,
+    /// The values that an inbox event fixes, each with whether it is an interface.
+    pub pinned: SmallVec<[(ColumnId, bool); 2]>,
+    /// A standalone query's callback. A system keeps its own.
+    pub callback: Option<SharedCallback>,
+}
+
+impl Handler {
+    pub fn new(world: &World, access: Access, callback: Option<SharedCallback>) -> Self {
+        let is_interface = |c: ColumnId| matches!(world.registry[c].kind, Kind::Interface(_));
+        Self {
+            pinned: access.direct().map(|(c, _)| (c, is_interface(c))).collect(),
+            access,
+            callback,
+        }
+    }
+}
+
+pub(crate) struct Watcher {
+    pub column: ColumnId,
+    pub options: Watch,
+    pub handler: Handler,
+}
+
+pub(crate) struct QueryState {
+    pub members: Bitset,
+    pub expr: Expr,
+    pub calls_user_code: bool,
+    /// Whether it has an `enter`, `exit` or `update` callback.
+    pub reactive: bool,
+    pub changed: bool,
+    /// It has been destroyed, but that is still queued.
+    pub ended: bool,
+    pub system: Option<Box<SystemState>>,
+    pub order: Option<Box<Order>>,
+    pub groups: Option<Box<Grouping>>,
+
+    pub entity: Entity,
+    /// Its place in the order of creation.
+    pub created: u64,
+    /// Its place in the order of building, from 1.
+    pub built: Option<u64>,
+    /// What `with` calls have asked for.
+    pub predicate: Option<Predicate>,
+    /// A mistake in the definition, which building reports.
+    pub flaw: Option<Error>,
+    pub enter: Option<Handler>,
+    pub exit: Option<Handler>,
+    pub watchers: Vec<Watcher>,
+    /// The watchers that fire on entry, by component id.
+    pub entry_watchers: Vec<u16>,
+    pub ignores_own_writes: bool,
+    /// For each column that matters on another entity, the relationships that lead there. `None`
+    /// stands for every column.
+    pub paths: Vec<(Option<ColumnId>, Vec<ColumnId>)>,
+}
+
+impl QueryState {
+    #[inline]
+    pub fn handler_and_system(
+        &mut self,
+        event: Event,
+    ) -> (Option<&Handler>, Option<&mut SystemState>) {
+        let handler = match event {
+            Event::Enter => self.enter.as_ref(),
+            Event::Exit => self.exit.as_ref(),
+            Event::Update(index) => Some(&self.watchers[usize::from(index)].handler),
+        };
+        (handler, self.system.as_deref_mut())
+    }
+
+    /// Whether reads show the members. A system keeps them either way.
+    pub fn shows_members(&self) -> bool {
+        let tracked = |system: &SystemState| system.tracked || self.order.is_some();
+        !self.ended && self.system.as_deref().is_none_or(tracked)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Queries {
+    states: SlotMap<QueryId, QueryState>,
+    by_slot: Store<QueryId>,
+    created: u64,
+    pub built: u64,
+    pub waiting: Vec<QueryId>,
+    /// The queries that can match an entity with no components, in the order they were built.
+    pub open: Vec<(u64, QueryId)>,
+    /// The readers that every column has, for queries that use `only`.
+    pub universal_readers: Vec<Reader>,
+    /// Spare lists of slots, so that passes allocate nothing.
+    scratch: Vec<Vec<u32>>,
+}
+
+impl Queries {
+    #[inline]
+    pub fn get(&self, id: QueryId) -> Option<&QueryState> {
+        self.states.get(id)
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, id: QueryId) -> Option<&mut QueryState> {
+        self.states.get_mut(id)
+    }
+
+    #[inline]
+    pub fn id_of(&self, query: Query) -> Option<QueryId> {
+        let id = self.id_at(query.entity().slot())?;
+        (self[id].entity == query.entity()).then_some(id)
+    }
+
+    #[inline]
+    pub fn id_at(&self, slot: u32) -> Option<QueryId> {
+        self.by_slot.get(slot).copied()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &QueryState> {
+        self.states.values()
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut QueryState> {
+        self.states.values_mut()
+    }
+
+    pub(super) fn insert(&mut self, entity: Entity, system: Option<Box<SystemState>>) -> QueryId {
+        self.created += 1;
+        let id = self.states.insert(QueryState {
+            members: Bitset::new(),
+            expr: Expr::NOTHING,
+            calls_user_code: false,
+            reactive: false,
+            changed: false,
+            ended: false,
+            system,
+            order: None,
+            groups: None,
+            entity,
+            created: self.created,
+            built: None,
+            predicate: None,
+            flaw: None,
+            enter: None,
+            exit: None,
+            watchers: Vec::new(),
+            entry_watchers: Vec::new(),
+            ignores_own_writes: false,
+            paths: Vec::new(),
+        });
+        self.by_slot.insert(entity.slot(), id);
+        self.waiting.push(id);
+        id
+    }
+
+    pub(super) fn remove(&mut self, slot: u32) -> Option<(QueryId, QueryState)> {
+        let id = self.by_slot.remove(slot)?;
+        self.open.retain(|entry| entry.1 != id);
+        self.universal_readers.retain(|reader| reader.query != id);
+        Some((id, self.states.remove(id)?))
+    }
+}
+
+impl Index<QueryId> for Queries {
+    type Output = QueryState;
+
+    #[inline]
+    fn index(&self, id: QueryId) -> &QueryState {
+        &self.states[id]
+    }
+}
+
+impl IndexMut<QueryId> for Queries {
+    #[inline]
+    fn index_mut(&mut self, id: QueryId) -> &mut QueryState {
+        &mut self.states[id]
+    }
+}
+
+impl World {
+    /// Lends `body` an empty list.
+    #[inline]
+    pub(crate) fn with_scratch<R>(
+        &mut self,
+        body: impl FnOnce(&mut Self, &mut Vec<u32>) -> R,
+    ) -> R {
+        let mut slots = self.queries.scratch.pop().unwrap_or_default();
+        let result = body(self, &mut slots);
+        slots.clear();
+        self.queries.scratch.push(slots);
+        result
+    }
+}

@@ -1,0 +1,197 @@
+//! Both ends of every edge of one relationship, by slot.
+//!
+//! Slots are enough, because a destroyed entity keeps its slot until its edges are cleaned up.
+
+use std::sync::{Mutex, PoisonError};
+
+use smallvec::SmallVec;
+
+use super::OnDeleteTarget;
+use crate::storage::{Bitset, Paged, SlotSet, Slots, Store};
+
+#[derive(Default)]
+pub(crate) struct Edges {
+    pub many: bool,
+    /// Adding the relationship without a target makes one.
+    pub makes_targets: bool,
+    pub on_delete_target: OnDeleteTarget,
+    /// Changes whenever an edge does.
+    pub version: u64,
+    /// Each source's target, while not `many`.
+    target: Store<u32>,
+    /// Each source's targets, while `many`.
+    targets: Store<SlotSet>,
+    sources: Store<SlotSet>,
+    depths: Mutex<Depths>,
+}
+
+/// Depths are worked out when asked for, so that moving a subtree costs the same at any size.
+#[derive(Default)]
+struct Depths {
+    version: u64,
+    known: Bitset,
+    depth: Paged<u32>,
+    path: Vec<u32>,
+}
+
+impl Edges {
+    pub fn forget_settings(&mut self) {
+        // A dying carrier may still have edges, which must stay findable.
+        self.many &= !self.targets.is_empty();
+        self.makes_targets = false;
+        self.on_delete_target = OnDeleteTarget::default();
+    }
+
+    /// The target of a one-target relationship.
+    #[inline]
+    pub fn target(&self, source: u32) -> Option<u32> {
+        self.target.get(source).copied()
+    }
+
+    #[inline]
+    pub fn targets(&self, source: u32) -> Slots<'_> {
+        if self.many {
+            return slots_of(self.targets.get(source));
+        }
+        Slots::of(self.target.get(source).map_or(&[], std::slice::from_ref))
+    }
+
+    pub fn target_count(&self, source: u32) -> usize {
+        let many = self.targets.get(source).map_or(0, SlotSet::len);
+        many + usize::from(self.target.contains(source))
+    }
+
+    #[inline]
+    pub fn contains(&self, source: u32, target: u32) -> bool {
+        if self.many {
+            return self.targets.get(source).is_some_and(|t| t.contains(target));
+        }
+        self.target(source) == Some(target)
+    }
+
+    #[inline]
+    pub fn sources(&self, target: u32) -> Slots<'_> {
+        slots_of(self.sources.get(target))
+    }
+
+    #[inline]
+    pub fn source_count(&self, target: u32) -> usize {
+        self.sources.get(target).map_or(0, SlotSet::len)
+    }
+
+    #[inline]
+    pub fn first_source(&self, target: u32) -> Option<u32> {
+        self.sources.get(target)?.first()
+    }
+
+    /// Adds an edge, in place of the old one if there can be only one.
+    #[inline]
+    pub fn link(&mut self, source: u32, target: u32) {
+        if self.many {
+            self.targets.get_or_default(source).insert(target);
+        } else if let Some(old) = self.target.insert(source, target) {
+            remove_from(&mut self.sources, old, source);
+        }
+        self.sources.get_or_default(target).insert(source);
+        self.version += 1;
+    }
+
+    pub fn unlink(&mut self, source: u32, target: u32) {
+        if self.many {
+            remove_from(&mut self.targets, source, target);
+        } else {
+            self.target.remove(source);
+        }
+        remove_from(&mut self.sources, target, source);
+        self.version += 1;
+    }
+
+    #[inline]
+    pub fn unlink_all(&mut self, source: u32) {
+        if let Some(target) = self.target.remove(source) {
+            remove_from(&mut self.sources, target, source);
+        } else if let Some(targets) = self.targets.remove(source) {
+            for target in targets.iter() {
+                remove_from(&mut self.sources, target, source);
+            }
+        }
+        self.version += 1;
+    }
+
+    /// The number of edges from `slot` up to its root. The relationship must have no cycle.
+    pub fn depth(&self, slot: u32) -> u32 {
+        let cache = &mut *self.depths.lock().unwrap_or_else(PoisonError::into_inner);
+        if std::mem::replace(&mut cache.version, self.version) != self.version {
+            cache.known.clear();
+        }
+        let mut top = slot;
+        let mut depth = loop {
+            match self.target(top) {
+                None => break 0,
+                Some(_) if !cache.known.insert(top) => break cache.depth.get(top),
+                Some(above) => cache.path.push(std::mem::replace(&mut top, above)),
+            }
+        };
+        while let Some(below) = cache.path.pop() {
+            depth += 1;
+            *cache.depth.get_mut(below) = depth;
+        }
+        depth
+    }
+
+    /// Whether an edge from `source` to `target` would close a cycle where there is none yet.
+    ///
+    /// If `target` lay n levels below `source`, that would have at least n descendants. So the walk
+    /// up from `target` can stop when a walk down from `source` runs out, and a long chain is built
+    /// in linear time from either end.
+    #[inline]
+    pub fn would_cycle(&self, source: u32, target: u32) -> bool {
+        source == target || (self.sources.contains(source) && self.descends_from(target, source))
+    }
+
+    fn descends_from(&self, slot: u32, ancestor: u32) -> bool {
+        let mut pending = SmallVec::<[Slots<'_>; 8]>::from_iter([self.sources(ancestor)]);
+        let mut climber = slot;
+        while let Some(level) = pending.last_mut() {
+            let Some(descendant) = level.next() else {
+                pending.pop();
+                continue;
+            };
+            match self.target(climber) {
+                Some(above) if above == ancestor => return true,
+                Some(above) => climber = above,
+                None => return false,
+            }
+            pending.push(self.sources(descendant));
+        }
+        false
+    }
+
+    /// Whether the edges of a one-target relationship form a cycle.
+    pub fn has_cycle(&self) -> bool {
+        let mut first_walk = Store::new();
+        self.target.iter().any(|(start, _)| {
+            let mut climb = std::iter::successors(Some(start), |&slot| self.target(slot));
+            let met = climb.find_map(|slot| {
+                let earlier = first_walk.get(slot).copied();
+                earlier.or_else(|| first_walk.insert(slot, start))
+            });
+            met == Some(start)
+        })
+    }
+}
+
+#[inline]
+fn slots_of(set: Option<&SlotSet>) -> Slots<'_> {
+    set.map_or(Slots::of(&[]), SlotSet::iter)
+}
+
+#[inline]
+fn remove_from(sets: &mut Store<SlotSet>, owner: u32, slot: u32) {
+    if let Some(set) = sets.get_mut(owner) {
+        set.remove(slot);
+        if set.is_empty() {
+            sets.remove(owner);
+        }
+    }
+}

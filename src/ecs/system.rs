@@ -1,0 +1,13 @@
+//! Systems: queries that wait for their turn in the frame.
+
+mod builder;
+mod clock;
+mod handle;
+mod inbox;
+mod run;
+
+pub use builder::SystemBuilder;
+pub use clock::{Cadence, Clock, TickSource};
+pub(crate) use clock::{ClockId, Clocks};
+pub use handle::{Callbacks, System, SystemStats};
+pub(crate) use run::SystemState;

@@ -1,0 +1,162 @@
+//! One run of a system: its inbox, then `run`, then `each`, then the drain.
+
+use std::time::{Duration, Instant};
+
+use super::{ClockId, System, SystemStats, inbox::Inbox};
+use crate::ecs::{
+    ErrorKind, Result, World,
+    inject::{Access, Members, OwnedCallback},
+    query::{Event, Query, QueryId},
+};
+
+pub(super) type RunCallback = Box<dyn FnMut(&mut World) -> Result + Send + Sync>;
+pub(super) type EachCallback = Box<dyn FnMut(&mut World, Members<'_>) + Send + Sync>;
+pub(super) type Condition = Box<dyn Fn(&World) -> bool + Send + Sync>;
+
+/// A system's callbacks. They leave the world while it runs, so that they can be handed the world.
+#[derive(Default)]
+pub(super) struct Code {
+    pub enter: Option<OwnedCallback>,
+    pub exit: Option<OwnedCallback>,
+    pub updates: Vec<OwnedCallback>,
+    pub run: Option<RunCallback>,
+    pub each: Option<EachCallback>,
+    /// What the callbacks that can write are handed.
+    pub accesses: Vec<Access>,
+}
+
+impl Code {
+    #[inline]
+    pub fn callback(&mut self, event: Event) -> Option<&mut OwnedCallback> {
+        match event {
+            Event::Enter => self.enter.as_mut(),
+            Event::Exit => self.exit.as_mut(),
+            Event::Update(index) => self.updates.get_mut(usize::from(index)),
+        }
+    }
+}
+
+pub(crate) struct SystemState {
+    pub enabled: bool,
+    pub inbox: Inbox,
+    pub has_run: bool,
+    /// What `each` is handed.
+    pub each: Option<Access>,
+    pub tracked: bool,
+    pub skip_stale_enter: bool,
+    pub clock: ClockId,
+    pub stats: SystemStats,
+    pub(super) conditions: Vec<Condition>,
+    pub(super) code: Option<Box<Code>>,
+}
+
+impl SystemState {
+    pub(super) fn new(world: &mut World) -> Box<Self> {
+        Box::new(Self {
+            enabled: true,
+            inbox: Inbox::new(world.options.inbox_limit),
+            has_run: false,
+            each: None,
+            tracked: false,
+            skip_stale_enter: world.options.skip_stale_enter,
+            clock: world.clocks.add_private(),
+            stats: SystemStats::default(),
+            conditions: Vec::new(),
+            code: Some(Box::default()),
+        })
+    }
+}
+
+impl World {
+    #[inline]
+    pub(crate) fn system_state(&self, id: QueryId) -> Option<&SystemState> {
+        self.queries.get(id)?.system.as_deref()
+    }
+
+    #[inline]
+    pub(crate) fn system_state_mut(&mut self, id: QueryId) -> Option<&mut SystemState> {
+        self.queries.get_mut(id)?.system.as_deref_mut()
+    }
+
+    /// Runs the system if it is enabled and due. A panic is held.
+    #[inline]
+    pub(crate) fn run_if_due(&mut self, id: QueryId) {
+        let Some(system) = self.system_state(id).filter(|system| system.enabled) else {
+            return;
+        };
+        let has_work = system.has_run || system.each.is_some() || !system.inbox.is_empty();
+        if (has_work || self.pipeline.collects_stats)
+            && let Some(delta) = self.clocks.due(system.clock, &self.pipeline)
+            && self.conditions_hold(id)
+        {
+            self.run_system(id, delta);
+        }
+    }
+
+    fn conditions_hold(&mut self, id: QueryId) -> bool {
+        let hold = |world: &mut Self| {
+            let system = world.system_state(id);
+            system.is_some_and(|system| system.conditions.iter().all(|holds| holds(world)))
+        };
+        self.guarded(hold) == Some(true)
+    }
+
+    fn run_system(&mut self, id: QueryId, delta: Duration) {
+        let Some(mut code) = self.system_state_mut(id).and_then(|s| s.code.take()) else {
+            return;
+        };
+        #[cfg(feature = "trace")]
+        let _span = tracing::info_span!(
+            "vecs system",
+            name = self.indexed_name(self.queries[id].entity)
+        )
+        .entered();
+        let started = self.pipeline.collects_stats.then(Instant::now);
+        let frame_delta = self.pipeline.set_delta(delta);
+        self.pipeline.running = Some(System(Query(self.queries[id].entity)));
+        self.pipeline.interrupted = false;
+        self.in_scope(|world| {
+            world.guarded(|world| world.call_system(id, &mut code));
+            if world.queue.manual_scopes > 0 {
+                world.queue.abandon_manual_scopes(0);
+                let unclosed = ErrorKind::Custom("a `begin_defer` was never ended".into());
+                world.report(unclosed.into());
+            }
+            // The system's destruction, if any, is still queued.
+            if let Some(system) = world.system_state_mut(id) {
+                system.code = Some(code);
+            }
+        });
+        self.pipeline.running = None;
+        self.pipeline.set_delta(frame_delta);
+        if let Some((started, system)) = started.zip(self.system_state_mut(id)) {
+            system.stats.record(started.elapsed());
+        }
+    }
+
+    fn call_system(&mut self, id: QueryId, code: &mut Code) {
+        for access in &code.accesses {
+            self.refresh_orders_keyed_by(access);
+        }
+        self.replay(id, code);
+        self.resume_panic();
+        if let Some(run) = code.run.as_mut().filter(|_| !self.pipeline.interrupted)
+            && let Err(error) = run(self)
+        {
+            self.report(error);
+        }
+        if let Some(each) = code.each.as_mut().filter(|_| !self.pipeline.interrupted) {
+            self.with_members(id, each);
+        }
+    }
+
+    /// Does nothing to a standalone query.
+    pub(crate) fn disable_system(&mut self, id: QueryId) {
+        let query = &mut self.queries[id];
+        if let Some(system) = &mut query.system {
+            system.enabled = false;
+            system.inbox.clear(&mut self.values);
+            self.pipeline.interrupted |= self.pipeline.running == Some(System(Query(query.entity)));
+        }
+    }
+}

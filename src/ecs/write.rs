@@ -1,0 +1,10 @@
+//! Writes: the public calls, the queue that defers them, and the events that applying them fires.
+
+mod apply;
+mod calls;
+mod edit;
+mod queue;
+
+pub(crate) use apply::{Departed, Departure};
+pub use edit::Mut;
+pub(crate) use queue::{Action, Manner, Op, Queue};

@@ -1,0 +1,253 @@
+//! The calls that add, set, remove and announce a component.
+
+use std::any::TypeId;
+
+use super::{Manner, Op};
+use crate::{
+    ecs::{Component, ErrorKind, Key, Result, World, component::Kind},
+    storage::{ColumnId, Entity, Place},
+};
+
+impl World {
+    /// Stores a whole value, and announces it.
+    ///
+    /// If the entity lacked the component this fires `on_add`, enters and exits, then `on_set`.
+    /// Otherwise it fires `on_set`, then updates, even for an equal value. On a relationship it
+    /// changes the data and keeps the targets.
+    #[inline]
+    #[track_caller]
+    pub fn set<T: Component>(&mut self, entity: Entity, value: T) {
+        if self.is_alive(entity) {
+            let stored = self.store(entity, value, Manner::Set);
+            self.keep_write(stored);
+        }
+    }
+
+    /// [`set`](Self::set), returning its error.
+    #[inline]
+    #[track_caller]
+    pub fn try_set<T: Component>(&mut self, entity: Entity, value: T) -> Result {
+        self.require_alive(entity)?;
+        self.store(entity, value, Manner::Set)
+    }
+
+    /// Stores the world-wide `T`, on `T`'s own component entity.
+    #[track_caller]
+    pub fn set_global<T: Component>(&mut self, value: T) {
+        let column = self.column::<T>();
+        if let Some(column) = self.keep(column) {
+            self.set(self.registry[column].entity, value);
+        }
+    }
+
+    /// Gives the entity a default `T`, unless it has a `T`. This fires no `on_set`.
+    #[inline]
+    #[track_caller]
+    pub fn add<T: Component + Default>(&mut self, entity: Entity) {
+        if self.is_alive(entity) {
+            let added = self.try_add::<T>(entity);
+            self.keep_write(added);
+        }
+    }
+
+    /// [`add`](Self::add), returning its error.
+    #[inline]
+    #[track_caller]
+    pub fn try_add<T: Component + Default>(&mut self, entity: Entity) -> Result {
+        self.require_alive(entity)?;
+        let column = self.column::<T>()?;
+        self.registry[column].declare_default::<T>();
+        if !self.is_deferred() && self.values.has(column, entity.slot()) {
+            return Ok(());
+        }
+        self.store(entity, T::default(), Manner::Add)
+    }
+
+    /// [`add`](Self::add) for a tag entity, or a component named at run time.
+    #[track_caller]
+    pub fn add_key(&mut self, entity: Entity, key: impl Into<Key>) {
+        let added = self.try_add_key(entity, key);
+        self.keep_write(added);
+    }
+
+    /// [`add_key`](Self::add_key), failing if the key is dead or its type has no known default.
+    #[track_caller]
+    pub fn try_add_key(&mut self, entity: Entity, key: impl Into<Key>) -> Result {
+        self.require_alive(entity)?;
+        let column = self.resolve(key.into())?;
+        self.require_writable(entity, column)?;
+        if !self.is_deferred() && self.values.has(column, entity.slot()) {
+            return Ok(());
+        }
+        let cell = self.stage_default(entity, column);
+        self.resume_panic();
+        self.submit(entity, Op::Store(column, cell?, Manner::Add))
+    }
+
+    /// A [`set`](Self::set) of some fields only: `edit` gets the value that is there when the write
+    /// is applied, or else a default one.
+    #[track_caller]
+    pub fn patch<T: Component + Default>(
+        &mut self,
+        entity: Entity,
+        edit: impl FnOnce(&mut T) + Send + Sync + 'static,
+    ) {
+        let patched = self.try_patch(entity, edit);
+        self.keep_write(patched);
+    }
+
+    /// [`patch`](Self::patch), returning its error.
+    #[track_caller]
+    pub fn try_patch<T: Component + Default>(
+        &mut self,
+        entity: Entity,
+        edit: impl FnOnce(&mut T) + Send + Sync + 'static,
+    ) -> Result {
+        self.require_alive(entity)?;
+        self.column::<T>()?;
+        let patch = move |world: &mut Self| world.apply_patch(entity, edit);
+        self.submit(entity, Op::Run(Box::new(patch)))
+    }
+
+    fn apply_patch<T: Component + Default>(
+        &mut self,
+        entity: Entity,
+        edit: impl FnOnce(&mut T),
+    ) -> Result {
+        let column = self.column::<T>()?;
+        if self.holds(entity, column) {
+            return self.announce_change(entity, column, |world| {
+                edit(world.value_mut(entity, column, world.own_place(entity, column))?);
+                Ok(())
+            });
+        }
+        if !self.is_alive(entity) {
+            return Ok(());
+        }
+        let cell = match self.values.locate(column, entity.slot()) {
+            Some(inherited) => self.stage_copy(entity, column, inherited)?,
+            None => self.values.stage(column, T::default()),
+        };
+        let edit = |world: &mut Self| {
+            world
+                .value_mut(entity, column, Place::Aside(cell))
+                .map(edit)
+        };
+        if self.guarded(edit).is_none() {
+            self.values.release(column, cell);
+            return Ok(());
+        }
+        self.apply_store(entity, column, cell, Manner::Set)
+    }
+
+    /// Takes the component away: exits and enters fire, then `on_remove` with the last value.
+    #[inline]
+    #[track_caller]
+    pub fn remove<T: Component>(&mut self, entity: Entity) {
+        if self.is_alive(entity) {
+            let removed = self.try_remove::<T>(entity);
+            self.keep_write(removed);
+        }
+    }
+
+    /// [`remove`](Self::remove), returning its error.
+    #[inline]
+    #[track_caller]
+    pub fn try_remove<T: Component>(&mut self, entity: Entity) -> Result {
+        self.require_alive(entity)?;
+        let column = self.column::<T>()?;
+        self.submit(entity, Op::Remove(column))
+    }
+
+    /// [`remove`](Self::remove) for a tag entity, or a component named at run time.
+    #[track_caller]
+    pub fn remove_key(&mut self, entity: Entity, key: impl Into<Key>) {
+        let removed = self.try_remove_key(entity, key);
+        self.keep_write(removed);
+    }
+
+    /// [`remove_key`](Self::remove_key), returning its error.
+    #[track_caller]
+    pub fn try_remove_key(&mut self, entity: Entity, key: impl Into<Key>) -> Result {
+        self.require_alive(entity)?;
+        let Some(column) = self.lookup(key.into()) else {
+            return Ok(());
+        };
+        self.require_writable(entity, column)?;
+        self.submit(entity, Op::Remove(column))
+    }
+
+    /// Announces a value that was edited in place: `on_set`, then updates.
+    ///
+    /// While one such mark is queued or running its `on_set`, further ones are absorbed.
+    #[inline]
+    #[track_caller]
+    pub fn modified<T: Component>(&mut self, entity: Entity) {
+        if self.is_alive(entity) {
+            let marked = self.try_modified::<T>(entity);
+            self.keep_write(marked);
+        }
+    }
+
+    /// [`modified`](Self::modified), returning its error.
+    #[inline]
+    #[track_caller]
+    pub fn try_modified<T: Component>(&mut self, entity: Entity) -> Result {
+        self.require_alive(entity)?;
+        let column = self.values.column_of(TypeId::of::<T>());
+        column.map_or(Ok(()), |column| self.mark(entity, column))
+    }
+
+    /// [`modified`](Self::modified) for a tag entity, or a component named at run time.
+    #[track_caller]
+    pub fn modified_key(&mut self, entity: Entity, key: impl Into<Key>) {
+        let marked = self.try_modified_key(entity, key);
+        self.keep_write(marked);
+    }
+
+    /// [`modified_key`](Self::modified_key), returning its error.
+    #[track_caller]
+    pub fn try_modified_key(&mut self, entity: Entity, key: impl Into<Key>) -> Result {
+        self.require_alive(entity)?;
+        let Some(column) = self.lookup(key.into()) else {
+            return Ok(());
+        };
+        self.require_writable(entity, column)?;
+        self.mark(entity, column)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn mark(&mut self, entity: Entity, column: ColumnId) -> Result {
+        let mark = self.registry[column].marks.get_mut(entity.slot());
+        if std::mem::replace(mark, entity.generation()) == entity.generation() {
+            return Ok(());
+        }
+        self.submit(entity, Op::Modified(column))
+    }
+
+    #[inline]
+    #[track_caller]
+    fn store<T: Component>(&mut self, entity: Entity, value: T, manner: Manner) -> Result {
+        let column = self.column::<T>()?;
+        if self.is_deferred() || self.registry[column].edges.is_some() {
+            let cell = self.values.stage(column, value);
+            return self.submit(entity, Op::Store(column, cell, manner));
+        }
+        let held = self.prepare_store(entity, column, manner);
+        if let Ok(Some(held)) = held {
+            // The old value is dropped last, so that a panic in its `Drop` costs no event.
+            let _old = self.values.put(column, entity.slot(), value);
+            self.announce_store(entity, column, held, manner);
+        }
+        self.resume_panic();
+        held.map(drop)
+    }
+
+    fn require_writable(&self, entity: Entity, column: ColumnId) -> Result {
+        match self.registry[column].kind {
+            Kind::Interface(_) => Err(self.value_error(ErrorKind::Interface, entity, column)),
+            _ => Ok(()),
+        }
+    }
+}

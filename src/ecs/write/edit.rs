@@ -1,0 +1,308 @@
+//! Editing a value in place.
+
+use std::{
+    any::TypeId,
+    fmt,
+    ops::{Deref, DerefMut},
+};
+
+use super::{Manner, Op};
+use crate::{
+    ecs::{Component, Error, ErrorKind, Key, Result, World},
+    storage::{Cell, ColumnId, Entity, Lent, Place},
+};
+
+/// What remains to be done when an edit ends.
+#[derive(Clone, Copy)]
+enum Ending {
+    Mark,
+    /// The value is new to the entity, and waits in this cell.
+    Store(Cell),
+    Nothing,
+}
+
+/// A value that is open for writing. Dropping this marks it [modified](World::modified).
+pub struct Mut<'w, T: Component> {
+    world: &'w mut World,
+    entity: Entity,
+    column: ColumnId,
+    place: Place,
+    ending: Ending,
+    value: std::marker::PhantomData<&'w mut T>,
+}
+
+impl World {
+    /// Edits the entity's `T` in place and marks it [modified](Self::modified), even if nothing
+    /// changed. This is vecs's `getMut`. Without a `T`, `edit` is not run.
+    ///
+    /// The edit shows at once, even while deferred; only the announcement is queued.
+    ///
+    /// # Panics
+    /// If a running callback holds this very value.
+    #[inline]
+    #[track_caller]
+    pub fn modify<T: Component, R>(
+        &mut self,
+        entity: Entity,
+        edit: impl FnOnce(&mut T) -> R,
+    ) -> Option<R> {
+        self.get_mut(entity).map(|mut value| edit(&mut value))
+    }
+
+    /// [`modify`](Self::modify), with an error in place of the panic, and for a dead entity.
+    pub fn try_modify<T: Component, R>(
+        &mut self,
+        entity: Entity,
+        edit: impl FnOnce(&mut T) -> R,
+    ) -> Result<Option<R>> {
+        Ok(self.try_get_mut(entity)?.map(|mut value| edit(&mut value)))
+    }
+
+    /// [`modify`](Self::modify) without the announcement, like a write through `&mut T` injection.
+    #[inline]
+    #[track_caller]
+    pub fn modify_quietly<T: Component, R>(
+        &mut self,
+        entity: Entity,
+        edit: impl FnOnce(&mut T) -> R,
+    ) -> Option<R> {
+        let mut value = self.get_mut(entity)?;
+        if let Ending::Mark = value.ending {
+            value.ending = Ending::Nothing;
+        }
+        Some(edit(&mut value))
+    }
+
+    /// [`modify`](Self::modify) for the [world-wide](Self::global) `T`.
+    #[track_caller]
+    pub fn modify_global<T: Component, R>(&mut self, edit: impl FnOnce(&mut T) -> R) -> Option<R> {
+        self.modify(self.component_entity(Key::of::<T>())?, edit)
+    }
+
+    /// [`modify`](Self::modify) as a guard, which marks the value when it is dropped.
+    #[inline]
+    #[track_caller]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
+        if !self.is_alive(entity) {
+            return None;
+        }
+        let opened = self.open_present::<T>(entity);
+        let opened = self.keep_or_refuse(opened)??;
+        Some(Mut::new(self, entity, opened))
+    }
+
+    /// [`get_mut`](Self::get_mut), with an error in place of the panic, and for a dead entity.
+    pub fn try_get_mut<T: Component>(&mut self, entity: Entity) -> Result<Option<Mut<'_, T>>> {
+        self.require_alive(entity)?;
+        let opened = self.open_present::<T>(entity)?;
+        Ok(opened.map(|opened| Mut::new(self, entity, opened)))
+    }
+
+    /// [`modify`](Self::modify), but an entity without a `T` gets a default one, which `edit` sees
+    /// before `on_add` does. While deferred, all such calls share that value until the drain.
+    ///
+    /// A dead entity is an error, and gives `None`.
+    #[track_caller]
+    pub fn ensure<T: Component + Default, R>(
+        &mut self,
+        entity: Entity,
+        edit: impl FnOnce(&mut T) -> R,
+    ) -> Option<R> {
+        self.ensure_mut(entity).map(|mut value| edit(&mut value))
+    }
+
+    /// [`ensure`](Self::ensure), returning its error.
+    #[track_caller]
+    pub fn try_ensure<T: Component + Default, R>(
+        &mut self,
+        entity: Entity,
+        edit: impl FnOnce(&mut T) -> R,
+    ) -> Result<R> {
+        let mut value = self.try_ensure_mut(entity)?;
+        let result = edit(&mut value);
+        value.end().map(|()| result)
+    }
+
+    /// [`ensure`](Self::ensure) as a guard, which stores or marks the value when it is dropped.
+    #[track_caller]
+    pub fn ensure_mut<T: Component + Default>(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
+        let opened = self.open_or_default::<T>(entity);
+        let opened = self.keep_or_refuse(opened)?;
+        Some(Mut::new(self, entity, opened))
+    }
+
+    /// [`ensure_mut`](Self::ensure_mut), returning its error.
+    #[track_caller]
+    pub fn try_ensure_mut<T: Component + Default>(&mut self, entity: Entity) -> Result<Mut<'_, T>> {
+        let opened = self.open_or_default::<T>(entity)?;
+        Ok(Mut::new(self, entity, opened))
+    }
+}
+
+type Opened = (ColumnId, Place, Ending);
+
+impl World {
+    #[inline]
+    fn open_present<T: Component>(&mut self, entity: Entity) -> Result<Option<Opened>> {
+        let column = self.values.column_of(TypeId::of::<T>());
+        column.map_or(Ok(None), |column| self.open(entity, column))
+    }
+
+    #[track_caller]
+    fn open_or_default<T: Component + Default>(&mut self, entity: Entity) -> Result<Opened> {
+        self.require_alive(entity)?;
+        let column = self.column::<T>()?;
+        match self.open(entity, column)? {
+            Some(opened) => Ok(opened),
+            None => self.open_new(entity, column, |w| Ok(w.values.stage(column, T::default()))),
+        }
+    }
+
+    #[inline]
+    fn open(&mut self, entity: Entity, column: ColumnId) -> Result<Option<Opened>> {
+        if self.registry[column].edges.is_some() {
+            return Err(self.value_error(ErrorKind::IsARelationship, entity, column));
+        }
+        let Some(place) = self.values.locate(column, entity.slot()) else {
+            return Ok(None);
+        };
+        if !self.values.owns(column, entity.slot()) {
+            let opened = self.open_new(entity, column, |w| w.stage_copy(entity, column, place));
+            self.resume_panic();
+            return opened.map(Some);
+        }
+        self.require_unlent(entity, column, place)?;
+        Ok(Some((column, place, Ending::Mark)))
+    }
+
+    /// Opens a value that the entity does not own yet.
+    #[track_caller]
+    fn open_new(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        make: impl FnOnce(&mut Self) -> Result<Cell>,
+    ) -> Result<Opened> {
+        if !self.is_deferred() {
+            let cell = make(self)?;
+            return Ok((column, Place::Aside(cell), Ending::Store(cell)));
+        }
+        let place = Place::Aside(self.pending_value(entity, column, make)?);
+        self.require_unlent(entity, column, place)?;
+        Ok((column, place, Ending::Nothing))
+    }
+
+    /// The value that the entity will gain in the drain. The first call makes and queues it.
+    #[track_caller]
+    pub(crate) fn pending_value(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        make: impl FnOnce(&mut Self) -> Result<Cell>,
+    ) -> Result<Cell> {
+        if let Some(&cell) = self.queue.pending_values.get(&(column, entity)) {
+            return Ok(cell);
+        }
+        let cell = make(self)?;
+        self.queue.pending_values.insert((column, entity), cell);
+        self.enqueue(entity, Op::StorePending(column));
+        Ok(cell)
+    }
+
+    pub(super) fn apply_pending(&mut self, entity: Entity, column: ColumnId) -> Result {
+        let pending = self.queue.pending_values.remove(&(column, entity));
+        pending.map_or(Ok(()), |c| self.apply_store(entity, column, c, Manner::Set))
+    }
+
+    #[inline]
+    fn require_unlent(&self, entity: Entity, column: ColumnId, place: Place) -> Result {
+        let unlent = self.values.unlent(column, place, true).map(drop);
+        unlent.map_err(|Lent| self.value_error(ErrorKind::Borrowed, entity, column))
+    }
+
+    pub(super) fn own_place(&self, entity: Entity, column: ColumnId) -> Place {
+        let place = self.values.locate(column, entity.slot());
+        place.expect("the entity should own the value")
+    }
+
+    pub(super) fn value_mut<T: Component>(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        place: Place,
+    ) -> Result<&mut T> {
+        self.require_unlent(entity, column, place)?;
+        Ok(self.values.at_mut(column, place).expect(UNLENT))
+    }
+
+    /// A refused borrow must not read as an absent value, so its plain form panics.
+    #[inline]
+    #[track_caller]
+    fn keep_or_refuse<T>(&mut self, result: Result<T>) -> Option<T> {
+        let refuse = |error: &Error| assert!(*error.kind() != ErrorKind::Borrowed, "{error}");
+        self.keep(result.inspect_err(refuse))
+    }
+}
+
+const UNLENT: &str = "an open value should not be on loan";
+
+impl<'w, T: Component> Mut<'w, T> {
+    #[inline]
+    fn new(world: &'w mut World, entity: Entity, (column, place, ending): Opened) -> Self {
+        Self {
+            world,
+            entity,
+            column,
+            place,
+            ending,
+            value: std::marker::PhantomData,
+        }
+    }
+
+    #[inline]
+    fn end(&mut self) -> Result {
+        match std::mem::replace(&mut self.ending, Ending::Nothing) {
+            Ending::Nothing => Ok(()),
+            // Running callbacks while unwinding could turn a second panic into an abort.
+            Ending::Mark if std::thread::panicking() => Ok(()),
+            Ending::Store(cell) if std::thread::panicking() => {
+                self.world.values.release(self.column, cell);
+                Ok(())
+            }
+            Ending::Mark => self.world.mark(self.entity, self.column),
+            Ending::Store(cell) => {
+                (self.world).submit(self.entity, Op::Store(self.column, cell, Manner::Set))
+            }
+        }
+    }
+}
+
+impl<T: Component> Deref for Mut<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        (self.world.values.at(self.column, self.place)).expect(UNLENT)
+    }
+}
+
+impl<T: Component> DerefMut for Mut<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        (self.world.values.at_mut(self.column, self.place)).expect(UNLENT)
+    }
+}
+
+impl<T: Component> Drop for Mut<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        let ended = self.end();
+        self.world.keep_write(ended);
+    }
+}
+
+impl<T: Component + fmt::Debug> fmt::Debug for Mut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::fmt(self, f)
+    }
+}

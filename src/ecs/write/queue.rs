@@ -1,0 +1,253 @@
+//! Deferral: the command queue, the scopes that hold it back, and the drain.
+
+use std::{collections::VecDeque, panic::Location};
+
+use foldhash::HashMap;
+
+use crate::{
+    ecs::{ErrorKind, Errors, Result, World},
+    storage::{Cell, ColumnId, Entity},
+};
+
+/// How many more commands a drain that is over its limit applies, to learn who is to blame.
+const WITNESSED_COMMANDS: usize = 256;
+/// How many reactions each command that a drain began with adds to its limit.
+const REACTIONS_PER_COMMAND: usize = 16;
+
+/// A write that the other commands cannot express. It applies at once, even in a drain.
+pub(crate) type Action = Box<dyn FnOnce(&mut World) -> Result + Send + Sync>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Manner {
+    /// Leaves what is there, and fires no `on_set`.
+    Add,
+    Set,
+}
+
+/// A value that a command carries waits in a cell of its column, so a command is plain words.
+pub(crate) enum Op {
+    Create,
+    Store(ColumnId, Cell, Manner),
+    /// Stores the value that `ensure` calls have been sharing.
+    StorePending(ColumnId),
+    Modified(ColumnId),
+    Remove(ColumnId),
+    /// Adds an edge. With no cell, the data stays, or is the default.
+    Link(ColumnId, Entity, Option<Cell>, Manner),
+    /// Links to a target that was made for the purpose.
+    LinkFresh(ColumnId, Entity),
+    Unlink(ColumnId, Entity),
+    Destroy,
+    Run(Action),
+}
+
+pub(crate) struct Command {
+    pub entity: Entity,
+    pub op: Op,
+    location: &'static Location<'static>,
+}
+
+#[derive(Default)]
+pub(crate) struct Queue {
+    /// Open scopes of both kinds.
+    scopes: u32,
+    /// The scopes that `begin_defer` opened. The others guard values that are lent in place, so no
+    /// user call may close them.
+    pub manual_scopes: u32,
+    pub draining: bool,
+    /// A trait's effect is running, whose writes are part of the current command.
+    pub in_effect: bool,
+    pub commands: VecDeque<Command>,
+    pub pending_values: HashMap<(ColumnId, Entity), Cell>,
+    pub pending_targets: HashMap<(ColumnId, Entity), Entity>,
+}
+
+impl Queue {
+    /// Closes manual scopes until at most `keep` are open, without draining.
+    pub fn abandon_manual_scopes(&mut self, keep: u32) {
+        let excess = self.manual_scopes.saturating_sub(keep);
+        self.manual_scopes -= excess;
+        self.scopes -= excess;
+    }
+
+    #[inline]
+    pub fn is_busy(&self) -> bool {
+        self.scopes != 0 || self.draining
+    }
+}
+
+impl World {
+    /// Whether writes are being queued: in a system, a `for_each`, a [`defer`](Self::defer) block
+    /// or a drain.
+    #[inline]
+    pub fn is_deferred(&self) -> bool {
+        self.queue.scopes != 0 || (self.queue.draining && !self.queue.in_effect)
+    }
+
+    /// Runs `writes` with the world deferred. Closing the outermost scope is a
+    /// [`flush`](Self::flush), whose errors this returns.
+    pub fn defer<R>(&mut self, writes: impl FnOnce(&mut Self) -> R) -> Result<R, Errors> {
+        let value = self.in_scope(|world| world.guarded(writes));
+        self.flush()?;
+        Ok(value.expect("a panic should have been passed on"))
+    }
+
+    /// Opens a deferred scope, which [`end_defer`](Self::end_defer) closes.
+    pub fn begin_defer(&mut self) {
+        self.queue.scopes += 1;
+        self.queue.manual_scopes += 1;
+    }
+
+    /// Closes a scope that [`begin_defer`](Self::begin_defer) opened. Closing the outermost is a
+    /// [`flush`](Self::flush).
+    ///
+    /// # Errors
+    /// If there is no such scope; otherwise the flush's.
+    pub fn end_defer(&mut self) -> Result<(), Errors> {
+        let Some(keep) = self.queue.manual_scopes.checked_sub(1) else {
+            return Err(self.error(ErrorKind::NotDeferred).into());
+        };
+        self.queue.abandon_manual_scopes(keep);
+        self.flush()
+    }
+
+    /// Builds the queries that are waiting, then applies the queued commands. While deferred it
+    /// does nothing.
+    ///
+    /// # Errors
+    /// Every error since the last flush or frame: of plain calls, commands and callbacks.
+    pub fn flush(&mut self) -> Result<(), Errors> {
+        self.settle();
+        self.resume_panic();
+        if self.queue.is_busy() {
+            return Ok(());
+        }
+        self.take_errors()
+    }
+
+    /// Runs `body`, which must not unwind, in a deferred scope, and drains if that was outermost.
+    #[inline]
+    pub(crate) fn in_scope<R>(&mut self, body: impl FnOnce(&mut Self) -> R) -> R {
+        self.queue.scopes += 1;
+        let value = body(self);
+        self.queue.scopes -= 1;
+        self.settle();
+        value
+    }
+
+    /// Applies a write, or queues it while deferred.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn submit(&mut self, entity: Entity, op: Op) -> Result {
+        if self.is_deferred() {
+            self.enqueue(entity, op);
+            return Ok(());
+        }
+        let applied = self.apply(entity, op);
+        self.resume_panic();
+        applied
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn enqueue(&mut self, entity: Entity, op: Op) {
+        self.queue.commands.push_back(Command {
+            entity,
+            op,
+            location: Location::caller(),
+        });
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, entity: Entity, op: Op) -> Result {
+        match op {
+            Op::Create => {
+                self.admit(entity);
+                Ok(())
+            }
+            Op::Store(column, cell, manner) => self.apply_store(entity, column, cell, manner),
+            Op::StorePending(column) => self.apply_pending(entity, column),
+            Op::Modified(column) => self.apply_modified(entity, column),
+            Op::Remove(column) => self.apply_remove(entity, column),
+            Op::Link(column, to, data, manner) => self.apply_link(entity, column, to, data, manner),
+            Op::LinkFresh(column, to) => self.apply_fresh_link(entity, column, to),
+            Op::Unlink(column, target) => self.apply_unlink(entity, column, target),
+            Op::Destroy => self.apply_destroy(entity),
+            Op::Run(action) => self.guarded(action).unwrap_or(Ok(())),
+        }
+    }
+
+    /// Builds waiting queries and drains the queue, unless that must wait for an outer scope.
+    #[inline]
+    pub(crate) fn settle(&mut self) {
+        if self.queue.is_busy() {
+            return;
+        }
+        if !self.queue.commands.is_empty() || !self.queries.waiting.is_empty() {
+            self.drain();
+        }
+        if !self.reactions.is_running() {
+            self.recycle_tags();
+        }
+    }
+
+    fn drain(&mut self) {
+        self.queue.draining = true;
+        let in_effect = std::mem::take(&mut self.queue.in_effect);
+        // The commands so far and the direct reactions to them are finite, whatever their number.
+        let direct = self.apply_wave(usize::MAX) + self.apply_wave(usize::MAX);
+        let budget = direct.saturating_mul(REACTIONS_PER_COMMAND);
+        if !self.apply_up_to(budget.saturating_add(self.options.reaction_limit)) {
+            self.reactions.suspects = Some(Vec::new());
+            let ended = self.apply_up_to(WITNESSED_COMMANDS);
+            let culprits = self.reactions.suspects.take().unwrap_or_default();
+            if !ended {
+                self.halt_callbacks(&culprits);
+                self.apply_up_to(usize::MAX);
+            }
+        }
+        self.queue.in_effect = in_effect;
+        self.queue.draining = false;
+        self.names.pending.clear();
+        self.lift_halt();
+    }
+
+    /// Returns whether that emptied the queue.
+    fn apply_up_to(&mut self, mut budget: usize) -> bool {
+        while !self.queue.commands.is_empty() || !self.queries.waiting.is_empty() {
+            if budget == 0 {
+                return false;
+            }
+            budget -= self.apply_wave(budget).max(1);
+        }
+        true
+    }
+
+    /// Applies up to `limit` of the commands that are queued now. Returns how many.
+    fn apply_wave(&mut self, limit: usize) -> usize {
+        self.build_waiting_queries();
+        let count = self.queue.commands.len().min(limit);
+        for _ in 0..count {
+            if let Some(command) = self.queue.commands.pop_front()
+                && let Err(error) = self.apply(command.entity, command.op)
+            {
+                self.report_unless_dead(error.at(command.location));
+            }
+        }
+        count
+    }
+
+    /// For the calls that need the world at rest.
+    pub(crate) fn require_idle(&self) -> Result {
+        let kind = if self.queue.is_busy() {
+            ErrorKind::Deferred
+        } else if self.pipeline.frame_open {
+            ErrorKind::InFrame
+        } else if self.reactions.is_running() {
+            ErrorKind::InCallback
+        } else {
+            return Ok(());
+        };
+        Err(self.error(kind))
+    }
+}

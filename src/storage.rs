@@ -1,0 +1,23 @@
+//! Slots, bitsets, paged stores and loans. Nothing here knows of queries, systems or Bevy.
+
+mod bitset;
+mod entities;
+mod entity;
+mod paged;
+mod panics;
+mod raw_store;
+mod slot_set;
+mod store;
+mod type_map;
+mod values;
+mod words;
+
+pub use bitset::Bitset;
+pub use entities::Entities;
+pub(crate) use entities::{Flag, Life, PoolId};
+pub use entity::Entity;
+pub(crate) use paged::Paged;
+pub(crate) use slot_set::{SlotSet, Slots};
+pub use store::{Store, join};
+pub(crate) use values::{Cell, ColumnId, Lent, PinId, Place, Values};
+pub(crate) use words::{Bits, WORD_BITS};

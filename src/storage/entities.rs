@@ -1,0 +1,366 @@
+#![forbid(unsafe_code)]
+
+use std::{
+    collections::VecDeque,
+    fmt,
+    ops::Range,
+    sync::atomic::{AtomicU32, Ordering},
+};
+
+use super::{Bitset, Entity, Paged};
+
+/// Where a slot's latest occupant is in its life.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Life {
+    /// No occupant; the slot can be handed out.
+    Free,
+    /// Has its handle, but its creation is still queued.
+    Pending,
+    Live,
+    /// Being torn down: writes are dropped, but values can still be read.
+    Dying,
+    /// Torn down, but the slot is held back: for the cascade, a waiting time, or for good.
+    Gone,
+}
+
+/// A fact about an occupant that saves looking it up elsewhere.
+#[derive(Clone, Copy)]
+pub(crate) enum Flag {
+    /// Its destruction is queued.
+    Doomed = 1 << 3,
+    /// An edge has pointed at it.
+    Target = 1 << 4,
+    /// It stands for a component.
+    Key = 1 << 5,
+}
+
+/// Generation, flags and [`Life`] in one word, so that checking a handle reads four bytes.
+#[derive(Clone, Copy, Default)]
+struct Record(u32);
+
+impl Record {
+    const LIFE_MASK: u32 = 0b111;
+    const GENERATION_SHIFT: u32 = 8;
+    const MAX_GENERATION: u32 = u32::MAX >> Self::GENERATION_SHIFT;
+
+    fn new(generation: u32, life: Life) -> Self {
+        Self(generation << Self::GENERATION_SHIFT | life as u32)
+    }
+
+    #[inline]
+    fn generation(self) -> u32 {
+        self.0 >> Self::GENERATION_SHIFT
+    }
+
+    #[inline]
+    fn life(self) -> Life {
+        match self.0 & Self::LIFE_MASK {
+            0 => Life::Free,
+            1 => Life::Pending,
+            2 => Life::Live,
+            3 => Life::Dying,
+            _ => Life::Gone,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) struct PoolId(pub usize);
+
+struct Pool {
+    slots: Range<u32>,
+    /// Automatic allocation starts here.
+    floor: u32,
+    /// Free slots between `floor` and `next` are in `freed`; later ones are found by looking.
+    next: u32,
+    freed: Bitset,
+    wait_frames: u32,
+    /// Slots that are held back, each with the frame that frees it.
+    waiting: VecDeque<(u64, u32)>,
+}
+
+/// Hands out generational handles, lowest free slot first.
+///
+/// This is the allocator that a world uses. See [`Store`](super::Store) for an example.
+pub struct Entities {
+    world: u32,
+    records: Paged<Record>,
+    /// Occupants that are `Live` or `Dying`.
+    listed: Bitset,
+    pools: Vec<Pool>,
+    frame: u64,
+}
+
+impl Entities {
+    /// An allocator with no entities, whose first slot is 1.
+    pub fn new() -> Self {
+        Self::with_pools([(1..Entity::MAX_SLOT + 1, 0)])
+    }
+
+    /// Makes an entity in the lowest free slot.
+    ///
+    /// # Panics
+    /// If every slot up to [`Entity::MAX_SLOT`] is taken.
+    pub fn spawn(&mut self) -> Entity {
+        let entity = self.reserve(PoolId(0)).expect("every slot is taken");
+        self.list(entity.slot);
+        entity
+    }
+
+    /// Ends an entity and frees its slot. Returns whether it was alive.
+    pub fn despawn(&mut self, entity: Entity) -> bool {
+        let alive = self.is_alive(entity);
+        if alive {
+            self.unlist(entity.slot);
+            self.release(entity.slot);
+        }
+        alive
+    }
+
+    /// Whether `entity` was made here and has not been despawned.
+    #[inline]
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        matches!(self.life(entity), Life::Live | Life::Pending)
+    }
+
+    /// The number of entities.
+    pub fn len(&self) -> usize {
+        self.listed.len()
+    }
+
+    /// Whether there are no entities.
+    pub fn is_empty(&self) -> bool {
+        self.listed.is_empty()
+    }
+
+    /// The entities, by ascending slot.
+    pub fn iter(&self) -> impl Iterator<Item = Entity> {
+        self.listed.iter().map(|slot| self.handle(slot))
+    }
+}
+
+impl Entities {
+    /// Takes each pool's slots, ascending and without gaps, and its waiting time in frames.
+    pub(crate) fn with_pools(pools: impl IntoIterator<Item = (Range<u32>, u32)>) -> Self {
+        static NEXT_WORLD: AtomicU32 = AtomicU32::new(1);
+        let pools = pools.into_iter().map(|(slots, wait_frames)| Pool {
+            floor: slots.start,
+            next: slots.start,
+            slots,
+            freed: Bitset::new(),
+            wait_frames,
+            waiting: VecDeque::new(),
+        });
+        Self {
+            world: NEXT_WORLD.fetch_add(1, Ordering::Relaxed),
+            records: Paged::default(),
+            listed: Bitset::new(),
+            pools: pools.collect(),
+            frame: 0,
+        }
+    }
+
+    pub(crate) fn is_foreign(&self, entity: Entity) -> bool {
+        entity.world != self.world && entity != Entity::DEAD
+    }
+
+    /// Whether `entity` is its slot's latest occupant, alive or not.
+    #[inline]
+    pub(crate) fn is_latest(&self, entity: Entity) -> bool {
+        self.records.get(entity.slot).generation() == entity.generation
+            && entity.world == self.world
+    }
+
+    /// The life of `entity`; `Gone` for an earlier occupant or a foreign handle.
+    #[inline]
+    pub(crate) fn life(&self, entity: Entity) -> Life {
+        if self.is_latest(entity) {
+            self.life_at(entity.slot)
+        } else {
+            Life::Gone
+        }
+    }
+
+    #[inline]
+    pub(crate) fn life_at(&self, slot: u32) -> Life {
+        self.records.get(slot).life()
+    }
+
+    /// The handle of the slot's latest occupant.
+    #[inline]
+    pub(crate) fn handle(&self, slot: u32) -> Entity {
+        Entity {
+            slot,
+            generation: self.records.get(slot).generation(),
+            world: self.world,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn has_flag(&self, slot: u32, flag: Flag) -> bool {
+        self.records.get(slot).0 & flag as u32 != 0
+    }
+
+    #[inline]
+    pub(crate) fn set_flag(&mut self, slot: u32, flag: Flag) {
+        self.records.get_mut(slot).0 |= flag as u32;
+    }
+
+    pub(crate) fn clear_flag(&mut self, slot: u32, flag: Flag) {
+        self.records.get_mut(slot).0 &= !(flag as u32);
+    }
+
+    #[inline]
+    pub(crate) fn set_life(&mut self, slot: u32, life: Life) {
+        let record = self.records.get_mut(slot);
+        record.0 = record.0 & !Record::LIFE_MASK | life as u32;
+    }
+
+    /// The slot that [`Self::reserve`] would take.
+    #[inline]
+    pub(crate) fn peek(&self, pool: PoolId) -> Option<u32> {
+        let pool = &self.pools[pool.0];
+        if !pool.freed.is_empty() {
+            return pool.freed.first();
+        }
+        (pool.next..pool.slots.end).find(|&slot| self.life_at(slot) == Life::Free)
+    }
+
+    /// Gives the pool's lowest free slot a `Pending` occupant.
+    #[inline]
+    pub(crate) fn reserve(&mut self, pool: PoolId) -> Option<Entity> {
+        let slot = self.peek(pool)?;
+        let pool = &mut self.pools[pool.0];
+        if slot < pool.next {
+            pool.freed.remove(slot);
+        } else {
+            pool.next = slot + 1;
+        }
+        Some(self.occupy(slot))
+    }
+
+    /// Gives one slot a `Pending` occupant, if it is valid and free.
+    pub(crate) fn reserve_at(&mut self, slot: u32) -> Option<Entity> {
+        if self.life_at(slot) != Life::Free {
+            return None;
+        }
+        self.pool_of(slot)?.freed.remove(slot);
+        Some(self.occupy(slot))
+    }
+
+    #[inline]
+    fn occupy(&mut self, slot: u32) -> Entity {
+        let record = self.records.get_mut(slot);
+        *record = Record::new(record.generation() + 1, Life::Pending);
+        Entity {
+            slot,
+            generation: record.generation(),
+            world: self.world,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn list(&mut self, slot: u32) {
+        self.set_life(slot, Life::Live);
+        self.listed.insert(slot);
+    }
+
+    #[inline]
+    pub(crate) fn unlist(&mut self, slot: u32) {
+        self.set_life(slot, Life::Gone);
+        self.listed.remove(slot);
+    }
+
+    /// Returns a `Gone` occupant's slot to its pool, unless its generations have run out.
+    #[inline]
+    pub(crate) fn release(&mut self, slot: u32) {
+        if self.records.get(slot).generation() == Record::MAX_GENERATION {
+            return;
+        }
+        let frame = self.frame;
+        match self.pool_of(slot) {
+            Some(pool) if pool.wait_frames > 0 => {
+                let due = frame + u64::from(pool.wait_frames);
+                pool.waiting.push_back((due, slot));
+            }
+            _ => self.free(slot),
+        }
+    }
+
+    #[inline]
+    fn free(&mut self, slot: u32) {
+        self.set_life(slot, Life::Free);
+        if let Some(pool) = self.pool_of(slot)
+            && (pool.floor..pool.next).contains(&slot)
+        {
+            pool.freed.insert(slot);
+        }
+    }
+
+    #[inline]
+    fn pool_of(&mut self, slot: u32) -> Option<&mut Pool> {
+        self.pools.iter_mut().rfind(|p| p.slots.contains(&slot))
+    }
+
+    /// Counts a frame, and frees the slots whose waiting time is over.
+    pub(crate) fn begin_frame(&mut self) {
+        self.frame += 1;
+        self.free_waiting(self.frame);
+    }
+
+    fn free_waiting(&mut self, frame: u64) {
+        for pool in 0..self.pools.len() {
+            while let Some((_, slot)) = self.pools[pool].waiting.pop_front_if(|w| w.0 <= frame) {
+                self.free(slot);
+            }
+        }
+    }
+
+    /// Makes automatic allocation start at `floor`. Returns whether that lies in the pool.
+    pub(crate) fn set_floor(&mut self, pool: PoolId, floor: u32) -> bool {
+        let pool = &mut self.pools[pool.0];
+        let valid = pool.slots.contains(&floor);
+        if valid {
+            (pool.floor, pool.next) = (floor, floor);
+            pool.freed.clear();
+        }
+        valid
+    }
+
+    /// Makes the pools hand out slots as new ones would. Generations carry on.
+    pub(crate) fn restart_pools(&mut self) {
+        self.free_waiting(u64::MAX);
+        for pool in 0..self.pools.len() {
+            self.set_floor(PoolId(pool), self.pools[pool].slots.start);
+        }
+    }
+}
+
+impl Default for Entities {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Entities {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.iter()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// ENT-2
+    #[test]
+    fn slot_whose_generations_run_out_is_retired() {
+        let mut entities = Entities::new();
+        *entities.records.get_mut(1) = Record::new(Record::MAX_GENERATION - 1, Life::Free);
+        let last = entities.spawn();
+        assert_eq!((last.slot, last.generation), (1, Record::MAX_GENERATION));
+        entities.despawn(last);
+        assert_eq!(entities.spawn().slot, 2);
+        assert_eq!(entities.reserve_at(1), None);
+    }
+}

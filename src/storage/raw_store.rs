@@ -1,0 +1,239 @@
+//! Values of one erased type, each at its slot, in pages that never move.
+
+use std::{
+    alloc::{self, Layout},
+    ptr::NonNull,
+};
+
+use super::words::{Bits, Indices, WORD_BITS, Words};
+
+/// Pages are cut from chunks of up to this size, so that neighbours lie together in memory.
+const MAX_CHUNK_BYTES: usize = 256 * 1024;
+const CACHE_LINE: usize = 64;
+
+/// Room for the 64 values of one presence word.
+type Page = Option<NonNull<u8>>;
+
+/// A set presence bit means that the slot's place in its page holds a valid value.
+pub(super) struct RawStore {
+    words: Words<Page>,
+    item: Layout,
+    drop: Option<unsafe fn(NonNull<u8>)>,
+    pages: PageSupply,
+}
+
+// SAFETY: the store owns its pages outright, like a `Vec`. `Store<T>` narrows these two to what
+// `T` allows, and columns only hold types that are `Send + Sync`.
+unsafe impl Send for RawStore {}
+// SAFETY: as above; `&self` methods change nothing.
+unsafe impl Sync for RawStore {}
+
+impl RawStore {
+    pub fn of<T>() -> Self {
+        unsafe fn drop_as<T>(value: NonNull<u8>) {
+            // SAFETY: `drop_value`'s caller passes a valid value of the store's type.
+            unsafe { value.cast::<T>().drop_in_place() }
+        }
+        Self {
+            words: Words::default(),
+            item: Layout::new::<T>(),
+            drop: std::mem::needs_drop::<T>().then_some(drop_as::<T>),
+            pages: PageSupply::default(),
+        }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    #[inline]
+    pub fn contains(&self, slot: u32) -> bool {
+        self.words.contains(slot)
+    }
+
+    pub fn slots(&self) -> Indices<'_, Page> {
+        self.words.iter()
+    }
+
+    /// The presence bits of a word, and its page if it has ever held a value.
+    #[inline]
+    pub fn page(&self, word: u32) -> (u64, Page) {
+        self.words
+            .word(word)
+            .map_or((0, None), |word| (word.bits, word.extra))
+    }
+
+    /// The words that hold a value, ascending.
+    pub fn words(&self) -> impl Iterator<Item = (u32, u64)> {
+        self.words.words().map(|(index, word)| (index, word.bits))
+    }
+
+    #[inline]
+    pub fn get(&self, slot: u32) -> Option<NonNull<u8>> {
+        self.get_sized(slot, self.item.size())
+    }
+
+    /// [`Self::get`] with the stride known at compile time. `T` should be the store's type.
+    #[inline]
+    pub fn get_as<T>(&self, slot: u32) -> Option<NonNull<T>> {
+        self.get_sized(slot, size_of::<T>()).map(NonNull::cast)
+    }
+
+    #[inline]
+    fn get_sized(&self, slot: u32, size: usize) -> Option<NonNull<u8>> {
+        let word = self.words.word(slot / WORD_BITS)?;
+        if word.bits >> (slot % WORD_BITS) & 1 == 0 {
+            return None;
+        }
+        place_in(word.extra?, slot, size)
+    }
+
+    /// Marks `slot` present. Returns its place, and whether that holds a value already.
+    ///
+    /// # Safety
+    /// If it does not, the caller must write one before the store is used again.
+    #[inline]
+    pub unsafe fn occupy(&mut self, slot: u32) -> (NonNull<u8>, bool) {
+        let (fresh, page) = self.words.insert(slot);
+        let page = *page.get_or_insert_with(|| self.pages.next(self.item));
+        // SAFETY: a page has room for 64 items.
+        let place = unsafe { page.add((slot % WORD_BITS) as usize * self.item.size()) };
+        (place, !fresh)
+    }
+
+    /// Marks `slot` absent and hands its value, still in place, over to the caller.
+    #[inline]
+    pub fn vacate(&mut self, slot: u32) -> Option<NonNull<u8>> {
+        place_in(self.words.remove(slot)??, slot, self.item.size())
+    }
+
+    /// # Safety
+    /// `T` must be the store's type, and no reference to the slot's value may be live.
+    #[inline]
+    pub unsafe fn insert<T>(&mut self, slot: u32, value: T) -> Option<T> {
+        // SAFETY: the place is written on both branches, and read only if it held a value.
+        unsafe {
+            let (place, occupied) = self.occupy(slot);
+            if occupied {
+                return Some(place.cast::<T>().replace(value));
+            }
+            place.cast::<T>().write(value);
+            None
+        }
+    }
+
+    /// Copies the bytes of one item.
+    ///
+    /// # Safety
+    /// Both must be distinct places for the store's type, and `to` must not be referenced.
+    #[inline]
+    pub unsafe fn copy(&self, from: NonNull<u8>, to: NonNull<u8>) {
+        if self.item.size() != 0 {
+            // SAFETY: the caller's promise.
+            unsafe { to.copy_from_nonoverlapping(from, self.item.size()) }
+        }
+    }
+
+    #[inline]
+    pub fn needs_drop(&self) -> bool {
+        self.drop.is_some()
+    }
+
+    /// # Safety
+    /// `value` must be a valid value of the store's type that nothing will use again.
+    #[inline]
+    pub unsafe fn drop_value(&self, value: NonNull<u8>) {
+        if let Some(drop) = self.drop {
+            // SAFETY: the caller's promise.
+            unsafe { drop(value) }
+        }
+    }
+
+    /// Drops every value. If one `Drop` panics, the rest are still dropped, as in a `Vec`.
+    pub fn clear(&mut self) {
+        struct Finish<'a>(&'a mut RawStore);
+        impl Drop for Finish<'_> {
+            fn drop(&mut self) {
+                self.0.drop_values();
+            }
+        }
+        if self.needs_drop() {
+            Finish(self).0.drop_values();
+        }
+        self.words.clear();
+    }
+
+    fn drop_values(&mut self) {
+        let mut from = 0;
+        while let Some((index, &word)) = self.words.next_word(from) {
+            for bit in Bits(word.bits) {
+                if let Some(value) = self.vacate(index * WORD_BITS + bit) {
+                    // SAFETY: `vacate` handed the value over.
+                    unsafe { self.drop_value(value) }
+                }
+            }
+            from = index + 1;
+        }
+    }
+}
+
+impl Drop for RawStore {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}
+
+#[inline]
+fn place_in(page: NonNull<u8>, slot: u32, size: usize) -> Option<NonNull<u8>> {
+    NonNull::new(
+        page.as_ptr()
+            .wrapping_add((slot % WORD_BITS) as usize * size),
+    )
+}
+
+/// Hands out pages, and frees them all when dropped.
+#[derive(Default)]
+struct PageSupply {
+    chunks: Vec<(NonNull<u8>, Layout)>,
+    /// Bytes of the last chunk that are handed out.
+    used: usize,
+    total: usize,
+}
+
+impl PageSupply {
+    /// Aborts rather than unwinds on failure, because the slot is already marked present.
+    #[cold]
+    fn next(&mut self, item: Layout) -> NonNull<u8> {
+        if item.size() == 0 {
+            return item.dangling_ptr();
+        }
+        let page_bytes = item.size().saturating_mul(WORD_BITS as usize);
+        if self.chunks.last().is_none_or(|c| c.1.size() == self.used) {
+            // Growing by an eighth bounds the waste for a rare component.
+            let pages = ((self.total / 8).min(MAX_CHUNK_BYTES) / page_bytes).max(1);
+            let layout = Layout::from_size_align(pages * page_bytes, item.align().max(CACHE_LINE))
+                .unwrap_or_else(|_| alloc::handle_alloc_error(item));
+            // SAFETY: the layout's size is not zero.
+            let chunk = NonNull::new(unsafe { alloc::alloc(layout) })
+                .unwrap_or_else(|| alloc::handle_alloc_error(layout));
+            self.chunks.push((chunk, layout));
+            self.total += layout.size();
+            self.used = 0;
+        }
+        let (chunk, _) = self.chunks[self.chunks.len() - 1];
+        // SAFETY: a chunk is a whole number of pages, and this one is not used up.
+        let page = unsafe { chunk.add(self.used) };
+        self.used += page_bytes;
+        page
+    }
+}
+
+impl Drop for PageSupply {
+    fn drop(&mut self) {
+        for &(chunk, layout) in &self.chunks {
+            // SAFETY: allocated in `next` with this layout, and freed only here.
+            unsafe { alloc::dealloc(chunk.as_ptr(), layout) }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+#![forbid(unsafe_code)]
+
+use std::{
+    any::TypeId,
+    hash::{Hash, Hasher},
+};
+
+use foldhash::HashMap;
+
+const FRONT_LEN: usize = 512;
+
+/// A map from types that mostly answers with one comparison at an address known at compile time.
+pub(super) struct TypeMap<V> {
+    /// The first type to claim each place. It has no loop, so a look-up can leave a hot loop.
+    front: Box<[(TypeId, V); FRONT_LEN]>,
+    all: HashMap<TypeId, V>,
+}
+
+/// Marks an unclaimed place. No other module can name it.
+struct Vacant;
+
+impl<V: Copy + Default> TypeMap<V> {
+    #[inline]
+    pub fn get(&self, key: TypeId) -> Option<V> {
+        let (claimant, value) = self.front[place(key)];
+        if claimant == key {
+            Some(value)
+        } else {
+            self.get_displaced(key)
+        }
+    }
+
+    #[cold]
+    fn get_displaced(&self, key: TypeId) -> Option<V> {
+        self.all.get(&key).copied()
+    }
+
+    pub fn insert(&mut self, key: TypeId, value: V) {
+        let entry = &mut self.front[place(key)];
+        if entry.0 == TypeId::of::<Vacant>() {
+            *entry = (key, value);
+        }
+        self.all.insert(key, value);
+    }
+}
+
+impl<V: Copy + Default> Default for TypeMap<V> {
+    fn default() -> Self {
+        Self {
+            front: Box::new([(TypeId::of::<Vacant>(), V::default()); FRONT_LEN]),
+            all: HashMap::default(),
+        }
+    }
+}
+
+#[inline]
+fn place(key: TypeId) -> usize {
+    /// A `TypeId` is a hash already.
+    struct PassThrough(u64);
+    impl Hasher for PassThrough {
+        fn write(&mut self, bytes: &[u8]) {
+            self.0 = bytes.iter().fold(self.0, |h, &b| h << 8 | u64::from(b));
+        }
+        #[inline]
+        fn write_u64(&mut self, value: u64) {
+            self.0 = value;
+        }
+        #[inline]
+        fn finish(&self) -> u64 {
+            self.0
+        }
+    }
+    let mut hasher = PassThrough(0);
+    key.hash(&mut hasher);
+    hasher.finish() as usize % FRONT_LEN
+}

@@ -1,0 +1,327 @@
+//! Every component value of a world, and who is holding which.
+//!
+//! A value normally lives at *home*: its entity's slot in its column. It lives *aside*, in a
+//! counted cell of the same column, while it waits in a command, after it was removed but is still
+//! needed, and while it is lent to a callback that may overwrite or remove it.
+//!
+//! The safe methods here refuse, or assert against, whatever would break a live [loan](loans).
+
+mod column;
+mod loans;
+mod pins;
+mod signatures;
+
+use std::{
+    any::{Any, TypeId},
+    ptr::NonNull,
+};
+
+use self::{column::Column, loans::Loans, pins::Pins, signatures::Signatures};
+pub(crate) use self::{loans::Lent, pins::PinId};
+use super::{Bitset, panics::Panics, type_map::TypeMap};
+
+/// A column's index. A type keeps its column for the life of the world.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Debug)]
+pub struct ColumnId(pub(crate) u32);
+
+impl ColumnId {
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A counted place for one value, away from any slot.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) struct Cell(u32);
+
+/// Where in its column a value lies.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Place {
+    Home(u32),
+    Aside(Cell),
+}
+
+#[derive(Default)]
+pub(crate) struct Values {
+    columns: Vec<Column>,
+    types: TypeMap<ColumnId>,
+    signatures: Signatures,
+    loans: Loans,
+    pins: Pins,
+    pub panics: Panics,
+}
+
+/// Columns.
+impl Values {
+    #[inline]
+    pub fn column_of(&self, type_id: TypeId) -> Option<ColumnId> {
+        self.types.get(type_id)
+    }
+
+    /// Adds the column that `T` is looked up in.
+    pub fn add_column<T: Any + Send + Sync>(&mut self) -> ColumnId {
+        let column = self.add_unlisted_column::<T>();
+        self.types.insert(TypeId::of::<T>(), column);
+        column
+    }
+
+    /// Adds a column of `T` that is known by its id alone.
+    pub fn add_unlisted_column<T: Any + Send + Sync>(&mut self) -> ColumnId {
+        self.columns.push(Column::of::<T>());
+        ColumnId(self.columns.len() as u32 - 1)
+    }
+
+    #[inline]
+    fn typed<T: Any>(&mut self, column: ColumnId) -> &mut Column {
+        let column = &mut self.columns[column.index()];
+        assert!(column.holds::<T>(), "the column should hold this type");
+        column
+    }
+}
+
+/// Reading.
+impl Values {
+    /// Whether the slot has a value of its own or an inherited one.
+    #[inline]
+    pub fn has(&self, column: ColumnId, slot: u32) -> bool {
+        self.signatures.contains(slot, column)
+    }
+
+    #[inline]
+    pub fn owns(&self, column: ColumnId, slot: u32) -> bool {
+        self.columns[column.index()].home.contains(slot)
+    }
+
+    #[inline]
+    pub fn owner_count(&self, column: ColumnId) -> usize {
+        self.columns[column.index()].home.len()
+    }
+
+    pub fn carrier_count(&self, column: ColumnId) -> usize {
+        self.owner_count(column) + self.columns[column.index()].heirs.len()
+    }
+
+    /// The slots with a value of their own, ascending.
+    pub fn owners(&self, column: ColumnId) -> impl Iterator<Item = u32> {
+        self.columns[column.index()].home.slots()
+    }
+
+    /// The slots with an inherited value, ascending.
+    pub fn heirs(&self, column: ColumnId) -> impl Iterator<Item = u32> {
+        let heirs = &self.columns[column.index()].heirs;
+        heirs.iter().map(|(slot, _)| slot)
+    }
+
+    /// The slot whose value this one inherits.
+    #[inline]
+    pub fn lender(&self, column: ColumnId, slot: u32) -> Option<u32> {
+        self.columns[column.index()].heirs.get(slot).copied()
+    }
+
+    /// The columns that the slot has a value in, by ascending index.
+    #[inline]
+    pub fn columns_at(&self, slot: u32) -> impl Iterator<Item = ColumnId> {
+        self.signatures.columns(slot)
+    }
+
+    /// [`Self::has`] for the first 64 columns at once.
+    #[inline]
+    pub fn signature(&self, slot: u32) -> u64 {
+        self.signatures.first_plane(slot)
+    }
+
+    /// Where the slot's value is, be it its own or inherited.
+    #[inline]
+    pub fn locate(&self, column: ColumnId, slot: u32) -> Option<Place> {
+        self.columns[column.index()].locate(slot)
+    }
+
+    #[inline]
+    pub fn get<T: Any>(&self, slot: u32) -> Result<Option<&T>, Lent> {
+        let Some(id) = self.column_of(TypeId::of::<T>()) else {
+            return Ok(None);
+        };
+        let column = &self.columns[id.index()];
+        if column.loans == 0 {
+            if let Some(value) = column.home.get_as::<T>(slot) {
+                // SAFETY: `add_column` made this column for `T`. With no loans the value is at
+                // home and no callback holds it, and `&self` keeps it unchanged.
+                return Ok(Some(unsafe { value.as_ref() }));
+            }
+            if column.heirs.is_empty() {
+                return Ok(None);
+            }
+        }
+        self.get_in(id, slot)
+    }
+
+    pub fn get_in<T: Any>(&self, column: ColumnId, slot: u32) -> Result<Option<&T>, Lent> {
+        let place = self.locate(column, slot);
+        place.map(|place| self.at(column, place)).transpose()
+    }
+
+    pub fn at<T: Any>(&self, column: ColumnId, place: Place) -> Result<&T, Lent> {
+        let holds = self.columns[column.index()].holds::<T>();
+        assert!(holds, "the column should hold this type");
+        // SAFETY: the value is a `T` that no callback may write, and `&self` keeps it unchanged.
+        Ok(unsafe { self.unlent(column, place, false)?.cast().as_ref() })
+    }
+
+    pub fn any_at(&self, column: ColumnId, place: Place) -> Result<&dyn Any, Lent> {
+        let value = self.unlent(column, place, false)?;
+        // SAFETY: no callback may write the value, and `&self` keeps it unchanged.
+        Ok(unsafe { self.as_any(column, value).as_ref() })
+    }
+
+    /// Attaches the column's type to a pointer to one of its values.
+    pub fn as_any(&self, column: ColumnId, value: NonNull<u8>) -> NonNull<dyn Any> {
+        (self.columns[column.index()].as_any)(value)
+    }
+}
+
+/// Writing.
+impl Values {
+    #[inline]
+    pub fn at_mut<T: Any>(&mut self, column: ColumnId, place: Place) -> Result<&mut T, Lent> {
+        let value = self.unlent(column, place, true)?;
+        self.typed::<T>(column).touch_place(place);
+        // SAFETY: the value is a `T` that no callback holds, and `&mut self` keeps it exclusive.
+        Ok(unsafe { value.cast().as_mut() })
+    }
+
+    /// Gives the slot a value of its own. Returns the old one, unless a callback still holds that.
+    #[inline]
+    pub fn put<T: Any>(&mut self, column: ColumnId, slot: u32, value: T) -> Option<T> {
+        self.make_room(column, slot);
+        let data = self.typed::<T>(column);
+        // SAFETY: the column holds `T`, and `make_room` left no reference to the home place.
+        let old = unsafe { data.home.insert(slot, value) };
+        data.touch(slot);
+        if old.is_none() {
+            self.signatures.insert(slot, column);
+        }
+        old
+    }
+
+    /// [`Self::put`] for a value in a cell that only the caller holds. The cell is used up.
+    #[inline]
+    pub fn put_cell(&mut self, column: ColumnId, slot: u32, cell: Cell) {
+        self.make_room(column, slot);
+        // SAFETY: `make_room` left no reference to the home place.
+        unsafe { self.columns[column.index()].move_in(cell, slot, &mut self.panics) };
+        self.signatures.insert(slot, column);
+    }
+
+    /// Ensures that nothing refers to the slot's home place, and that it inherits nothing.
+    #[inline]
+    fn make_room(&mut self, column: ColumnId, slot: u32) {
+        if self.columns[column.index()].loans != 0 {
+            self.assert_movable(column, slot);
+            self.columns[column.index()].abandon_displaced(slot);
+        }
+        let heirs = &mut self.columns[column.index()].heirs;
+        if !heirs.is_empty() {
+            heirs.remove(slot);
+        }
+    }
+
+    /// Puts a value in a cell, which the caller must use up or release.
+    #[inline]
+    pub fn stage<T: Any>(&mut self, column: ColumnId, value: T) -> Cell {
+        let column = self.typed::<T>(column);
+        let cell = column.new_cell();
+        // SAFETY: the column holds `T`, and the cell is empty.
+        unsafe { column.aside.insert(cell.0, value) };
+        cell
+    }
+
+    /// Moves the slot's own value to a cell, which the caller must release.
+    #[inline]
+    pub fn take(&mut self, column: ColumnId, slot: u32) -> Option<Cell> {
+        self.assert_movable(column, slot);
+        let data = &mut self.columns[column.index()];
+        // SAFETY: nothing refers to the home place.
+        let cell = unsafe { data.move_out(slot) }?;
+        self.pins.follow(data, slot, cell);
+        self.signatures.remove(slot, column);
+        Some(cell)
+    }
+
+    /// Drops the slot's value, or lets go of it if it is inherited or still needed.
+    #[inline]
+    pub fn discard(&mut self, column: ColumnId, slot: u32) {
+        let data = &mut self.columns[column.index()];
+        if data.loans != 0 || data.is_pinned(slot) {
+            if let Some(cell) = self.take(column, slot) {
+                return self.release(column, cell);
+            }
+        } else if let Some(value) = data.home.vacate(slot) {
+            data.touch(slot);
+            // SAFETY: `vacate` handed the value over, and the column has no loans.
+            unsafe { data.drop_value(value, &mut self.panics) };
+            return self.signatures.remove(slot, column);
+        }
+        self.set_lender(column, slot, None);
+    }
+
+    /// Gives up one count of a cell.
+    #[inline]
+    pub fn release(&mut self, column: ColumnId, cell: Cell) {
+        self.columns[column.index()].release(cell, &mut self.panics);
+    }
+
+    /// Makes a slot with no value of its own inherit `lender`'s, or nothing.
+    pub fn set_lender(&mut self, column: ColumnId, slot: u32, lender: Option<u32>) {
+        let data = &mut self.columns[column.index()];
+        data.touch(slot);
+        if let Some(lender) = lender {
+            data.heirs.insert(slot, lender);
+            self.signatures.insert(slot, column);
+        } else if data.heirs.remove(slot).is_some() {
+            self.signatures.remove(slot, column);
+        }
+    }
+}
+
+/// Noticing every write, announced or not.
+impl Values {
+    /// Starts recording the slots whose value is added, removed or lent for writing. Present
+    /// carriers count as touched.
+    pub fn track_touched(&mut self, column: ColumnId) {
+        let carriers: Bitset = self.owners(column).chain(self.heirs(column)).collect();
+        let touched = &mut self.columns[column.index()].touched;
+        touched.get_or_insert_default().extend(carriers.iter());
+    }
+
+    #[inline]
+    pub fn is_tracked(&self, column: ColumnId) -> bool {
+        self.columns[column.index()].touched.is_some()
+    }
+
+    /// Replaces the contents of `into` with the slots touched since the last call.
+    pub fn drain_touched(&mut self, column: ColumnId, into: &mut Bitset) {
+        into.clear();
+        let column = &mut self.columns[column.index()];
+        if let Some(touched) = column.touched.as_mut().filter(|set| !set.is_empty()) {
+            std::mem::swap(touched, into);
+            for (heir, &lender) in column.heirs.iter() {
+                if into.contains(lender) {
+                    into.insert(heir);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub fn touch(&mut self, column: ColumnId, slot: u32) {
+        self.columns[column.index()].touch(slot);
+    }
+
+    #[inline]
+    pub fn touch_word(&mut self, column: ColumnId, word: u32, bits: u64) {
+        if let Some(touched) = &mut self.columns[column.index()].touched {
+            touched.insert_word(word, bits);
+        }
+    }
+}

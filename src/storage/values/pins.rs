@@ -1,0 +1,112 @@
+//! References from inbox events to values, which follow a value when it is removed.
+#![forbid(unsafe_code)]
+
+use std::num::NonZeroU32;
+
+use super::{Cell, Column, ColumnId, Place, Values};
+
+/// Keeps one value readable, attached or not, until it is given to [`Values::unpin`].
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) struct PinId(NonZeroU32);
+
+/// All the events that refer to one attached value share a pin.
+#[derive(Clone, Copy)]
+struct Pin {
+    column: ColumnId,
+    /// `Home` while the value is attached. Afterwards the pin holds a count of its cell.
+    place: Place,
+    holders: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Pins {
+    pins: Vec<Pin>,
+    free: Vec<PinId>,
+}
+
+impl Pins {
+    #[inline]
+    fn get_mut(&mut self, id: PinId) -> &mut Pin {
+        &mut self.pins[id.0.get() as usize - 1]
+    }
+
+    #[inline]
+    fn add(&mut self, column: ColumnId, place: Place) -> PinId {
+        let pin = Pin {
+            column,
+            place,
+            holders: 1,
+        };
+        if let Some(id) = self.free.pop() {
+            *self.get_mut(id) = pin;
+            return id;
+        }
+        let id = NonZeroU32::MIN.saturating_add(self.pins.len() as u32);
+        self.pins.push(pin);
+        PinId(id)
+    }
+
+    /// Points the slot's pin, if it has one, at the cell that its value has moved to.
+    #[inline]
+    pub fn follow(&mut self, column: &mut Column, slot: u32, cell: Cell) {
+        if column.is_pinned(slot)
+            && let Some(id) = column.pins.get_mut(slot).take()
+        {
+            column.pin_count -= 1;
+            column.retain(cell);
+            self.get_mut(id).place = Place::Aside(cell);
+        }
+    }
+}
+
+impl Values {
+    /// Pins the value that the slot owns or inherits.
+    #[inline]
+    pub fn pin(&mut self, column: ColumnId, slot: u32) -> Option<PinId> {
+        let data = &mut self.columns[column.index()];
+        let owner = data.owner(slot)?;
+        let shared = data.pins.get_mut(owner);
+        match *shared {
+            Some(id) => self.pins.get_mut(id).holders += 1,
+            None => {
+                *shared = Some(self.pins.add(column, Place::Home(owner)));
+                data.pin_count += 1;
+            }
+        }
+        *shared
+    }
+
+    /// Pins a value that has been removed.
+    pub fn pin_cell(&mut self, column: ColumnId, cell: Cell) -> PinId {
+        self.columns[column.index()].retain(cell);
+        self.pins.add(column, Place::Aside(cell))
+    }
+
+    /// Where the pinned value is now.
+    #[inline]
+    pub fn pinned(&self, id: PinId) -> Place {
+        let pin = &self.pins.pins[id.0.get() as usize - 1];
+        match pin.place {
+            Place::Home(slot) => self.columns[pin.column.index()].place_of(slot),
+            aside => aside,
+        }
+    }
+
+    #[inline]
+    pub fn unpin(&mut self, id: PinId) {
+        let pin = self.pins.get_mut(id);
+        pin.holders -= 1;
+        if pin.holders != 0 {
+            return;
+        }
+        let column = &mut self.columns[pin.column.index()];
+        match pin.place {
+            Place::Home(slot) => {
+                *column.pins.get_mut(slot) = None;
+                column.pin_count -= 1;
+            }
+            Place::Aside(cell) => column.release(cell, &mut self.panics),
+        }
+        self.pins.free.push(id);
+    }
+}
