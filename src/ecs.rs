@@ -17,8 +17,10 @@ pub(crate) mod query;
 mod reactions;
 mod relationship;
 mod report;
+pub(crate) mod scene;
 pub(crate) mod system;
 mod traits;
+mod uid;
 mod world;
 pub(crate) mod write;
 
@@ -31,8 +33,8 @@ pub use self::{
     error::{Error, ErrorKind, Errors, Result},
     inherit::{IsA, OnInstantiate},
     inject::{
-        Callback, Cloned, Down, Dyn, DynMut, Inject, Iter, Outcome, Parent, Reaction, ReadOnly,
-        Target, Targets,
+        Callback, Cloned, Comparison, Down, Dyn, DynMut, Inject, Iter, KeyFunction, Outcome,
+        Parent, Reaction, ReadOnly, Target, Targets,
     },
     module::{IntoModule, Module},
     options::{IdPool, WorldOptions},
@@ -43,6 +45,7 @@ pub use self::{
     },
     query::{Builder, Filter, Group, GroupKey, Pass, Query, QueryBuilder, Watch},
     relationship::{ChildOf, DependsOn, EdgeChange, OnDeleteTarget, Relationship, SilenceSource},
+    scene::Scene,
     system::{Cadence, Callbacks, Clock, System, SystemBuilder, SystemStats, TickSource},
     traits::{Implements, MultiTarget, OneOf, OwnedTarget, Requires, Singleton, Traversable, With},
     world::World,

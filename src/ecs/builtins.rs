@@ -2,7 +2,7 @@
 
 use super::{
     ChildOf, Component, DependsOn, Identity, IsA, OnDeleteTarget, Phase, Query, Relationship,
-    Result, SilenceSource, System, Traversable, World, entity, inherit, query, traits,
+    Result, SilenceSource, System, Traversable, World, entity, inherit, query, scene, traits,
 };
 use crate::storage::ColumnId;
 
@@ -28,6 +28,7 @@ impl World {
         query::install(self);
         traits::install(self)?;
         inherit::install(self)?;
+        scene::install(self)?;
         for column in [CHILD_OF, DEPENDS_ON, IS_A] {
             self.try_add::<Traversable>(self.registry[column].entity)?;
         }

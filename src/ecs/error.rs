@@ -61,6 +61,12 @@ pub enum ErrorKind {
     Cycle,
     #[error("{0} is not one of the relationship's allowed targets")]
     NotOneOf(Entity),
+    #[error("an edge that destroys its source with its target cannot join two scenes")]
+    AcrossScenes,
+    #[error("a UID cannot be empty")]
+    EmptyUid,
+    #[error("the UID `{0}` is taken in this scene")]
+    UidTaken(String),
 
     #[error("the query is already built")]
     AlreadyBuilt,
@@ -75,6 +81,8 @@ pub enum ErrorKind {
     Deferred,
     #[error("no `begin_defer` is open")]
     NotDeferred,
+    #[error("a system ended with a `begin_defer` still open")]
+    UnclosedScope,
     #[error("this cannot be done during a frame")]
     InFrame,
     #[error("no frame is open")]

@@ -4,8 +4,8 @@
 //! costs the same at any depth.
 
 use super::{
-    Component, ComponentMut, ErrorKind, Query, Relationship, Result, Singleton, Stage, System,
-    World, Write, WriteKind,
+    Component, ComponentMut, ErrorKind, Query, Relationship, Result, Scene, Singleton, Stage,
+    System, World, Write, WriteKind,
     builtins::{IDENTITY, IS_A},
     component::{Key, Kind},
     query::Change,
@@ -160,11 +160,12 @@ impl World {
 
     fn policy(&self, column: ColumnId) -> OnInstantiate {
         let info = &self.registry[column];
-        let marks_a_query = [Key::of::<Query>(), Key::of::<System>()].map(|key| self.lookup(key));
+        let handles = [Key::of::<Query>(), Key::of::<System>(), Key::of::<Scene>()]
+            .map(|key| self.lookup(key));
         if info.edges.is_some()
             || matches!(info.kind, Kind::Interface(_))
             || column == IDENTITY
-            || marks_a_query.contains(&Some(column))
+            || handles.contains(&Some(column))
             || self.has::<Singleton>(info.entity)
         {
             return OnInstantiate::DontInherit;

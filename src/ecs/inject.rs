@@ -15,7 +15,7 @@ mod sweep;
 use std::ptr::NonNull;
 
 pub(crate) use access::{Access, Hop, Path, Term};
-pub use callback::{Callback, Outcome, Reaction};
+pub use callback::{Callback, Comparison, KeyFunction, Outcome, Reaction};
 pub(crate) use fetch::{Pinned, Visit, pin_for_event};
 pub(crate) use injection::{Injection, OwnedCallback, Refusal, SharedCallback, own, share};
 pub use items::{Cloned, Dyn, DynMut};

@@ -205,6 +205,7 @@ impl World {
             entity,
             config,
         });
+        self.place_in_scene(entity, self.scene_for_new_entities());
         self.create(entity, self.scope);
         let outcome = self.guarded(|world| init(world, entity));
         let loaded = self.modules.remove(type_id);

@@ -54,6 +54,7 @@ pub struct WorldOptions {
     pub(crate) skip_stale_enter: bool,
     pub(crate) inbox_limit: usize,
     pub(crate) reaction_limit: usize,
+    pub(crate) uid_namespace: Option<String>,
 }
 
 impl Default for WorldOptions {
@@ -68,6 +69,7 @@ impl Default for WorldOptions {
             skip_stale_enter: false,
             inbox_limit: 1 << 20,
             reaction_limit: 1 << 20,
+            uid_namespace: None,
         }
     }
 }
@@ -106,6 +108,14 @@ impl WorldOptions {
     #[must_use]
     pub fn reaction_limit(mut self, commands: usize) -> Self {
         self.reaction_limit = commands;
+        self
+    }
+
+    /// What generated [UIDs](super::World::uid) start with. Worlds with one namespace generate the
+    /// same UIDs. The default is a random one.
+    #[must_use]
+    pub fn uid_namespace(mut self, namespace: impl Into<String>) -> Self {
+        self.uid_namespace = Some(namespace.into());
         self
     }
 

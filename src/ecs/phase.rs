@@ -99,7 +99,7 @@ impl World {
     #[track_caller]
     pub fn phase(&mut self, phase: impl IntoPhase) -> Entity {
         let entity = match phase.named() {
-            Named::ByName(name) => self.named(name),
+            Named::ByName(name) => self.in_scene(None, |world| world.named(name)),
             Named::ByEntity(entity) => entity,
         };
         self.add::<Phase>(entity);

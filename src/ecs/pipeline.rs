@@ -157,7 +157,7 @@ impl World {
     /// The default is `with(target::<DependsOn>(has::<Phase>())).cascade::<DependsOn>()`.
     #[track_caller]
     pub fn set_pipeline(&mut self, define: impl FnOnce(QueryBuilder<'_>) -> QueryBuilder<'_>) {
-        let query = define(self.query("vecs::Pipeline").with(has::<System>()))
+        let query = define(self.query("vecs::Pipeline").shared().with(has::<System>()))
             .edit(|query| query.order.get_or_insert_default().ties_by_creation = true)
             .build();
         if let Some(superseded) = self.pipeline.next_query.replace(query) {
@@ -231,6 +231,16 @@ impl World {
                 self.resume_panic();
             }
         }
+    }
+
+    /// Orders systems as the last frame did, and those that it left out after them.
+    pub(crate) fn place_in_pipeline(&self, id: QueryId) -> (usize, u64) {
+        let index = self
+            .pipeline
+            .schedule
+            .iter()
+            .position(|system| system.id == id);
+        (index.unwrap_or(usize::MAX), self.queries[id].created)
     }
 
     pub(crate) fn require_between_systems(&self) -> Result {

@@ -9,7 +9,9 @@ use super::{
     query::Queries,
     reactions::Reactions,
     report::Report,
+    scene::Scenes,
     system::Clocks,
+    uid::Uids,
     write::{Departure, Queue},
 };
 use crate::storage::{Entities, Entity, Values};
@@ -50,6 +52,8 @@ pub struct World<Unsized: ?Sized = [()]> {
     pub(crate) clocks: Clocks,
     pub(crate) names: Names,
     pub(crate) modules: Modules,
+    pub(crate) scenes: Scenes,
+    pub(crate) uids: Uids,
     pub(crate) report: Report,
     pub(crate) reactions: Reactions,
     pub(crate) teardown: Teardown,
@@ -84,6 +88,8 @@ impl World {
             clocks: Clocks::default(),
             names: Names::default(),
             modules: Modules::default(),
+            scenes: Scenes::default(),
+            uids: Uids::new(options.uid_namespace.clone()),
             report: Report::default(),
             reactions: Reactions::default(),
             teardown: Teardown::default(),

@@ -32,6 +32,8 @@ pub(crate) enum Flag {
     Target = 1 << 4,
     /// It stands for a component.
     Key = 1 << 5,
+    /// It has a scene or a UID to forget when it dies.
+    Labelled = 1 << 6,
 }
 
 /// Generation, flags and [`Life`] in one word, so that checking a handle reads four bytes.

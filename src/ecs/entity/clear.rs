@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::Mode;
 use crate::{
     ecs::{
-        ErrorKind, Errors, OnDeleteTarget, Phase, Query, Result, World, builtins::CHILD_OF,
+        ErrorKind, Errors, OnDeleteTarget, Phase, Query, Result, Scene, World, builtins::CHILD_OF,
         write::Op,
     },
     storage::{Entity, Flag},
@@ -15,7 +15,7 @@ use crate::{
 const MAX_ROUNDS: usize = 64;
 
 impl World {
-    /// Destroys every entity but the components, modules, queries, systems and phases: a level
+    /// Destroys every entity but the components, modules, queries, systems, phases and scenes: a level
     /// reset. While deferred it is queued, like any `destroy`.
     #[track_caller]
     pub fn clear_entities(&mut self) {
@@ -40,6 +40,8 @@ impl World {
         self.teardown.mode = Mode::Normal;
         self.entities.restart_pools();
         self.scope = None;
+        self.scenes.current = None;
+        self.uids.generated = 0;
         self.pipeline = Default::default();
         self.clocks.clear();
         self.install_builtins()?;
@@ -109,7 +111,7 @@ impl World {
         entities
     }
 
-    fn destroy_sparing_infrastructure(&mut self, doomed: Vec<Entity>) {
+    pub(crate) fn destroy_sparing_infrastructure(&mut self, doomed: Vec<Entity>) {
         if self.teardown.mode == Mode::Normal {
             for &entity in &doomed {
                 self.free_infrastructure_from(entity);
@@ -156,11 +158,12 @@ impl World {
         self.keep(destroyed);
     }
 
-    /// Whether the entity stands for a component, module, query, system or phase.
+    /// Whether the entity stands for a component, module, query, system, phase or scene.
     pub(crate) fn is_infrastructure(&self, entity: Entity) -> bool {
         self.is_component(entity)
             || self.has::<Query>(entity)
             || self.has::<Phase>(entity)
+            || self.has::<Scene>(entity)
             || self.modules.contains(entity)
     }
 }

@@ -196,6 +196,9 @@ impl World {
             self.values.discard(column, slot);
         }
         self.entities.unlist(slot);
+        if self.entities.has_flag(slot, Flag::Labelled) {
+            self.unlabel(slot);
+        }
         if self.entities.has_flag(slot, Flag::Key) {
             self.unregister(entity);
         }

@@ -3,7 +3,7 @@
 use super::Mode;
 use crate::{
     ecs::{
-        Components, ErrorKind, Result, World,
+        Components, ErrorKind, Result, Scene, World,
         write::{Action, Op},
     },
     storage::{Entity, Flag, Life, PoolId},
@@ -40,9 +40,19 @@ impl World {
     /// Makes a child of `parent` and [sets](Self::set) each component of the tuple, in order.
     #[track_caller]
     pub fn spawn_child(&mut self, parent: Entity, components: impl Components) -> Entity {
-        let child = self.spawn();
-        self.set_parent(child, parent);
+        let child = self.spawn_under(parent);
         components.set_on(self, child);
+        child
+    }
+
+    /// Makes a child of `parent`, in the parent's [scene](crate::vecs::Scene), with no other
+    /// component.
+    #[inline]
+    #[track_caller]
+    pub fn spawn_under(&mut self, parent: Entity) -> Entity {
+        let child = self.try_spawn_beside(parent);
+        let child = self.keep(child).unwrap_or(Entity::DEAD);
+        self.set_parent(child, parent);
         child
     }
 
@@ -183,7 +193,26 @@ impl World {
     }
 
     #[inline]
+    pub(crate) fn scene_for_new_entities(&self) -> Option<Scene> {
+        match self.scope {
+            Some(parent) if !self.queue.is_busy() => self.scene_of(parent),
+            _ => self.scenes.current,
+        }
+    }
+
+    /// Makes an entity in `neighbour`'s scene, for a caller that will link the two.
+    #[inline]
+    pub(crate) fn try_spawn_beside(&mut self, neighbour: Entity) -> Result<Entity> {
+        let entity = self.reserve(self.options.entity_pool)?;
+        self.place_in_scene(entity, self.scene_of(neighbour));
+        self.create(entity, self.scope);
+        self.resume_panic();
+        Ok(entity)
+    }
+
+    #[inline]
     pub(crate) fn create_in_scope(&mut self, entity: Entity) -> Entity {
+        self.place_in_scene(entity, self.scene_for_new_entities());
         self.create(entity, self.scope);
         self.resume_panic();
         entity
@@ -196,7 +225,9 @@ impl World {
             return self.enqueue(entity, Op::Create);
         }
         self.entities.list(entity.slot());
-        if let Some(parent) = parent.filter(|_| !self.queue.draining) {
+        if let Some(parent) = parent.filter(|&parent| {
+            !self.queue.draining && self.scene_of(parent) == self.scene_of(entity)
+        }) {
             let adopted = self.apply_parent(entity, parent);
             self.keep_write(adopted);
         }

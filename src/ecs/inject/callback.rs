@@ -4,6 +4,8 @@
 //! one on `Q::Item<'a>` makes the closure accept any lifetime, so that it cannot keep a reference.
 #![forbid(unsafe_code)]
 
+use std::cmp::Ordering;
+
 use super::{Inject, ReadOnly};
 use crate::{
     ecs::{Result, World},
@@ -72,6 +74,56 @@ pub trait Reaction<Marker>: sealed::Sealed<Marker> + Send + Sync + 'static {
 
     #[doc(hidden)]
     fn react(&self, world: &mut World, entity: Entity, item: Item<'_, Self::Inject>) -> Result;
+}
+
+/// A function `(a: Q, b: Q) -> Ordering` of two entities' [read-only](ReadOnly) values.
+#[diagnostic::on_unimplemented(
+    message = "this is not a comparison of two entities' values",
+    label = "expected `|a: &A, b: &A| -> Ordering`",
+    note = "state the types of both parameters"
+)]
+pub trait Comparison<Q: ReadOnly>: sealed::Sealed<fn(Q, Q)> + Send + Sync + 'static {
+    #[doc(hidden)]
+    fn compare<'a>(&self, a: Item<'a, Q>, b: Item<'a, Q>) -> Ordering;
+}
+
+impl<Q, F> sealed::Sealed<fn(Q, Q)> for F {}
+impl<Q: ReadOnly, F: Send + Sync + 'static> Comparison<Q> for F
+where
+    F: Fn(Q, Q) -> Ordering + for<'a> Fn(Item<'a, Q>, Item<'a, Q>) -> Ordering,
+{
+    #[inline]
+    fn compare<'a>(&self, a: Item<'a, Q>, b: Item<'a, Q>) -> Ordering {
+        fn call<I>(f: impl Fn(I, I) -> Ordering, a: I, b: I) -> Ordering {
+            f(a, b)
+        }
+        call::<Item<'a, Q>>(self, a, b)
+    }
+}
+
+/// A function `(values: Q) -> Option<K>` of an entity's [read-only](ReadOnly) values.
+#[diagnostic::on_unimplemented(
+    message = "this is not a function from an entity's values to its key",
+    label = "expected `|value: &A| -> Option<K>`",
+    note = "state the type of the parameter, and return `Some(key)` or `None`"
+)]
+pub trait KeyFunction<Q: ReadOnly, K>: sealed::Sealed<(Q, K)> + Send + Sync + 'static {
+    #[doc(hidden)]
+    fn key(&self, values: Item<'_, Q>) -> Option<K>;
+}
+
+impl<Q, K, F> sealed::Sealed<(Q, K)> for F {}
+impl<Q: ReadOnly, K, F: Send + Sync + 'static> KeyFunction<Q, K> for F
+where
+    F: Fn(Q) -> Option<K> + for<'a> Fn(Item<'a, Q>) -> Option<K>,
+{
+    #[inline]
+    fn key(&self, values: Item<'_, Q>) -> Option<K> {
+        fn call<I, K>(f: impl Fn(I) -> Option<K>, values: I) -> Option<K> {
+            f(values)
+        }
+        call::<Item<'_, Q>, K>(self, values)
+    }
 }
 
 type Item<'a, Q> = <Q as Inject>::Item<'a>;

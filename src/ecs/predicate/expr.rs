@@ -2,7 +2,7 @@
 
 use super::{Node, Predicate, Set, Test};
 use crate::{
-    ecs::{Key, Result, World},
+    ecs::{Key, Result, Scene, World},
     storage::{ColumnId, Life, WORD_BITS},
 };
 
@@ -20,6 +20,7 @@ pub(crate) enum Expr {
     Target(ColumnId, Box<Expr>),
     Source(ColumnId, Box<Expr>),
     Test(Test, Vec<ColumnId>),
+    InScene(Scene),
 }
 
 /// Something that an expression's value depends on.
@@ -144,6 +145,7 @@ impl Expr {
             Self::All(operands) => operands.iter().all(|operand| operand.matches(world, slot)),
             Self::Any(operands) => operands.iter().any(|operand| operand.matches(world, slot)),
             Self::Not(inner) => !inner.matches(world, slot),
+            Self::InScene(scene) => world.scenes.at(slot) == Some(*scene),
             Self::Target(column, inner) => {
                 edges(column).is_some_and(|e| e.targets(slot).any(|other| across(inner, other)))
             }
@@ -187,7 +189,7 @@ impl Expr {
             Self::Any(operands) if !answer => operands.iter().all(can),
             Self::All(operands) | Self::Any(operands) => operands.iter().any(can),
             Self::Not(inner) => inner.empty_entity_can_give(!answer),
-            Self::Source(..) | Self::Test(..) => true,
+            Self::Source(..) | Self::Test(..) | Self::InScene(_) => true,
         }
     }
 
@@ -210,6 +212,7 @@ impl Expr {
                     .for_each(|operand| operand.mentions(path, found));
             }
             Self::Not(inner) => inner.mentions(path, found),
+            Self::InScene(_) => {}
             Self::Target(column, inner) | Self::Source(column, inner) => {
                 found(Mention::Presence(*column), path);
                 path.push(*column);

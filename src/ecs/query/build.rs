@@ -100,7 +100,8 @@ impl World {
         }
         let implied = required_columns(query).into_iter().map(Expr::Has);
         let terms: Vec<_> = stated.into_iter().chain(implied).collect();
-        Ok((!terms.is_empty()).then(|| Expr::all(terms)))
+        let scene = query.scene.map(Expr::InScene);
+        Ok((!terms.is_empty()).then(|| Expr::all(scene.into_iter().chain(terms))))
     }
 
     fn subscribe(&mut self, id: QueryId, expr: Expr) {

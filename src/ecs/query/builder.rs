@@ -49,7 +49,9 @@ impl<'w, H> Builder<'w, H> {
         }
         world.set(query.0, query);
         if world.is_alive(query.0) {
-            world.queries.insert(query.0, system);
+            let id = world.queries.insert(query.0, system);
+            world.queries[id].scene = world.scene_of(query.0);
+            world.follow_scene_pause(id);
         }
         Self::resume(world, query)
     }
@@ -131,7 +133,9 @@ impl<'w, H> Builder<'w, H> {
     pub fn ignore_source(self, systems: impl Into<Predicate>) -> Self {
         let owner = self.query.0;
         self.configure(|world, _| {
-            let sources = world.query("").with(systems).id().0;
+            let scene = world.scene_of(owner);
+            let sources =
+                world.in_scene(scene, |world| world.query("").with(systems).shared().id().0);
             world.set_parent(sources, owner);
             world.try_set_target::<SilenceSource>(owner, sources)
         })

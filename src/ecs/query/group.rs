@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Pass, Query, QueryBuilder, QueryId, pass::Source};
 use crate::{
     ecs::{
-        Callback, ErrorKind, Inject, Outcome, ReadOnly, Relationship, Result, World,
+        Callback, ErrorKind, KeyFunction, Outcome, ReadOnly, Relationship, Result, World,
         inject::{Injection, Path, Term},
         reactions::Reactor,
     },
@@ -146,30 +146,14 @@ impl QueryBuilder<'_> {
     /// assert!(grid.group(&world, &3).unwrap().contains(&world, rock));
     /// ```
     #[track_caller]
-    pub fn group_by<Q, K, F>(self, key: F) -> Self
-    where
-        Q: ReadOnly + 'static,
-        K: GroupKey,
-        F: Fn(Q) -> Option<K> + for<'a> Fn(Q::Item<'a>) -> Option<K> + Send + Sync + 'static,
-    {
-        fn erase<Q: ReadOnly + 'static, K>(
-            injection: Injection<Q>,
-            key: impl for<'a> Fn(<Q as Inject>::Item<'a>) -> Option<K> + Send + Sync + 'static,
-        ) -> KeyFn<K> {
-            Box::new(move |world, entity| {
-                injection
-                    .read(world, entity)
-                    .and_then(&key)
-                    .into_iter()
-                    .collect()
-            })
-        }
+    pub fn group_by<Q: ReadOnly + 'static, K: GroupKey>(self, key: impl KeyFunction<Q, K>) -> Self {
         self.configure_planned(Injection::<Q>::new, |world, id, injection| {
-            world.set_grouping(
-                id,
-                injection.access.terms.to_vec(),
-                erase::<Q, K>(injection, key),
-            )
+            let terms = injection.access.terms.to_vec();
+            let keys_of = move |world: &World, member| {
+                let values = injection.read(world, member);
+                values.and_then(|v| key.key(v)).into_iter().collect()
+            };
+            world.set_grouping::<K>(id, terms, Box::new(keys_of))
         })
     }
 

@@ -1,11 +1,11 @@
 //! Ordered queries. They sort when they are read, so a write only has to mark them stale.
 
-use std::{borrow::Cow, cmp::Ordering};
+use std::borrow::Cow;
 
 use super::{Builder, QueryId, QueryState, routing::Interest};
 use crate::{
     ecs::{
-        Inject, ReadOnly, Relationship, World,
+        Comparison, ReadOnly, Relationship, World,
         inject::{Access, Injection, Term},
     },
     storage::ColumnId,
@@ -40,12 +40,7 @@ impl<H> Builder<'_, H> {
     /// Orders iteration, `for_each` and `each` by a comparison of two members' injected values.
     /// Ties go by slot. An announced change to one of those values re-sorts before the next read.
     #[track_caller]
-    pub fn order_by<Q, F>(self, compare: F) -> Self
-    where
-        Q: ReadOnly + 'static,
-        F: Fn(Q, Q) -> Ordering + for<'a> Fn(Q::Item<'a>, Q::Item<'a>) -> Ordering,
-        F: Send + Sync + 'static,
-    {
+    pub fn order_by<Q: ReadOnly + 'static>(self, compare: impl Comparison<Q>) -> Self {
         self.configure_planned(Injection::<Q>::new, |world, id, injection| {
             let order = world.queries[id].order.get_or_insert_default();
             order.keys = injection.access.terms.to_vec();
@@ -65,17 +60,11 @@ impl<H> Builder<'_, H> {
     }
 }
 
-fn sorter<Q: ReadOnly + 'static>(
-    injection: Injection<Q>,
-    compare: impl for<'a> Fn(<Q as Inject>::Item<'a>, <Q as Inject>::Item<'a>) -> Ordering
-    + Send
-    + Sync
-    + 'static,
-) -> Sorter {
+fn sorter<Q: ReadOnly + 'static>(injection: Injection<Q>, order: impl Comparison<Q>) -> Sorter {
     Box::new(move |world, slots| {
         let read = |slot| injection.read(world, world.entities.handle(slot));
         slots.sort_by(|&a, &b| match (read(a), read(b)) {
-            (Some(a), Some(b)) => compare(a, b),
+            (Some(a), Some(b)) => order.compare(a, b),
             // In the middle of a removal, a member can lack its key.
             (a, b) => b.is_some().cmp(&a.is_some()),
         });

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Event, Query, QueryId};
+use super::{Event, Query, QueryId, QueryState};
 use crate::{
     ecs::{World, builtins::SILENCE_SOURCE, inject::Visit, reactions::Reactor},
     storage::{ColumnId, Entity, Life},
@@ -187,6 +187,18 @@ impl World {
                     self.retest(id, entity);
                 }
                 _ => return,
+            }
+        }
+    }
+
+    /// Re-tests one entity in the built queries that `picks` accepts, in the order they were built.
+    pub(crate) fn retest_in(&mut self, entity: Entity, picks: fn(&QueryState) -> bool) {
+        let mut ids = self.queries.ids();
+        ids.retain(|&id| picks(&self.queries[id]));
+        ids.sort_by_key(|&id| self.queries[id].built);
+        for id in ids {
+            if self.is_alive(entity) {
+                self.retest(id, entity);
             }
         }
     }

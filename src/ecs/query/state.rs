@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Query, Reader, Watch, group::Grouping, order::Order};
 use crate::{
     ecs::{
-        Error, Predicate, World,
+        Error, Predicate, Scene, World,
         component::Kind,
         inject::{Access, SharedCallback},
         predicate::Expr,
@@ -77,6 +77,8 @@ pub(crate) struct QueryState {
     pub predicate: Option<Predicate>,
     /// A mistake in the definition, which building reports.
     pub flaw: Option<Error>,
+    /// The scene whose entities it is limited to.
+    pub scene: Option<Scene>,
     pub enter: Option<Handler>,
     pub exit: Option<Handler>,
     pub watchers: Vec<Watcher>,
@@ -146,6 +148,10 @@ impl Queries {
         self.by_slot.get(slot).copied()
     }
 
+    pub fn ids(&self) -> Vec<QueryId> {
+        self.states.keys().collect()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &QueryState> {
         self.states.values()
     }
@@ -171,6 +177,7 @@ impl Queries {
             built: None,
             predicate: None,
             flaw: None,
+            scene: None,
             enter: None,
             exit: None,
             watchers: Vec::new(),

@@ -110,7 +110,11 @@ impl World {
         if self.edges(column).many {
             return Err(self.value_error(ErrorKind::ManyTargets, source, column));
         }
-        let target = self.try_spawn()?;
+        let target = if self.edges(column).makes_targets {
+            self.try_spawn_beside(source)?
+        } else {
+            self.try_spawn()?
+        };
         if self.is_deferred() {
             self.queue.pending_targets.insert((column, source), target);
         }

@@ -73,6 +73,7 @@ impl World {
             };
         }
 
+        self.require_same_scene(source, column, target)?;
         let mut write = self.describe_link(source, column, target);
         let rules = &self.registry[column].rules;
         let has_effects = rules.has_effects();
@@ -182,6 +183,7 @@ impl World {
             self.values.release(column, data);
             return target.map(drop);
         };
+        self.place_in_scene(target, self.scene_of(source));
         let linked = self.apply_link(source, column, target, Some(data), manner);
         self.discard_unlinked(source, column, target, linked)
     }

@@ -82,18 +82,25 @@ impl System {
     pub fn disable(self, world: &mut World) {
         if let Some(id) = world.queries.id_of(self.0) {
             world.disable_system(id);
+            if let Some(system) = world.system_state_mut(id) {
+                system.paused = false;
+            }
             world.resume_panic();
         }
     }
 
-    /// Resumes a disabled system. Nothing that it missed is replayed.
+    /// Resumes a disabled system. Nothing that it missed is replayed. In a paused scene, it waits
+    /// for the scene.
     pub fn enable(self, world: &mut World) {
         let id = world
             .queries
             .id_of(self.0)
             .filter(|&id| !world.queries[id].ended);
-        if let Some(system) = id.and_then(|id| world.system_state_mut(id)) {
+        if let Some(id) = id
+            && let Some(system) = world.system_state_mut(id)
+        {
             system.enabled = true;
+            world.follow_scene_pause(id);
         }
     }
 

@@ -38,6 +38,8 @@ impl Code {
 
 pub(crate) struct SystemState {
     pub enabled: bool,
+    /// It is disabled because its scene is paused.
+    pub paused: bool,
     pub inbox: Inbox,
     pub has_run: bool,
     /// What `each` is handed.
@@ -54,6 +56,7 @@ impl SystemState {
     pub(super) fn new(world: &mut World) -> Box<Self> {
         Box::new(Self {
             enabled: true,
+            paused: false,
             inbox: Inbox::new(world.options.inbox_limit),
             has_run: false,
             each: None,
@@ -102,36 +105,48 @@ impl World {
     }
 
     fn run_system(&mut self, id: QueryId, delta: Duration) {
+        let entity = self.queries[id].entity;
+        #[cfg(feature = "trace")]
+        let _span = tracing::info_span!("vecs system", name = self.indexed_name(entity)).entered();
+        let started = self.pipeline.collects_stats.then(Instant::now);
+        let frame_delta = self.pipeline.set_delta(delta);
+        let scene = self.scenes.at(entity.slot());
+        let outer_scene = std::mem::replace(&mut self.scenes.current, scene);
+        self.act_as(id, |world, code| world.call_system(id, code));
+        self.restore_scene(outer_scene);
+        self.pipeline.set_delta(frame_delta);
+        if let Some((started, system)) = started.zip(self.system_state_mut(id)) {
+            system.stats.record(started.elapsed());
+        }
+    }
+
+    /// Replays a system's inbox out of turn. A panic is held.
+    pub(crate) fn replay_now(&mut self, id: QueryId) {
+        self.act_as(id, |world, code| world.replay(id, code));
+    }
+
+    /// Runs `body` with the system's callbacks, in a deferred scope whose writes are the system's.
+    fn act_as(&mut self, id: QueryId, body: impl FnOnce(&mut Self, &mut Code)) {
         let Some(mut code) = self.system_state_mut(id).and_then(|s| s.code.take()) else {
             return;
         };
-        #[cfg(feature = "trace")]
-        let _span = tracing::info_span!(
-            "vecs system",
-            name = self.indexed_name(self.queries[id].entity)
-        )
-        .entered();
-        let started = self.pipeline.collects_stats.then(Instant::now);
-        let frame_delta = self.pipeline.set_delta(delta);
-        self.pipeline.running = Some(System(Query(self.queries[id].entity)));
+        let outer = self
+            .pipeline
+            .running
+            .replace(System(Query(self.queries[id].entity)));
         self.pipeline.interrupted = false;
         self.in_scope(|world| {
-            world.guarded(|world| world.call_system(id, &mut code));
+            world.guarded(|world| body(world, &mut code));
             if world.queue.manual_scopes > 0 {
                 world.queue.abandon_manual_scopes(0);
-                let unclosed = ErrorKind::Custom("a `begin_defer` was never ended".into());
-                world.report(unclosed.into());
+                world.report(ErrorKind::UnclosedScope.into());
             }
             // The system's destruction, if any, is still queued.
             if let Some(system) = world.system_state_mut(id) {
                 system.code = Some(code);
             }
         });
-        self.pipeline.running = None;
-        self.pipeline.set_delta(frame_delta);
-        if let Some((started, system)) = started.zip(self.system_state_mut(id)) {
-            system.stats.record(started.elapsed());
-        }
+        self.pipeline.running = outer;
     }
 
     fn call_system(&mut self, id: QueryId, code: &mut Code) {

@@ -45,13 +45,22 @@ fn can_adopt(world: &World, write: &Write) -> Result {
         Some(new) if hierarchy.would_cycle(new.slot(), write.entity.slot()) => {
             Err(ErrorKind::Cycle.into())
         }
+        Some(new)
+            if world.scene_of(new) != world.scene_of(write.entity)
+                && !world.can_change_scene(new) =>
+        {
+            Err(ErrorKind::AcrossScenes.into())
+        }
         _ => Ok(()),
     }
 }
 
 fn adopt_and_release(world: &mut World, write: &Write) -> Result {
     // Adopting comes first, in case the new target lies below the old one.
-    let adopted = (write.edge.new).map_or(Ok(()), |new| world.apply_parent(new, write.entity));
+    let adopted = (write.edge.new).map_or(Ok(()), |new| {
+        world.change_scene(new, world.scene_of(write.entity));
+        world.apply_parent(new, write.entity)
+    });
     match write.edge.old {
         // A chain of owners is then torn down by a loop, not by recursion.
         Some(old) if world.is_dying(write.entity) => world.destroy_afterwards(old),
