@@ -228,7 +228,12 @@ impl World {
 
     #[inline]
     #[track_caller]
-    fn store<T: Component>(&mut self, entity: Entity, value: T, manner: Manner) -> Result {
+    pub(crate) fn store<T: Component>(
+        &mut self,
+        entity: Entity,
+        value: T,
+        manner: Manner,
+    ) -> Result {
         let column = self.column::<T>()?;
         if self.is_deferred() || self.registry[column].edges.is_some() {
             let cell = self.values.stage(column, value);
