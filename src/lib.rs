@@ -1,6 +1,7 @@
 //! A reactive ECS that runs inside a Bevy app.
 
 mod ecs;
+mod prefab;
 mod storage;
 
 /// The vecs world. Many of its names are also Bevy's, so they are used through this module:
@@ -8,6 +9,7 @@ mod storage;
 pub mod vecs {
     pub use crate::{
         ecs::*,
+        prefab::*,
         storage::{Bitset, Entities, Entity, Store, join},
     };
 }

@@ -1,0 +1,272 @@
+//! What a template says about one component.
+
+use std::{
+    any::{Any, TypeId, type_name},
+    fmt,
+    marker::PhantomData,
+    sync::Arc,
+};
+
+use crate::{
+    ecs::{
+        Component, Key, Relationship, Result, World,
+        write::{Manner, Op},
+    },
+    storage::{Cell, ColumnId, Entity},
+};
+
+/// Where an edge of a [`Prefab`](super::Prefab) points. Pass a slot's name or an entity.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum EdgeTarget {
+    /// The entity that each spawn makes for this slot.
+    Slot(Arc<str>),
+    /// An existing entity. This ties the template to that entity's world.
+    Entity(Entity),
+}
+
+impl From<&str> for EdgeTarget {
+    fn from(slot: &str) -> Self {
+        Self::Slot(slot.into())
+    }
+}
+
+impl From<Entity> for EdgeTarget {
+    fn from(entity: Entity) -> Self {
+        Self::Entity(entity)
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Edge {
+    pub relationship: Key,
+    pub target: EdgeTarget,
+}
+
+#[derive(Clone)]
+pub(super) struct Part {
+    pub type_id: TypeId,
+    pub type_name: &'static str,
+    pub value: Arc<dyn Value>,
+    pub edge: Option<Edge>,
+}
+
+impl Part {
+    fn new<T: Component>(value: impl Value) -> Self {
+        Self {
+            type_id: TypeId::of::<T>(),
+            type_name: type_name::<T>(),
+            value: Arc::new(value),
+            edge: None,
+        }
+    }
+
+    pub fn add<T: Component + Default>() -> Self {
+        Self::new::<T>(Added::<T>(PhantomData))
+    }
+
+    pub fn set<T: Component + Clone>(value: T) -> Self {
+        Self::new::<T>(Whole(value))
+    }
+
+    pub fn patch<T: Component + Clone + Default>(
+        edit: impl Fn(&mut T) + Send + Sync + 'static,
+    ) -> Self {
+        let mut value = T::default();
+        edit(&mut value);
+        Self::new::<T>(Patched {
+            value: Whole(value),
+            edits: Arc::new([Arc::new(edit) as Edit<T>]),
+        })
+    }
+
+    pub fn pointing<R: Relationship>(mut self, target: EdgeTarget) -> Self {
+        self.edge = Some(Edge {
+            relationship: Key::relationship::<R>(),
+            target,
+        });
+        self
+    }
+
+    /// Takes in a later mention of the same component.
+    pub fn merge(&mut self, later: &Self) {
+        self.value = later.value.clone().after(&self.value);
+        self.edge = later.edge.clone().or(self.edge.take());
+    }
+
+    pub fn target(&self) -> Option<&EdgeTarget> {
+        Some(&self.edge.as_ref()?.target)
+    }
+
+    /// The slot that the edge points at.
+    pub fn slot(&self) -> Option<&Arc<str>> {
+        match self.target()? {
+            EdgeTarget::Slot(name) => Some(name),
+            EdgeTarget::Entity(_) => None,
+        }
+    }
+
+    /// Gives the component to an entity that is being spawned. An edge to a slot is left for later.
+    #[inline]
+    #[track_caller]
+    pub fn spawn_on(&self, world: &mut World, entity: Entity) {
+        match self.target() {
+            None => self.value.write(world, entity),
+            Some(&EdgeTarget::Entity(target)) => self.link(world, entity, target),
+            Some(EdgeTarget::Slot(_)) => {}
+        }
+    }
+
+    /// Gives the component to an entity that may have it already.
+    #[track_caller]
+    pub fn apply_to(&self, world: &mut World, entity: Entity) {
+        match self.target() {
+            None => self.value.overlay(world, entity),
+            Some(_) => self.spawn_on(world, entity),
+        }
+    }
+
+    #[track_caller]
+    pub fn link(&self, world: &mut World, source: Entity, target: Entity) {
+        let linked = self.try_link(world, source, target);
+        world.keep_write(linked);
+    }
+
+    #[track_caller]
+    fn try_link(&self, world: &mut World, source: Entity, target: Entity) -> Result {
+        let edge = self.edge.as_ref().expect("the part should be an edge");
+        world.require_alive(source)?;
+        let column = world.resolve(edge.relationship)?;
+        let manner = match self.value.data() {
+            Some(_) => Manner::Set,
+            None => Manner::Add,
+        };
+        let data = self.value.stage(world, column);
+        world.submit(source, Op::Link(column, target, Some(data), manner))
+    }
+}
+
+impl fmt::Debug for Part {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", disqualified::ShortName(self.type_name))?;
+        match self.target() {
+            Some(EdgeTarget::Slot(name)) => write!(f, " -> {name:?}"),
+            Some(EdgeTarget::Entity(entity)) => write!(f, " -> {entity}"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A component's data, with its type erased.
+pub(super) trait Value: Any + Send + Sync {
+    /// What a spawn sets. `None` if it adds the component instead.
+    fn data(&self) -> Option<&dyn Any>;
+
+    /// What this comes to when it is mentioned after `earlier`, which is for the same component.
+    fn after(self: Arc<Self>, earlier: &Arc<dyn Value>) -> Arc<dyn Value>;
+
+    #[track_caller]
+    fn write(&self, world: &mut World, entity: Entity);
+
+    /// Writes only the fields that were given.
+    #[track_caller]
+    fn overlay(&self, world: &mut World, entity: Entity) {
+        self.write(world, entity);
+    }
+
+    /// Puts a copy in a cell, which the caller must use up.
+    fn stage(&self, world: &mut World, column: ColumnId) -> Cell;
+}
+
+struct Added<T>(PhantomData<fn() -> T>);
+
+impl<T: Component + Default> Value for Added<T> {
+    fn data(&self) -> Option<&dyn Any> {
+        None
+    }
+
+    fn after(self: Arc<Self>, earlier: &Arc<dyn Value>) -> Arc<dyn Value> {
+        earlier.clone()
+    }
+
+    fn write(&self, world: &mut World, entity: Entity) {
+        world.add::<T>(entity);
+    }
+
+    fn stage(&self, world: &mut World, column: ColumnId) -> Cell {
+        world.values.stage(column, T::default())
+    }
+}
+
+struct Whole<T>(T);
+
+impl<T: Component + Clone> Value for Whole<T> {
+    fn data(&self) -> Option<&dyn Any> {
+        (size_of::<T>() > 0).then_some(&self.0)
+    }
+
+    fn after(self: Arc<Self>, _: &Arc<dyn Value>) -> Arc<dyn Value> {
+        self
+    }
+
+    #[inline]
+    fn write(&self, world: &mut World, entity: Entity) {
+        if size_of::<T>() > 0 {
+            world.set(entity, self.0.clone());
+        } else if world.is_alive(entity) {
+            let added = world.store(entity, self.0.clone(), Manner::Add);
+            world.keep_write(added);
+        }
+    }
+
+    fn stage(&self, world: &mut World, column: ColumnId) -> Cell {
+        world.values.stage(column, self.0.clone())
+    }
+}
+
+type Edit<T> = Arc<dyn Fn(&mut T) + Send + Sync>;
+
+/// Some fields only. The edits are kept for whatever value this is later laid over.
+struct Patched<T> {
+    /// The default, edited.
+    value: Whole<T>,
+    edits: Arc<[Edit<T>]>,
+}
+
+impl<T: Component + Clone + Default> Value for Patched<T> {
+    fn data(&self) -> Option<&dyn Any> {
+        self.value.data()
+    }
+
+    fn after(self: Arc<Self>, earlier: &Arc<dyn Value>) -> Arc<dyn Value> {
+        let Some(mut value) = earlier
+            .data()
+            .and_then(<dyn Any>::downcast_ref::<T>)
+            .cloned()
+        else {
+            return self;
+        };
+        self.edits.iter().for_each(|edit| edit(&mut value));
+        match (&**earlier as &dyn Any).downcast_ref::<Self>() {
+            Some(earlier) => Arc::new(Self {
+                value: Whole(value),
+                edits: earlier.edits.iter().chain(&*self.edits).cloned().collect(),
+            }),
+            None => Arc::new(Whole(value)),
+        }
+    }
+
+    fn write(&self, world: &mut World, entity: Entity) {
+        self.value.write(world, entity);
+    }
+
+    fn overlay(&self, world: &mut World, entity: Entity) {
+        let edits = self.edits.clone();
+        world.patch(entity, move |value| {
+            edits.iter().for_each(|edit| edit(value))
+        });
+    }
+
+    fn stage(&self, world: &mut World, column: ColumnId) -> Cell {
+        self.value.stage(world, column)
+    }
+}

@@ -1,0 +1,175 @@
+use std::{fmt, sync::Arc};
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Prefab, plan::Plan};
+use crate::{
+    ecs::{Result, World},
+    storage::Entity,
+};
+
+/// The entities that one spawn of a [`Prefab`] made. They keep no link to it or to this.
+///
+/// Like any `Send + Sync` type it is a component, so the root can carry its own slots.
+#[derive(Clone)]
+pub struct SpawnedPrefab {
+    pub(super) plan: Arc<Plan>,
+    /// One for each node of the plan.
+    pub(super) entities: SmallVec<[Entity; 5]>,
+}
+
+impl SpawnedPrefab {
+    /// The top entity.
+    #[inline]
+    pub fn root(&self) -> Entity {
+        self.entities[0]
+    }
+
+    /// The entity in the named slot, at any depth. Where several have the name, it is the
+    /// shallowest, and of those the one declared last.
+    pub fn get(&self, slot: &str) -> Option<Entity> {
+        let slots = &self.plan.slots;
+        let found = slots
+            .binary_search_by(|(name, _)| (**name).cmp(slot))
+            .ok()?;
+        Some(self.entities[slots[found].1])
+    }
+
+    /// Every slot with its entity, sorted by name.
+    pub fn slots(&self) -> impl ExactSizeIterator<Item = (&str, Entity)> {
+        let slots = self.plan.slots.iter();
+        slots.map(|(name, node)| (&**name, self.entities[*node]))
+    }
+
+    /// Every entity: parents first, children in the order of their declaration.
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    /// What a plain call returns when it fails: a dead root with no slots.
+    #[cold]
+    fn failed() -> Self {
+        let plan = Prefab::new().plan().ok().cloned();
+        Self {
+            plan: plan.expect("an empty prefab should have a plan"),
+            entities: smallvec![Entity::DEAD],
+        }
+    }
+}
+
+impl fmt::Debug for SpawnedPrefab {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slots = fmt::from_fn(|f| f.debug_map().entries(self.slots()).finish());
+        f.debug_struct("SpawnedPrefab")
+            .field("root", &self.root())
+            .field("slots", &slots)
+            .finish()
+    }
+}
+
+impl World {
+    /// Makes the prefab's entities, each with its own copy of the data.
+    ///
+    /// Parents come first. Each entity gets its `ChildOf` edge, then its components in order of
+    /// first mention. Edges to slots come last, once their targets are whole. While deferred the
+    /// handles are final at once, as with [`spawn`](Self::spawn).
+    #[inline]
+    #[track_caller]
+    pub fn spawn_prefab(&mut self, prefab: &Prefab) -> SpawnedPrefab {
+        let spawned = self.try_spawn_prefab(prefab);
+        self.keep(spawned).unwrap_or_else(SpawnedPrefab::failed)
+    }
+
+    /// [`spawn_prefab`](Self::spawn_prefab), failing if an edge names an unknown slot or the pool
+    /// is full. No entity is then left. A component that is refused does not stop the spawn: it is
+    /// an error of the next flush or frame.
+    #[inline]
+    #[track_caller]
+    pub fn try_spawn_prefab(&mut self, prefab: &Prefab) -> Result<SpawnedPrefab> {
+        self.instantiate(prefab, Self::try_spawn)
+    }
+
+    /// Spawns the prefab `count` times, exactly as that many single spawns would.
+    #[track_caller]
+    pub fn spawn_prefabs(&mut self, prefab: &Prefab, count: usize) -> Vec<SpawnedPrefab> {
+        let mut spawned = Vec::with_capacity(count);
+        for _ in 0..count {
+            spawned.push(self.spawn_prefab(prefab));
+        }
+        spawned
+    }
+
+    /// [`spawn_prefab`](Self::spawn_prefab), with the root made by
+    /// [`spawn_under`](Self::spawn_under).
+    #[track_caller]
+    pub fn spawn_prefab_under(&mut self, prefab: &Prefab, parent: Entity) -> SpawnedPrefab {
+        let spawned = self.instantiate(prefab, |world| world.spawn_node(parent));
+        self.keep(spawned).unwrap_or_else(SpawnedPrefab::failed)
+    }
+
+    /// [`spawn_prefab`](Self::spawn_prefab), with the root made by
+    /// [`spawn_with_uid`](Self::spawn_with_uid).
+    #[track_caller]
+    pub fn spawn_prefab_with_uid(&mut self, prefab: &Prefab, uid: &str) -> SpawnedPrefab {
+        let spawned = self.try_spawn_prefab_with_uid(prefab, uid);
+        self.keep(spawned).unwrap_or_else(SpawnedPrefab::failed)
+    }
+
+    /// [`spawn_prefab_with_uid`](Self::spawn_prefab_with_uid), returning its error.
+    #[track_caller]
+    pub fn try_spawn_prefab_with_uid(
+        &mut self,
+        prefab: &Prefab,
+        uid: &str,
+    ) -> Result<SpawnedPrefab> {
+        self.instantiate(prefab, |world| world.try_spawn_with_uid(uid))
+    }
+}
+
+impl World {
+    /// Builds the prefab on the entity that `root` gives, which is destroyed if that fails.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn instantiate(
+        &mut self,
+        prefab: &Prefab,
+        root: impl FnOnce(&mut Self) -> Result<Entity>,
+    ) -> Result<SpawnedPrefab> {
+        let plan = prefab.plan().map_err(|fault| self.error(fault.kind()))?;
+        let root = root(self)?;
+        self.grow(plan, root)
+    }
+
+    #[track_caller]
+    fn grow(&mut self, plan: &Arc<Plan>, root: Entity) -> Result<SpawnedPrefab> {
+        let mut entities = SmallVec::with_capacity(plan.nodes.len());
+        for node in &plan.nodes {
+            let entity = match node.parent {
+                Some(parent) => {
+                    let child = self.spawn_node(entities[parent]);
+                    child.inspect_err(|_| self.destroy(root))?
+                }
+                None => root,
+            };
+            entities.push(entity);
+            for part in &*node.components.parts {
+                part.spawn_on(self, entity);
+            }
+        }
+        for edge in &plan.edges {
+            (edge.part).link(self, entities[edge.source], entities[edge.target]);
+        }
+        Ok(SpawnedPrefab {
+            plan: plan.clone(),
+            entities,
+        })
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn spawn_node(&mut self, parent: Entity) -> Result<Entity> {
+        let child = self.try_spawn_beside(parent)?;
+        self.set_parent(child, parent);
+        Ok(child)
+    }
+}
