@@ -2,6 +2,7 @@
 //!
 //! Each has two bounds. The one on `Q` lets the compiler infer the injection from the closure; the
 //! one on `Q::Item<'a>` makes the closure accept any lifetime, so that it cannot keep a reference.
+//! They are stated on a reference to the function, without which an `impl Fn` would not meet them.
 #![forbid(unsafe_code)]
 
 use std::cmp::Ordering;
@@ -90,7 +91,7 @@ pub trait Comparison<Q: ReadOnly>: sealed::Sealed<fn(Q, Q)> + Send + Sync + 'sta
 impl<Q, F> sealed::Sealed<fn(Q, Q)> for F {}
 impl<Q: ReadOnly, F: Send + Sync + 'static> Comparison<Q> for F
 where
-    F: Fn(Q, Q) -> Ordering + for<'a> Fn(Item<'a, Q>, Item<'a, Q>) -> Ordering,
+    for<'f, 'a> &'f F: Fn(Q, Q) -> Ordering + Fn(Item<'a, Q>, Item<'a, Q>) -> Ordering,
 {
     #[inline]
     fn compare<'a>(&self, a: Item<'a, Q>, b: Item<'a, Q>) -> Ordering {
@@ -115,18 +116,31 @@ pub trait KeyFunction<Q: ReadOnly, K>: sealed::Sealed<(Q, K)> + Send + Sync + 's
 impl<Q, K, F> sealed::Sealed<(Q, K)> for F {}
 impl<Q: ReadOnly, K, F: Send + Sync + 'static> KeyFunction<Q, K> for F
 where
-    F: Fn(Q) -> Option<K> + for<'a> Fn(Item<'a, Q>) -> Option<K>,
+    for<'f, 'a> &'f F: Fn(Q) -> Option<K> + Fn(Item<'a, Q>) -> Option<K>,
 {
     #[inline]
     fn key(&self, values: Item<'_, Q>) -> Option<K> {
-        fn call<I, K>(f: impl Fn(I) -> Option<K>, values: I) -> Option<K> {
-            f(values)
-        }
-        call::<Item<'_, Q>, K>(self, values)
+        call_alone::<Item<'_, Q>, Option<K>>(self, values)
     }
 }
 
 type Item<'a, Q> = <Q as Inject>::Item<'a>;
+
+// Calling through one of these picks one of a shape's two bounds.
+#[inline(always)]
+fn call_with_world<I, R: Outcome>(
+    mut f: impl FnMut(&mut World, Entity, I) -> R,
+    world: &mut World,
+    entity: Entity,
+    item: I,
+) -> Result {
+    f(world, entity, item).into_result()
+}
+
+#[inline(always)]
+fn call_alone<I, R>(mut f: impl FnMut(I) -> R, item: I) -> R {
+    f(item)
+}
 
 mod sealed {
     pub trait Sealed<Marker> {}
@@ -135,23 +149,14 @@ mod sealed {
 impl<Q, R, F> sealed::Sealed<fn(&mut World, Entity, Q) -> R> for F {}
 impl<Q: Inject + 'static, R: Outcome, F> Callback<fn(&mut World, Entity, Q) -> R> for F
 where
-    F: FnMut(&mut World, Entity, Q) -> R + for<'a> FnMut(&mut World, Entity, Item<'a, Q>) -> R,
+    for<'f, 'a> &'f mut F:
+        FnMut(&mut World, Entity, Q) -> R + FnMut(&mut World, Entity, Item<'a, Q>) -> R,
 {
     type Inject = Q;
 
     #[inline(always)]
     fn call(&mut self, world: &mut World, entity: Entity, item: Item<'_, Q>) -> Result {
-        // Calling through a function picks one of the two bounds.
-        #[inline(always)]
-        fn call<I, R>(
-            f: &mut impl FnMut(&mut World, Entity, I) -> R,
-            w: &mut World,
-            e: Entity,
-            i: I,
-        ) -> R {
-            f(w, e, i)
-        }
-        call::<Item<'_, Q>, R>(self, world, entity, item).into_result()
+        call_with_world::<Item<'_, Q>, R>(self, world, entity, item)
     }
 }
 
@@ -168,29 +173,25 @@ impl<R: Outcome, F: FnMut(&mut World, Entity) -> R> Callback<fn(&mut World, Enti
 impl<Q, R, F> sealed::Sealed<fn(Q) -> R> for F {}
 impl<Q: Inject + 'static, R: Outcome, F> Callback<fn(Q) -> R> for F
 where
-    F: FnMut(Q) -> R + for<'a> FnMut(Item<'a, Q>) -> R,
+    for<'f, 'a> &'f mut F: FnMut(Q) -> R + FnMut(Item<'a, Q>) -> R,
 {
     type Inject = Q;
 
     #[inline(always)]
     fn call(&mut self, _: &mut World, _: Entity, item: Item<'_, Q>) -> Result {
-        #[inline(always)]
-        fn call<I, R>(f: &mut impl FnMut(I) -> R, item: I) -> R {
-            f(item)
-        }
-        call::<Item<'_, Q>, R>(self, item).into_result()
+        call_alone::<Item<'_, Q>, R>(self, item).into_result()
     }
 }
 
 impl<Q: ReadOnly + 'static, R: Outcome, F> Reaction<fn(&mut World, Entity, Q) -> R> for F
 where
-    F: Fn(&mut World, Entity, Q) -> R + for<'a> Fn(&mut World, Entity, Item<'a, Q>) -> R,
+    for<'f, 'a> &'f F: Fn(&mut World, Entity, Q) -> R + Fn(&mut World, Entity, Item<'a, Q>) -> R,
     F: Send + Sync + 'static,
 {
     type Inject = Q;
 
-    fn react(mut self: &Self, world: &mut World, entity: Entity, item: Item<'_, Q>) -> Result {
-        Callback::<fn(&mut World, Entity, Q) -> R>::call(&mut self, world, entity, item)
+    fn react(&self, world: &mut World, entity: Entity, item: Item<'_, Q>) -> Result {
+        call_with_world::<Item<'_, Q>, R>(self, world, entity, item)
     }
 }
 
@@ -207,11 +208,12 @@ where
 
 impl<Q: ReadOnly + 'static, R: Outcome, F> Reaction<fn(Q) -> R> for F
 where
-    F: Fn(Q) -> R + for<'a> Fn(Item<'a, Q>) -> R + Send + Sync + 'static,
+    for<'f, 'a> &'f F: Fn(Q) -> R + Fn(Item<'a, Q>) -> R,
+    F: Send + Sync + 'static,
 {
     type Inject = Q;
 
-    fn react(mut self: &Self, world: &mut World, entity: Entity, item: Item<'_, Q>) -> Result {
-        Callback::<fn(Q) -> R>::call(&mut self, world, entity, item)
+    fn react(&self, _: &mut World, _: Entity, item: Item<'_, Q>) -> Result {
+        call_alone::<Item<'_, Q>, R>(self, item).into_result()
     }
 }
