@@ -15,6 +15,7 @@ mod sparse_update;
 mod with_bevy;
 mod with_flecs;
 mod with_hecs;
+mod with_vecs;
 
 use crate::case::Case;
 

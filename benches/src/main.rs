@@ -3,6 +3,7 @@
 //! ```text
 //! cargo run --release -p peers [CASE...]            a Markdown table
 //! cargo run --release -p peers -- --json [CASE...]  a line of JSON per case
+//! cargo run --release -p peers -- --scaling         how our cost grows with size
 //! ```
 //!
 //! A [`case::Case`] is one piece of work, written once per library as a [`side::Side`].
@@ -15,6 +16,7 @@ mod inputs;
 mod measure;
 mod options;
 mod report;
+mod scaling;
 mod side;
 
 use std::error::Error;
@@ -34,12 +36,19 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<(), Box<dyn Error>> {
-    let Options { format, cases } = Options::parse(std::env::args().skip(1))?;
+    let Options {
+        format,
+        cases,
+        scaling,
+    } = Options::parse(std::env::args().skip(1))?;
     if cfg!(debug_assertions) {
         eprintln!("warning: this is a debug build; pass `--release` for meaningful times");
     }
 
     let mut out = io::stdout().lock();
+    if scaling {
+        return Ok(scaling::report(&mut out)?);
+    }
     write!(out, "{}", format.header())?;
     for case in cases {
         let timings = measure::measure(case)?;

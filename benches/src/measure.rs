@@ -127,7 +127,7 @@ fn compare(case: &Case, runners: &mut [Runner], moment: &'static str) -> Result<
     Ok(())
 }
 
-fn median(mut samples: Vec<f64>) -> f64 {
+pub fn median(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
     samples[(samples.len() - 1) / 2].midpoint(samples[samples.len() / 2])
 }

@@ -8,12 +8,14 @@ use crate::report::Format;
 pub struct Options {
     pub format: Format,
     pub cases: Vec<&'static Case>,
+    /// Measure growth with size, in place of the cases.
+    pub scaling: bool,
 }
 
 /// An argument that makes no sense.
 #[derive(Debug, thiserror::Error)]
 pub enum UsageError {
-    #[error("unknown option `{0}`; usage: peers [--json] [CASE...]")]
+    #[error("unknown option `{0}`; usage: peers [--json] [CASE...], or peers --scaling")]
     UnknownOption(String),
     #[error("unknown case `{0}`; the cases are {names}", names = case_names())]
     UnknownCase(String),
@@ -24,9 +26,12 @@ impl Options {
     pub fn parse(args: impl IntoIterator<Item = String>) -> Result<Self, UsageError> {
         let mut format = Format::Markdown;
         let mut cases = Vec::new();
+        let mut scaling = false;
         for arg in args {
             if arg == "--json" {
                 format = Format::Json;
+            } else if arg == "--scaling" {
+                scaling = true;
             } else if arg.starts_with('-') {
                 return Err(UsageError::UnknownOption(arg));
             } else {
@@ -37,7 +42,11 @@ impl Options {
         if cases.is_empty() {
             cases.extend(cases::ALL);
         }
-        Ok(Self { format, cases })
+        Ok(Self {
+            format,
+            cases,
+            scaling,
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 //!
 //! Observers run at once, so the peers need no frame. `hecs` has none.
 
-use super::{with_bevy, with_flecs};
+use super::{with_bevy, with_flecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::SharedTally;
 use crate::components::Stunned;
@@ -15,7 +15,11 @@ pub const WATCHED: Case = Case {
     unit: "add and remove",
     units_per_step: ENTITIES,
     round: Round::Single,
-    sides: &[(Library::Bevy, bevy), (Library::Flecs, flecs)],
+    sides: &[
+        (Library::Vecs, vecs),
+        (Library::Bevy, bevy),
+        (Library::Flecs, flecs),
+    ],
 };
 
 /// A callback that counts its calls, and the count.
@@ -23,6 +27,40 @@ fn counter() -> (impl Fn() + Send + Sync, SharedTally) {
     let calls = SharedTally::default();
     let shared = calls.clone();
     (move || shared.update(|calls| calls.count()), calls)
+}
+
+/// A system, whose inbox is replayed by a frame after each half.
+fn vecs() -> Side {
+    use bevy_vecs::vecs::{Entity, World, has};
+
+    let mut world = World::new();
+    let entities = with_vecs::spawn_movers(&mut world);
+    let ((enter, enters), (exit, exits)) = (counter(), counter());
+    world
+        .system("Watch")
+        .with(has::<Stunned>())
+        .enter(move |_: Entity| enter())
+        .exit(move |_: Entity| exit())
+        .build();
+
+    Fixture::new(world)
+        .step(move |world, _| {
+            for &entity in &entities {
+                world.add::<Stunned>(entity);
+            }
+            with_vecs::frame(world);
+            for &entity in &entities {
+                world.remove::<Stunned>(entity);
+            }
+            with_vecs::frame(world);
+        })
+        .checksum(move |world| {
+            let tagged = world
+                .entities()
+                .filter(|&e| world.has::<Stunned>(e))
+                .count();
+            with_vecs::positions(world).and((enters.get(), exits.get(), tagged))
+        })
 }
 
 /// Bevy can insert in a batch, but removes one at a time.

@@ -1,6 +1,6 @@
 //! A system adds velocity to position. Every entity has a position; `MOVING` have a velocity.
 
-use super::{with_bevy, with_flecs, with_hecs};
+use super::{with_bevy, with_flecs, with_hecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::inputs::{ENTITIES, population};
 use crate::side::{Fixture, Side};
@@ -15,11 +15,25 @@ const fn case<const MOVING: usize>(name: &'static str, round: Round) -> Case {
         units_per_step: MOVING,
         round,
         sides: &[
+            (Library::Vecs, vecs::<MOVING>),
             (Library::Bevy, bevy::<MOVING>),
             (Library::Hecs, hecs::<MOVING>),
             (Library::Flecs, flecs::<MOVING>),
         ],
     }
+}
+
+fn vecs<const MOVING: usize>() -> Side {
+    let mut world = with_vecs::moving_world();
+    for (position, velocity) in population(MOVING) {
+        match velocity {
+            Some(velocity) => world.spawn_with((position, velocity)),
+            None => world.spawn_with((position,)),
+        };
+    }
+    Fixture::new(world)
+        .step(|world, _| with_vecs::frame(world))
+        .checksum(|world| with_vecs::positions(world))
 }
 
 fn bevy<const MOVING: usize>() -> Side {

@@ -1,7 +1,7 @@
 //! 1,000 parents of 100 children are destroyed through the parents, or have every child moved to
 //! another parent. `hecs` has no hierarchy.
 
-use super::{with_bevy, with_flecs};
+use super::{with_bevy, with_flecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::Checksum;
 use crate::components::Position;
@@ -14,6 +14,7 @@ pub const DESTROY: Case = Case {
     units_per_step: PARENTS + ENTITIES,
     round: Round::Single,
     sides: &[
+        (Library::Vecs, vecs_destroy),
         (Library::Bevy, bevy_destroy),
         (Library::Flecs, flecs_destroy),
     ],
@@ -25,6 +26,7 @@ pub const RETARGET: Case = Case {
     units_per_step: ENTITIES,
     round: Round::Single,
     sides: &[
+        (Library::Vecs, vecs_retarget),
         (Library::Bevy, bevy_retarget),
         (Library::Flecs, flecs_retarget),
     ],
@@ -74,6 +76,17 @@ impl<E: Copy> Moves<E> {
     }
 }
 
+fn vecs_destroy() -> Side {
+    Fixture::new((bevy_vecs::vecs::World::new(), Vec::new()))
+        .reset(|(world, parents)| (*parents, _) = with_vecs::spawn_trees(world))
+        .step(|(world, parents), _| {
+            for parent in parents.drain(..) {
+                world.destroy(parent);
+            }
+        })
+        .checksum(|(world, _)| with_vecs::positions(world))
+}
+
 fn bevy_destroy() -> Side {
     Fixture::new((bevy_ecs::world::World::new(), Vec::new()))
         .reset(|(world, parents)| (*parents, _) = with_bevy::spawn_trees(world))
@@ -93,6 +106,31 @@ fn flecs_destroy() -> Side {
 }
 
 /// The checksum pairs each parent's position with each of its children's, found from the parent.
+fn vecs_retarget() -> Side {
+    let mut world = bevy_vecs::vecs::World::new();
+    let moves = Moves::new(with_vecs::spawn_trees(&mut world));
+    Fixture::new((world, moves))
+        .reset(|(_, moves)| moves.draw())
+        .step(|(world, moves), _| {
+            for (child, parent) in moves.iter() {
+                world.set_parent(child, parent);
+            }
+        })
+        .checksum(|(world, moves)| {
+            let position = |entity| {
+                world
+                    .get::<Position>(entity)
+                    .expect("all should have a position")
+            };
+            let family = |&parent| {
+                world
+                    .children(parent)
+                    .map(move |child| (position(parent), position(child)))
+            };
+            Checksum::of(moves.parents.iter().flat_map(family))
+        })
+}
+
 fn bevy_retarget() -> Side {
     use bevy_ecs::prelude::*;
 

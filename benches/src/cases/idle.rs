@@ -3,7 +3,7 @@
 //! To show that the systems are live, each side first sets one position and tallies it 100 times.
 //! `hecs` is absent, since it allows one change tracker per component.
 
-use super::{with_bevy, with_flecs};
+use super::{with_bevy, with_flecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::{SharedTally, Tally};
 use crate::components::Position;
@@ -14,12 +14,31 @@ pub const IDLE: Case = Case {
     unit: "frame",
     units_per_step: 1,
     round: Round::Calibrated,
-    sides: &[(Library::Bevy, bevy), (Library::Flecs, flecs)],
+    sides: &[
+        (Library::Vecs, vecs),
+        (Library::Bevy, bevy),
+        (Library::Flecs, flecs),
+    ],
 };
 
 const SYSTEMS: usize = 100;
 /// What the first entity's position is set to.
 const PROBE: Position = Position { x: -1.0, y: -2.0 };
+
+fn vecs() -> Side {
+    let mut world = bevy_vecs::vecs::World::new();
+    let entities = with_vecs::spawn_movers(&mut world);
+    let tally = SharedTally::default();
+    for _ in 0..SYSTEMS {
+        with_vecs::watch_positions(&mut world, &tally);
+    }
+    world.set(entities[0], PROBE);
+    with_vecs::frame(&mut world);
+
+    Fixture::new(world)
+        .step(|world, _| with_vecs::frame(world))
+        .checksum(move |world| with_vecs::positions(world).and(tally.get()))
+}
 
 /// The `Changed` filter, which tests every entity. A system written by hand against a component
 /// that opts in to summary ticks could skip unchanged tables; this case does not measure that.

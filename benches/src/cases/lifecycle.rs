@@ -3,7 +3,7 @@
 //!
 //! Each case is the other's reset, so a world reuses its slots and memory as a running game does.
 
-use super::{with_bevy, with_flecs, with_hecs};
+use super::{with_bevy, with_flecs, with_hecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::Checksum;
 use crate::inputs::{ENTITIES, movers};
@@ -19,6 +19,7 @@ const fn case<const TIME_SPAWN: bool>(name: &'static str) -> Case {
         units_per_step: ENTITIES,
         round: Round::Single,
         sides: &[
+            (Library::Vecs, vecs::<TIME_SPAWN>),
             (Library::Bevy, bevy::<TIME_SPAWN>),
             (Library::Hecs, hecs::<TIME_SPAWN>),
             (Library::Flecs, flecs::<TIME_SPAWN>),
@@ -43,6 +44,24 @@ fn side<S: 'static>(
         .reset(reset)
         .step(move |state, _| step(state))
         .checksum(checksum)
+}
+
+fn vecs<const TIME_SPAWN: bool>() -> Side {
+    side(
+        TIME_SPAWN,
+        (with_vecs::moving_world(), Vec::new()),
+        |(world, entities)| {
+            entities.extend(movers().map(|mover| world.spawn_with(mover)));
+            with_vecs::frame(world);
+        },
+        |(world, entities)| {
+            for entity in entities.drain(..) {
+                world.destroy(entity);
+            }
+            with_vecs::frame(world);
+        },
+        |(world, _)| with_vecs::positions(world),
+    )
 }
 
 fn bevy<const TIME_SPAWN: bool>() -> Side {

@@ -1,7 +1,7 @@
 //! Among 1,000 parents of 100 children, each frame a tag comes off the last frame's parents and
 //! goes on another random 1%. A system then reads the position of every child of a tagged parent.
 
-use super::{with_bevy, with_flecs};
+use super::{with_bevy, with_flecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::{SharedTally, Tally};
 use crate::components::{Position, Stunned};
@@ -13,8 +13,40 @@ pub const PARENT_QUERY: Case = Case {
     unit: "child visited",
     units_per_step: ENTITIES / 100,
     round: Round::Repeated(100),
-    sides: &[(Library::Bevy, bevy), (Library::Flecs, flecs)],
+    sides: &[
+        (Library::Vecs, vecs),
+        (Library::Bevy, bevy),
+        (Library::Flecs, flecs),
+    ],
 };
+
+/// A query over `parent`, whose membership follows the tag.
+fn vecs() -> Side {
+    use bevy_vecs::vecs::{World, has, parent};
+
+    let mut world = World::new();
+    let (parents, _) = with_vecs::spawn_trees(&mut world);
+    let chosen = OnePercent::of(parents);
+    let tally = SharedTally::default();
+    let seen = tally.clone();
+    world
+        .system("Visit")
+        .with(parent(has::<Stunned>()))
+        .each(move |position: &Position| seen.update(|tally| tally.read(position)))
+        .build();
+
+    Fixture::new(world)
+        .step(move |world, step| {
+            for &parent in chosen.at(step) {
+                world.remove::<Stunned>(parent);
+            }
+            for &parent in chosen.at(step + 1) {
+                world.add::<Stunned>(parent);
+            }
+            with_vecs::frame(world);
+        })
+        .checksum(move |world| with_vecs::positions(world).and(tally.get()))
+}
 
 fn bevy() -> Side {
     use bevy_ecs::prelude::*;

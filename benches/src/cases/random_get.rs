@@ -1,6 +1,6 @@
 //! Every entity's position is read through its handle, in a random order.
 
-use super::{with_bevy, with_flecs, with_hecs};
+use super::{with_bevy, with_flecs, with_hecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::{Checksum, Tally};
 use crate::components::Position;
@@ -13,11 +13,24 @@ pub const RANDOM_GET: Case = Case {
     units_per_step: ENTITIES,
     round: Round::Repeated(2),
     sides: &[
+        (Library::Vecs, vecs),
         (Library::Bevy, bevy),
         (Library::Hecs, hecs),
         (Library::Flecs, flecs),
     ],
 };
+
+fn vecs() -> Side {
+    let mut world = bevy_vecs::vecs::World::new();
+    let handles = shuffled(with_vecs::spawn_movers(&mut world));
+    Fixture::new(Tally::default())
+        .step(move |tally, _| {
+            for &entity in &handles {
+                tally.read(world.get(entity).expect("all should have a position"));
+            }
+        })
+        .checksum(|tally| Checksum::of([tally]))
+}
 
 /// A query finds the component's id once, where `World::get` would find it at every call.
 fn bevy() -> Side {

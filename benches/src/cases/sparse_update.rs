@@ -1,7 +1,7 @@
 //! Each frame, another random 1% of entities have their position set, and a watcher reads the
 //! new values. What the watcher sees of the initial spawn is not tallied.
 
-use super::{with_bevy, with_flecs, with_hecs};
+use super::{with_bevy, with_flecs, with_hecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::{SharedTally, Tally};
 use crate::components::Position;
@@ -14,6 +14,7 @@ pub const SPARSE_UPDATE: Case = Case {
     units_per_step: ENTITIES / 100,
     round: Round::Repeated(20),
     sides: &[
+        (Library::Vecs, vecs),
         (Library::Bevy, bevy),
         (Library::Hecs, hecs),
         (Library::Flecs, flecs),
@@ -25,6 +26,22 @@ fn writes<E: Copy>(chosen: &OnePercent<E>, step: usize) -> impl Iterator<Item = 
     let y = -1.0 - step as f32;
     let entities = chosen.at(step).iter().enumerate();
     entities.map(move |(index, &entity)| (entity, Position { x: index as f32, y }))
+}
+
+fn vecs() -> Side {
+    let mut world = bevy_vecs::vecs::World::new();
+    let chosen = OnePercent::of(with_vecs::spawn_movers(&mut world));
+    let tally = SharedTally::default();
+    with_vecs::watch_positions(&mut world, &tally);
+
+    Fixture::new(world)
+        .step(move |world, step| {
+            for (entity, position) in writes(&chosen, step) {
+                world.set(entity, position);
+            }
+            with_vecs::frame(world);
+        })
+        .checksum(move |world| with_vecs::positions(world).and(tally.get()))
 }
 
 fn bevy() -> Side {
