@@ -1,5 +1,6 @@
 //! Components: naming them, registering them, and attaching behaviour to them.
 
+mod boxed;
 mod builder;
 mod hooks;
 mod key;
@@ -9,6 +10,7 @@ mod rules;
 
 use std::any::Any;
 
+pub(crate) use boxed::{Boxed, Cloner};
 pub use builder::{ComponentMut, OnDelete, Untyped};
 pub use hooks::{Hook, HookHandler, ListenerId};
 pub use key::{ComponentList, Components, Key};

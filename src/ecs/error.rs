@@ -77,6 +77,19 @@ pub enum ErrorKind {
     #[error("the entity is not a phase")]
     NotAPhase,
 
+    #[error("the snapshot is refused: {0}")]
+    SnapshotRefused(&'static str),
+    #[error("an edge leads to {0}, which is outside the snapshot")]
+    ExternalTarget(Entity),
+    #[error("the world cannot be saved: {0}")]
+    CannotSave(String),
+    #[error("the save cannot be loaded: {0}")]
+    InvalidSave(String),
+    #[error(
+        "the save has format version {found}, and this release reads up to version {supported}"
+    )]
+    NewerSave { found: u32, supported: u32 },
+
     #[error("this cannot be done while the world is deferred")]
     Deferred,
     #[error("no `begin_defer` is open")]

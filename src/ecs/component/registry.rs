@@ -7,7 +7,7 @@ use std::{
 
 use foldhash::HashMap;
 
-use super::{OnDelete, hooks::Hooks, rules::Rules};
+use super::{Cloner, OnDelete, hooks::Hooks, rules::Rules};
 use crate::{
     ecs::{
         Component, ErrorKind, IdPool, Relationship, Result, World,
@@ -51,6 +51,7 @@ pub(crate) struct ComponentInfo {
     pub marks: Paged<u32>,
     pub make_default: Option<MakeDefault>,
     pub make_copy: Option<MakeCopy>,
+    pub cloner: Option<Cloner>,
 }
 
 impl ComponentInfo {
@@ -65,6 +66,7 @@ impl ComponentInfo {
     }
 
     pub fn declare_clone<T: Component + Clone>(&mut self) {
+        self.cloner = Some(Cloner::of::<T>());
         self.make_copy = Some(|values, column, place| {
             let copy = values.at::<T>(column, place)?.clone();
             Ok(values.stage(column, copy))
@@ -149,7 +151,7 @@ impl World {
     }
 
     #[cold]
-    fn make_relationship(&mut self, column: ColumnId) -> Result {
+    pub(crate) fn make_relationship(&mut self, column: ColumnId) -> Result {
         let info = &self.registry[column];
         if self.values.owner_count(column) > 0 || !info.aliases.is_empty() {
             return Err(self.attribute(ErrorKind::NotARelationship.into(), None, Some(column)));
@@ -202,6 +204,7 @@ impl World {
             marks: Paged::default(),
             make_default: None,
             make_copy: None,
+            cloner: None,
         });
         column
     }

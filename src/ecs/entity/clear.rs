@@ -144,7 +144,7 @@ impl World {
         }
     }
 
-    fn strip_tag(&mut self, tag: Entity) {
+    pub(crate) fn strip_tag(&mut self, tag: Entity) {
         if let Some(column) = self.lookup(tag.into()) {
             let carriers = self.values.owners(column).map(|s| self.entities.handle(s));
             for carrier in carriers.collect::<Vec<_>>() {
