@@ -2,6 +2,7 @@
 
 mod ecs;
 mod prefab;
+mod snapshot;
 mod storage;
 
 /// The vecs world. Many of its names are also Bevy's, so they are used through this module:
@@ -10,6 +11,7 @@ pub mod vecs {
     pub use crate::{
         ecs::*,
         prefab::*,
+        snapshot::*,
         storage::{Bitset, Entities, Entity, Store, join},
     };
 }
