@@ -1,5 +1,7 @@
 //! A reactive ECS that runs inside a Bevy app.
 
+#[cfg(doctest)]
+mod docs;
 mod ecs;
 mod prefab;
 mod snapshot;

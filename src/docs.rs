@@ -1,0 +1,11 @@
+//! Makes each Rust snippet of the README and the manual a doctest.
+
+macro_rules! pages {
+    ($($(#[$attribute:meta])* $name:ident: $path:literal,)*) => {$(
+        $(#[$attribute])*
+        #[doc = include_str!(concat!("../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {}
