@@ -64,6 +64,8 @@ pub struct World<Unsized: ?Sized = [()]> {
     pub(crate) options: WorldOptions,
     /// What the program around the world lends to its callbacks.
     pub(crate) host: Option<Box<dyn Any + Send + Sync>>,
+    /// The [followed](World::follow) entities that were destroyed since the host last took them.
+    pub(crate) destroyed: Vec<Entity>,
     _unsized: Unsized,
 }
 
@@ -97,6 +99,7 @@ impl World {
             scope: None,
             options,
             host: None,
+            destroyed: Vec::new(),
             _unsized: [(); 0],
         });
         world.install_builtins()?;

@@ -34,6 +34,8 @@ pub(crate) enum Flag {
     Key = 1 << 5,
     /// It has a scene or a UID to forget when it dies.
     Labelled = 1 << 6,
+    /// The host is told of its destruction.
+    Followed = 1 << 7,
 }
 
 /// Generation, flags and [`Life`] in one word, so that checking a handle reads four bytes.

@@ -10,6 +10,7 @@ mod column;
 mod loans;
 mod pins;
 mod signatures;
+mod tracking;
 
 use std::{
     any::{Any, TypeId},

@@ -134,7 +134,7 @@ impl World {
     }
 
     #[cold]
-    pub(super) fn column_without_entity<T: Component>(&mut self) -> ColumnId {
+    pub(crate) fn column_without_entity<T: Component>(&mut self) -> ColumnId {
         self.values.column_of(TypeId::of::<T>()).unwrap_or_else(|| {
             let column = self.values.add_column::<T>();
             self.describe_column(column, Kind::Value(type_name::<T>()))

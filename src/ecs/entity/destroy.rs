@@ -196,6 +196,7 @@ impl World {
             self.values.discard(column, slot);
         }
         self.entities.unlist(slot);
+        self.record_destruction(entity);
         if self.entities.has_flag(slot, Flag::Labelled) {
             self.unlabel(slot);
         }

@@ -63,7 +63,7 @@ impl World {
 
     /// Does all that comes before storing a value. `None` means that nothing is to be stored.
     #[inline]
-    pub(super) fn prepare_store(
+    pub(crate) fn prepare_store(
         &mut self,
         entity: Entity,
         column: ColumnId,
@@ -121,7 +121,7 @@ impl World {
     }
 
     #[inline]
-    pub(super) fn announce_store(
+    pub(crate) fn announce_store(
         &mut self,
         entity: Entity,
         column: ColumnId,

@@ -18,6 +18,8 @@ pub(super) struct Column {
     /// For each slot that inherits a value, the slot that owns it.
     pub heirs: Store<u32>,
     pub touched: Option<Bitset>,
+    /// While `touched` is kept, the slots whose value was removed.
+    pub removed: Bitset,
     pub aside: RawStore,
     counts: Vec<u32>,
     free_cells: Vec<Cell>,
@@ -37,6 +39,7 @@ impl Column {
             as_any: |value| value.cast::<T>(),
             heirs: Store::new(),
             touched: None,
+            removed: Bitset::new(),
             aside: RawStore::of::<T>(),
             counts: Vec::new(),
             free_cells: Vec::new(),
@@ -190,7 +193,10 @@ impl Column {
             // SAFETY: `vacate` handed the value over.
             unsafe { self.copy_aside(value) }
         };
-        self.touch(slot);
+        if let Some(touched) = &mut self.touched {
+            touched.insert(slot);
+            self.removed.insert(slot);
+        }
         Some(cell)
     }
 

@@ -1,0 +1,249 @@
+//! Bevy, as vecs callbacks see it.
+
+use bevy_ecs::{component::Mutable, prelude::*, system::command};
+use disqualified::ShortName;
+
+use super::{Twin, twin, world::Host};
+use crate::vecs::{self, ErrorKind};
+
+/// Reaches Bevy from a [vecs world](vecs::World).
+///
+/// Reading Bevy and writing its resources need the Bevy world to be *lent*. It is lent to vecs
+/// systems, modules, [`queue_vecs`](super::VecsCommandsExt::queue_vecs) and syncs, and to every
+/// hook and query callback that those set off. It is not lent during a write through
+/// `ResMut<VecsWorld>`.
+///
+/// The other calls work anywhere. What they queue is applied in order, with
+/// [`VecsWorld`](super::VecsWorld) in place, when the phase ends or else by the next sync.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_vecs::prelude::*;
+/// #[derive(Resource)]
+/// struct Score(u32);
+/// #[derive(Component)]
+/// struct Sparkle;
+/// struct Coin(u32);
+///
+/// fn collect(world: &mut vecs::World, entity: vecs::Entity, coin: &Coin) -> vecs::Result {
+///     world.resource_mut::<Score>()?.0 += coin.0;
+///     world.insert_on_twin(entity, Sparkle);
+///     Ok(())
+/// }
+/// ```
+pub trait BevyAccess: sealed::Sealed {
+    /// The Bevy world, for reading.
+    ///
+    /// # Errors
+    /// If it is not lent.
+    fn bevy(&self) -> vecs::Result<&World>;
+
+    /// A Bevy resource.
+    ///
+    /// # Errors
+    /// If there is no such resource, or Bevy is not lent.
+    fn resource<R: Resource>(&self) -> vecs::Result<&R>;
+
+    /// A Bevy resource, for writing.
+    ///
+    /// # Errors
+    /// If there is no such resource, or Bevy is not lent.
+    fn resource_mut<R: Resource<Mutability = Mutable>>(&mut self) -> vecs::Result<Mut<'_, R>>;
+
+    /// A Bevy component of the entity's twin, as the last sync left it. `None` if there is no twin
+    /// or it has no `C`.
+    ///
+    /// # Errors
+    /// If Bevy is not lent.
+    fn get_on_twin<C: Component>(&self, entity: vecs::Entity) -> vecs::Result<Option<&C>>;
+
+    /// Bevy's `Commands`, which can give the id of a new Bevy entity at once.
+    ///
+    /// # Errors
+    /// If Bevy is not lent. [`queue_command`](Self::queue_command) works anywhere.
+    fn commands(&mut self) -> vecs::Result<Commands<'_, '_>>;
+
+    /// The entity's twin. A destroyed entity keeps it until the next sync.
+    fn twin(&self, entity: vecs::Entity) -> Option<Entity>;
+
+    /// The number of entities that have a twin.
+    fn twin_count(&self) -> usize;
+
+    /// Has the next sync give the entity a twin, even if it has nothing mirrored or its link was
+    /// cut.
+    fn request_twin(&mut self, entity: vecs::Entity);
+
+    /// Cuts the link, so that the entity and its former twin, which is returned, outlive each other.
+    /// The entity gets no other twin until one is [requested](Self::request_twin).
+    fn cut_twin(&mut self, entity: vecs::Entity) -> Option<Entity>;
+
+    /// Queues a Bevy command, such as a `|world: &mut World| ..`.
+    fn queue_command(&mut self, command: impl Command);
+
+    /// Queues a Bevy command on the entity's twin, which is made if need be. The command is dropped
+    /// if the entity's link is cut, or if it is destroyed without ever having had a twin.
+    fn queue_on_twin(&mut self, entity: vecs::Entity, command: impl EntityCommand);
+
+    /// [Queues](Self::queue_on_twin) the insertion of a bundle.
+    fn insert_on_twin(&mut self, entity: vecs::Entity, bundle: impl Bundle);
+
+    /// Queues the removal of a bundle from the entity's twin, if it has one by then.
+    fn remove_from_twin<B: Bundle>(&mut self, entity: vecs::Entity);
+
+    /// Queues the writing of a Bevy message. It is an error if the app has not added its type.
+    fn write_message<M: Message>(&mut self, message: M);
+
+    /// Queues a Bevy event, for observers.
+    fn trigger<'a>(&mut self, event: impl Event<Trigger<'a>: Default>);
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for crate::vecs::World {}
+}
+
+impl BevyAccess for vecs::World {
+    fn bevy(&self) -> vecs::Result<&World> {
+        let bevy = Host::try_of(self).and_then(Host::bevy);
+        bevy.ok_or_else(|| out_of_reach(self, "Bevy"))
+    }
+
+    fn resource<R: Resource>(&self) -> vecs::Result<&R> {
+        let name = || format!("Bevy resource `{}`", ShortName::of::<R>());
+        let bevy = Host::try_of(self).and_then(Host::bevy);
+        let resource = bevy
+            .ok_or_else(|| out_of_reach(self, &name()))?
+            .get_resource();
+        resource.ok_or_else(|| self.error(ErrorKind::NotFound(name())))
+    }
+
+    fn resource_mut<R: Resource<Mutability = Mutable>>(&mut self) -> vecs::Result<Mut<'_, R>> {
+        self.resource::<R>()?;
+        Ok(Host::of_mut(self).bevy_mut().expect(LENT).resource_mut())
+    }
+
+    fn get_on_twin<C: Component>(&self, entity: vecs::Entity) -> vecs::Result<Option<&C>> {
+        let bevy = self.bevy()?;
+        Ok(self.twin(entity).and_then(|twin| bevy.get(twin)))
+    }
+
+    fn commands(&mut self) -> vecs::Result<Commands<'_, '_>> {
+        self.bevy()?;
+        Ok(Host::of_mut(self).bevy_commands().expect(LENT))
+    }
+
+    #[inline]
+    fn twin(&self, entity: vecs::Entity) -> Option<Entity> {
+        Host::try_of(self)?.twins.get(entity)
+    }
+
+    fn twin_count(&self) -> usize {
+        Host::try_of(self).map_or(0, |host| host.twins.len())
+    }
+
+    #[track_caller]
+    fn request_twin(&mut self, entity: vecs::Entity) {
+        if require_host(self) {
+            twin::request(self, entity);
+        }
+    }
+
+    fn cut_twin(&mut self, entity: vecs::Entity) -> Option<Entity> {
+        self.twin(entity)?;
+        let twin = twin::cut(self, entity)?;
+        self.queue_command(move |bevy: &mut World| {
+            if let Ok(mut twin) = bevy.get_entity_mut(twin) {
+                twin.remove::<Twin>();
+            }
+        });
+        Some(twin)
+    }
+
+    #[track_caller]
+    fn queue_command(&mut self, command: impl Command) {
+        if require_host(self) {
+            Host::of_mut(self).commands.push(command.handle_error());
+        }
+    }
+
+    #[track_caller]
+    fn queue_on_twin(&mut self, entity: vecs::Entity, command: impl EntityCommand) {
+        self.queue_command(move |bevy: &mut World| {
+            if let Some(twin) = twin::ensure(bevy, entity) {
+                command.with_entity(twin).handle_error().apply(bevy);
+            }
+        });
+    }
+
+    #[track_caller]
+    fn insert_on_twin(&mut self, entity: vecs::Entity, bundle: impl Bundle) {
+        self.queue_command(move |bevy: &mut World| {
+            twin::insert(bevy, entity, bundle);
+        });
+    }
+
+    #[track_caller]
+    fn remove_from_twin<B: Bundle>(&mut self, entity: vecs::Entity) {
+        self.queue_command(move |bevy: &mut World| {
+            if let Some(mut twin) = twin::get_mut(bevy, entity) {
+                twin.remove::<B>();
+            }
+        });
+    }
+
+    #[track_caller]
+    fn write_message<M: Message>(&mut self, message: M) {
+        let location = std::panic::Location::caller();
+        self.queue_command(
+            move |bevy: &mut World| match bevy.get_resource_mut::<Messages<M>>() {
+                Some(mut messages) => drop(messages.write(message)),
+                None => {
+                    let name = ShortName::of::<M>();
+                    let missing =
+                        format!("Bevy message `{name}`; call `app.add_message::<{name}>()`");
+                    let error = vecs::Error::from(ErrorKind::NotFound(missing));
+                    super::VecsWorld::of(bevy).report(error.at(location));
+                }
+            },
+        );
+    }
+
+    #[track_caller]
+    fn trigger<'a>(&mut self, event: impl Event<Trigger<'a>: Default>) {
+        self.queue_command(command::trigger(event));
+    }
+}
+
+/// A condition for a vecs system's [`run_if`](vecs::SystemBuilder::run_if) that holds while Bevy is
+/// in `state`. Meanwhile the system's inbox keeps filling.
+#[cfg(feature = "state")]
+pub fn in_bevy_state<S: bevy_state::state::States>(
+    state: S,
+) -> impl Fn(&vecs::World) -> bool + Clone + Send + Sync + 'static {
+    move |world| {
+        let bevy = Host::try_of(world).and_then(Host::bevy);
+        let current = bevy.and_then(World::get_resource::<bevy_state::state::State<S>>);
+        current.is_some_and(|current| *current.get() == state)
+    }
+}
+
+const LENT: &str = "the Bevy world should be lent";
+
+#[cold]
+fn out_of_reach(world: &vecs::World, what: &str) -> vecs::Error {
+    let why = match Host::try_of(world) {
+        Some(_) => "during a write through `VecsWorld`; make the write with `queue_vecs`",
+        None => "from a world that `VecsPlugin` did not make",
+    };
+    world.error(ErrorKind::Custom(format!("{what} cannot be reached {why}")))
+}
+
+/// Returns whether the world is an app's, and keeps an error if not.
+#[track_caller]
+fn require_host(world: &mut vecs::World) -> bool {
+    let host = Host::try_of(world).map(drop);
+    world
+        .keep(host.ok_or_else(|| out_of_reach(world, "Bevy")))
+        .is_some()
+}

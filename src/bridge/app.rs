@@ -1,0 +1,172 @@
+use std::marker::PhantomData;
+
+use bevy_app::App;
+use bevy_ecs::{component::Mutable, prelude::*};
+use disqualified::ShortName;
+
+use super::{
+    BundleFn, FromBevyFn, MirrorFlow, ToBevyFn, VecsWorld, frame, log,
+    mirror::{self, Copied, Projected},
+    sync,
+};
+use crate::vecs;
+
+/// Sets up the vecs world and its mirrors. [`VecsPlugin`](struct@super::VecsPlugin) must be added
+/// first.
+///
+/// # Panics
+/// A call that sets up a mirror panics, naming the types, if that mirror exists already or if it
+/// would give one value two sources.
+pub trait VecsAppExt: sealed::Sealed {
+    /// Loads a [module](vecs::World::module) now. It can use the resources that the app has so far.
+    fn add_vecs_module<M>(&mut self, module: impl vecs::IntoModule<M>) -> &mut Self;
+
+    /// Runs a vecs frame, and its phases' Bevy schedules, only if `condition` holds as it begins.
+    /// Several must all hold. Syncs go on regardless.
+    fn run_vecs_if<M>(&mut self, condition: impl SystemCondition<M>) -> &mut Self;
+
+    /// Mirrors a type that is a component on both sides: adding, changing and removing it all
+    /// cross.
+    ///
+    /// ```
+    /// # use bevy_app::App;
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_vecs::prelude::*;
+    /// #[derive(Component, Clone, PartialEq)]
+    /// struct Health(i32);
+    ///
+    /// App::new().add_plugins(VecsPlugin).mirror::<Health>(Flow::BothWays);
+    /// ```
+    fn mirror<T>(&mut self, flow: impl MirrorFlow<T>) -> &mut Self
+    where
+        T: Component<Mutability = Mutable> + Clone;
+
+    /// Writes a vecs component into a Bevy component of another type, which starts as its default.
+    ///
+    /// Several projections can write different fields of one component. It is removed with the last
+    /// of their sources, or reset to its default if another of the twin's components requires it.
+    ///
+    /// ```
+    /// # use bevy_app::App;
+    /// # use bevy_transform::prelude::*;
+    /// # use bevy_vecs::prelude::*;
+    /// struct Height(f32);
+    ///
+    /// App::new()
+    ///     .add_plugins(VecsPlugin)
+    ///     .project(|height: &Height, transform: &mut Transform| transform.translation.y = height.0);
+    /// ```
+    fn project<V, B>(&mut self, write: impl ToBevyFn<V, B>) -> &mut Self
+    where
+        V: vecs::Component,
+        B: Component<Mutability = Mutable> + Default;
+
+    /// Sets a vecs component from a twin's Bevy component of another type, and removes it with
+    /// that. Together with a [`project`](Self::project) of the same two types it runs both ways.
+    fn project_from_bevy<B, V>(&mut self, read: impl FromBevyFn<B, V>) -> &mut Self
+    where
+        B: Component,
+        V: vecs::Component;
+
+    /// Builds a Bevy bundle from a vecs component, again whenever that changes, and removes it with
+    /// that. The function can use Bevy's resources, assets among them.
+    fn project_bundle<V, B>(&mut self, build: impl BundleFn<V, B>) -> &mut Self
+    where
+        V: vecs::Component,
+        B: Bundle;
+
+    /// Lets Bevy win when both sides have written the vecs type `V`, or what it is mirrored with,
+    /// between two syncs.
+    ///
+    /// # Panics
+    /// Unless `V` is mirrored both ways already.
+    fn bevy_wins<V: vecs::Component>(&mut self) -> &mut Self;
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for bevy_app::App {}
+}
+
+impl VecsAppExt for App {
+    #[track_caller]
+    fn add_vecs_module<M>(&mut self, module: impl vecs::IntoModule<M>) -> &mut Self {
+        let location = std::panic::Location::caller();
+        VecsWorld::lend(self.world_mut(), |world| {
+            if let Err(error) = world.try_module(module) {
+                world.report(error.at(location));
+            }
+        });
+        log::drain(self.world_mut());
+        self
+    }
+
+    fn run_vecs_if<M>(&mut self, condition: impl SystemCondition<M>) -> &mut Self {
+        frame::add_condition(
+            self.world_mut(),
+            Box::new(IntoSystem::into_system(condition)),
+        );
+        self
+    }
+
+    fn mirror<T>(&mut self, flow: impl MirrorFlow<T>) -> &mut Self
+    where
+        T: Component<Mutability = Mutable> + Clone,
+    {
+        fn add<T, F: MirrorFlow<T>>(bevy: &mut World, flow: F)
+        where
+            T: Component<Mutability = Mutable> + Clone,
+        {
+            if flow.flow().reaches_bevy() {
+                mirror::to_bevy::<T, T, _>(bevy, Copied::<F>(PhantomData));
+            }
+            if flow.flow().reaches_vecs() {
+                mirror::from_bevy(bevy, T::clone, F::SAME);
+            }
+        }
+        add(self.world_mut(), flow);
+        self
+    }
+
+    fn project<V, B>(&mut self, write: impl ToBevyFn<V, B>) -> &mut Self
+    where
+        V: vecs::Component,
+        B: Component<Mutability = Mutable> + Default,
+    {
+        mirror::to_bevy(self.world_mut(), Projected(write));
+        self
+    }
+
+    fn project_from_bevy<B, V>(&mut self, read: impl FromBevyFn<B, V>) -> &mut Self
+    where
+        B: Component,
+        V: vecs::Component,
+    {
+        let same = read.same();
+        mirror::from_bevy(self.world_mut(), move |source| read.read(source), same);
+        self
+    }
+
+    fn project_bundle<V, B>(&mut self, build: impl BundleFn<V, B>) -> &mut Self
+    where
+        V: vecs::Component,
+        B: Bundle,
+    {
+        mirror::bundle(self.world_mut(), build);
+        self
+    }
+
+    fn bevy_wins<V: vecs::Component>(&mut self) -> &mut Self {
+        sync::configure(self.world_mut(), |bevy, syncer| {
+            assert!(
+                syncer.claims.is_two_way::<V>(),
+                "`bevy_wins` needs `{}` to be mirrored both ways first",
+                ShortName::of::<V>(),
+            );
+            let column = VecsWorld::of(bevy).column_without_entity::<V>();
+            syncer.watches.yielding.push(column);
+        });
+        self
+    }
+}

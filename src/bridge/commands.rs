@@ -1,0 +1,86 @@
+//! Writing to the vecs world through Bevy's `Commands`.
+
+use bevy_ecs::prelude::*;
+
+use super::{Twin, VecsWorld};
+use crate::vecs::{self, Outcome};
+
+/// Queues writes to the vecs world, for a system or observer that does not take
+/// `ResMut<VecsWorld>`.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_vecs::prelude::*;
+/// struct Health(i32);
+///
+/// fn reinforce(mut commands: Commands) {
+///     commands.queue_vecs(|world| {
+///         world.spawn_with((Health(10),));
+///     });
+///     commands.spawn(Adopt).queue_vecs(|world, entity| world.set(entity, Health(5)));
+/// }
+/// ```
+pub trait VecsCommandsExt: sealed::Sealed {
+    /// Runs `write` when the commands are applied. It can [reach Bevy](super::BevyAccess) as a vecs
+    /// system can, and an error that it returns is reported like a system's.
+    fn queue_vecs<R: Outcome>(
+        &mut self,
+        write: impl FnOnce(&mut vecs::World) -> R + Send + 'static,
+    );
+}
+
+/// [`VecsCommandsExt`] for a twin.
+pub trait VecsEntityCommandsExt: sealed::Sealed {
+    /// Runs `write` with this twin's vecs entity when the commands are applied. It is an error if
+    /// the Bevy entity is not a twin by then; if it is despawned, nothing is done.
+    fn queue_vecs<R: Outcome>(
+        &mut self,
+        write: impl FnOnce(&mut vecs::World, vecs::Entity) -> R + Send + 'static,
+    ) -> &mut Self;
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for bevy_ecs::system::Commands<'_, '_> {}
+    impl Sealed for bevy_ecs::system::EntityCommands<'_> {}
+}
+
+impl VecsCommandsExt for Commands<'_, '_> {
+    fn queue_vecs<R: Outcome>(
+        &mut self,
+        write: impl FnOnce(&mut vecs::World) -> R + Send + 'static,
+    ) {
+        self.queue(|bevy: &mut World| run(bevy, |world| write(world).into_result()));
+    }
+}
+
+impl VecsEntityCommandsExt for EntityCommands<'_> {
+    fn queue_vecs<R: Outcome>(
+        &mut self,
+        write: impl FnOnce(&mut vecs::World, vecs::Entity) -> R + Send + 'static,
+    ) -> &mut Self {
+        let twin = self.id();
+        self.commands().queue(move |bevy: &mut World| {
+            let Ok(entity) = bevy.get_entity(twin).map(|e| e.get().map(Twin::entity)) else {
+                return;
+            };
+            run(bevy, |world| match entity {
+                Some(entity) => write(world, entity).into_result(),
+                None => {
+                    let missing = format!("vecs entity for Bevy's {twin}, which is not a twin");
+                    Err(vecs::ErrorKind::NotFound(missing).into())
+                }
+            });
+        });
+        self
+    }
+}
+
+fn run(bevy: &mut World, write: impl FnOnce(&mut vecs::World) -> vecs::Result) {
+    VecsWorld::lend(bevy, |world| {
+        if let Err(error) = write(world) {
+            world.report(error);
+        }
+    });
+}

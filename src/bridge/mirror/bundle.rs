@@ -1,0 +1,122 @@
+//! Building a Bevy bundle from a vecs component.
+
+use bevy_ecs::{component::ComponentId, prelude::*, world::DeferredWorld};
+
+use super::{claims::Share, sealed::BundleFn};
+use crate::{
+    bridge::{
+        VecsWorld,
+        sync::{self, Changes, Mirror, Sides, Step, WatchId},
+        twin::{self, Link},
+        world::Host,
+    },
+    storage::Store,
+    vecs,
+};
+
+pub(crate) fn bundle<V: vecs::Component, B: Bundle>(bevy: &mut World, build: impl BundleFn<V, B>) {
+    let components = bevy.register_bundle::<B>().explicit_components().to_vec();
+    sync::configure(bevy, |bevy, syncer| {
+        syncer
+            .claims
+            .write_bevy::<V, B>(&components, Share::InBundle);
+        let world = VecsWorld::of(bevy);
+        let column = world.column_without_entity::<V>();
+        syncer.mirrors.push(Box::new(Built {
+            watch: syncer.watches.add(world, column, components),
+            build,
+            built_from: Store::new(),
+            slots: Vec::new(),
+            removals: Vec::new(),
+            insertions: Vec::new(),
+        }));
+    });
+}
+
+struct Built<V, B, F> {
+    watch: WatchId,
+    build: F,
+    /// If `V` is compared, the value that each twin's bundle was built from.
+    built_from: Store<V>,
+    slots: Vec<u32>,
+    removals: Vec<(vecs::Entity, Entity)>,
+    insertions: Vec<(vecs::Entity, B)>,
+}
+
+impl<V: vecs::Component, B: Bundle, F: BundleFn<V, B>> Mirror for Built<V, B, F> {
+    fn export(&mut self, sides: &mut Sides) -> usize {
+        let (world, watch) = (&*sides.world, &mut sides.watches[self.watch]);
+        self.slots.extend(watch.dirty.iter());
+        for slot in self.slots.drain(..) {
+            let built_from = self.built_from.remove(slot);
+            let Some(entity) = world.entity_at(slot) else {
+                continue;
+            };
+            let twin = match Host::of(world).twins.link(entity) {
+                Link::Cut => continue,
+                Link::Missing => None,
+                Link::To(twin) => Some(twin),
+            };
+            let is_kept = watch.is_kept(world, slot);
+            if watch.shown.remove(slot) && !is_kept {
+                self.removals.extend(twin.map(|twin| (entity, twin)));
+            }
+            let Some(value) = world.get::<V>(entity) else {
+                continue;
+            };
+            watch.shown.insert(slot);
+            let current = built_from.filter(|old| {
+                is_kept
+                    && F::SAME.is_some_and(|same| same(old, value))
+                    && twin.is_some_and(|twin| has_all(sides.bevy, twin, &watch.writes))
+            });
+            let built_from = current.or_else(|| {
+                let bevy = &mut DeferredWorld::from(&mut *sides.bevy);
+                self.insertions
+                    .push((entity, self.build.build(value, bevy)));
+                F::CLONE.map(|clone| clone(value))
+            });
+            if let Some(value) = built_from {
+                self.built_from.insert(slot, value);
+            }
+        }
+        watch.clean();
+        self.removals.len() + self.insertions.len()
+    }
+
+    fn apply(&mut self, step: Step, changes: &mut Changes) {
+        match step {
+            Step::Remove => {
+                for &(_, twin) in &self.removals {
+                    if let Ok(mut twin) = changes.bevy.get_entity_mut(twin) {
+                        twin.remove::<B>();
+                    }
+                }
+            }
+            Step::Insert => {
+                for (entity, bundle) in self.insertions.drain(..) {
+                    twin::insert(changes.bevy, entity, bundle);
+                }
+            }
+            Step::Relate if self.removals.is_empty() => {}
+            // A removal may have taken a component that another bundle has too. Rebuild that one.
+            Step::Relate => {
+                let removed = changes.watches[self.watch].writes.clone();
+                for (entity, twin) in self.removals.drain(..) {
+                    for watch in changes.watches.iter_mut() {
+                        if watch.shown.contains(entity.slot())
+                            && watch.writes.iter().any(|id| removed.contains(id))
+                            && !has_all(changes.bevy, twin, &watch.writes)
+                        {
+                            watch.dirty.insert(entity.slot());
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn has_all(bevy: &World, twin: Entity, components: &[ComponentId]) -> bool {
+    (bevy.get_entity(twin)).is_ok_and(|twin| components.iter().all(|&id| twin.contains_id(id)))
+}

@@ -1,0 +1,188 @@
+//! Setting vecs components from one Bevy component.
+
+use bevy_ecs::{change_detection::Tick, prelude::*, world::DeferredWorld};
+
+use super::{notes::Notes, query_all, sealed::Same};
+use crate::{
+    bridge::{
+        Twin, VecsWorld,
+        sync::{self, Mirror, Route, Sides, Watches},
+        world::Host,
+    },
+    vecs,
+};
+
+/// The twins that have lost their `B`. `RemovedComponents` would forget them after a frame.
+pub(super) type Removals<B> = Notes<B, Entity>;
+
+pub(crate) fn from_bevy<B, V, F>(bevy: &mut World, read: F, same: Option<Same<V>>)
+where
+    B: Component,
+    V: vecs::Component,
+    F: Fn(&B) -> V + Send + Sync + 'static,
+{
+    let route = Route {
+        from: bevy.register_component::<B>(),
+        to: VecsWorld::of(bevy).column_without_entity::<V>(),
+    };
+    sync::configure(bevy, |bevy, syncer| {
+        syncer.claims.write_vecs::<B, V>(route.from);
+        let origin = syncer.find_or_add(|| {
+            bevy.insert_resource(Removals::<B>::new());
+            bevy.add_observer(note_removal::<B>);
+            Origin::<B> {
+                sinks: Vec::new(),
+                query: query_all(bevy),
+                last_read: Tick::default(),
+                found: Vec::new(),
+            }
+        });
+        origin.sinks.push(Box::new(Column {
+            route,
+            read,
+            same,
+            is_new: true,
+            writes: Vec::new(),
+        }));
+    });
+}
+
+fn note_removal<B: Component>(removal: On<Remove<B>>, mut bevy: DeferredWorld) {
+    let (twin, is_despawn) = (removal.entity, removal.trigger().new_archetype.is_none());
+    if !is_despawn && bevy.get::<Twin>(twin).is_some() {
+        bevy.resource_mut::<Removals<B>>().take(twin, twin);
+    }
+}
+
+/// Why a twin is looked at. Of several causes, the first counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Cause {
+    /// `B` was removed, and perhaps inserted again.
+    Removal,
+    BevyWrite,
+    /// A mirror to Bevy wrote `B`.
+    OwnWrite,
+    /// `B` is unchanged.
+    Presence,
+}
+
+type Found = (vecs::Entity, Cause, Entity);
+
+/// A Bevy component with all that reads it, so that it is searched for changes once.
+struct Origin<B: Component> {
+    sinks: Vec<Box<dyn Sink<B>>>,
+    query: QueryState<(Entity, &'static Twin, Ref<'static, B>)>,
+    last_read: Tick,
+    found: Vec<Found>,
+}
+
+impl<B: Component> Mirror for Origin<B> {
+    fn read(&mut self, sides: &mut Sides) -> bool {
+        let now = sides.bevy.increment_change_tick();
+        let last_read = std::mem::replace(&mut self.last_read, now);
+        let twins = &Host::of(sides.world).twins;
+        let wants_all = self.sinks.iter().any(|sink| sink.is_new());
+        let found = &mut self.found;
+        found.clear();
+
+        self.query.iter(sides.bevy).for_each(|(twin, link, value)| {
+            let cause = match value.last_changed() {
+                tick if tick.is_newer_than(last_read, now) && tick == sides.own_tick => {
+                    Cause::OwnWrite
+                }
+                tick if tick.is_newer_than(last_read, now) => Cause::BevyWrite,
+                _ if wants_all => Cause::Presence,
+                _ => return,
+            };
+            found.push((link.entity(), cause, twin));
+        });
+        for &entity in sides.joined {
+            found.extend(
+                twins
+                    .get(entity)
+                    .map(|twin| (entity, Cause::BevyWrite, twin)),
+            );
+        }
+        while let Some(twin) = Removals::<B>::of(sides.bevy).pop() {
+            let link = sides.bevy.get::<Twin>(twin);
+            found.extend(link.map(|link| (link.entity(), Cause::Removal, twin)));
+        }
+        found.retain(|&(entity, _, twin)| twins.get(entity) == Some(twin));
+        // vecs hears of writes in slot order, however Bevy's tables happen to lie.
+        found.sort_unstable();
+        found.dedup_by_key(|found| found.0);
+
+        let mut has_writes = false;
+        for sink in &mut self.sinks {
+            has_writes |= sink.read(sides, found);
+        }
+        has_writes
+    }
+
+    fn import(&mut self, world: &mut vecs::World, watches: &mut Watches) -> usize {
+        let sinks = self.sinks.iter_mut();
+        sinks.map(|sink| sink.import(world, watches)).sum()
+    }
+}
+
+/// One of the vecs components that a `B` sets.
+trait Sink<B>: Send + Sync {
+    /// Whether it has yet to see the twins that had a `B` when it was set up.
+    fn is_new(&self) -> bool;
+    fn read(&mut self, sides: &mut Sides, found: &[Found]) -> bool;
+    fn import(&mut self, world: &mut vecs::World, watches: &mut Watches) -> usize;
+}
+
+struct Column<V, F> {
+    route: Route,
+    read: F,
+    same: Option<Same<V>>,
+    is_new: bool,
+    /// Each a `set`, or with `None` a removal.
+    writes: Vec<(vecs::Entity, Option<V>)>,
+}
+
+impl<B, V, F> Sink<B> for Column<V, F>
+where
+    B: Component,
+    V: vecs::Component,
+    F: Fn(&B) -> V + Send + Sync,
+{
+    fn is_new(&self) -> bool {
+        self.is_new
+    }
+
+    fn read(&mut self, sides: &mut Sides, found: &[Found]) -> bool {
+        let is_new = std::mem::take(&mut self.is_new);
+        let is_two_way = sides.watches.is_two_way(self.route);
+        for &(entity, cause, twin) in found {
+            let crosses = match cause {
+                Cause::Removal | Cause::BevyWrite => true,
+                Cause::OwnWrite => is_new || !is_two_way,
+                Cause::Presence => is_new,
+            };
+            if !crosses
+                || sides
+                    .watches
+                    .overrules(sides.world, self.route, entity.slot())
+            {
+                continue;
+            }
+            if cause == Cause::Removal {
+                self.writes.push((entity, None));
+            }
+            if let Some(source) = sides.bevy.get::<B>(twin) {
+                self.writes.push((entity, Some((self.read)(source))));
+            }
+        }
+        !self.writes.is_empty()
+    }
+
+    fn import(&mut self, world: &mut vecs::World, watches: &mut Watches) -> usize {
+        let count = self.writes.len();
+        for (entity, value) in self.writes.drain(..) {
+            watches.import(world, self.route, entity, value, self.same);
+        }
+        count
+    }
+}

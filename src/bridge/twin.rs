@@ -1,0 +1,245 @@
+//! Twins: making, linking, cutting and despawning them.
+//!
+//! The functions that take the Bevy world need `VecsWorld` in place, because they set off observers.
+
+mod table;
+
+use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
+
+pub(crate) use self::table::{Link, Twins};
+use super::{
+    VecsWorld,
+    world::{Host, resource_mut},
+};
+use crate::vecs;
+
+/// Marks a Bevy entity as the twin of a vecs entity, and says which.
+///
+/// Despawning a twin destroys its entity. Removing this component first cuts the link, and both
+/// live on apart. A clone of a twin does not get it.
+#[derive(Component, Debug, PartialEq, Eq)]
+#[component(immutable, clone_behavior = Ignore)]
+#[component(on_despawn = record_loss::<true>, on_remove = record_loss::<false>)]
+pub struct Twin(vecs::Entity);
+
+impl Twin {
+    /// The vecs entity.
+    #[inline]
+    pub fn entity(&self) -> vecs::Entity {
+        self.0
+    }
+}
+
+/// Makes a Bevy entity the twin of a new vecs entity, and is replaced by [`Twin`] at once.
+///
+/// The new entity takes the Bevy entity's [`Name`]. What is mirrored from Bevy crosses in the next
+/// sync. On an entity that is a twin already, it does nothing.
+#[derive(Component, Clone, Copy, Debug, Default)]
+#[component(storage = "SparseSet", on_add = record_adoption)]
+pub struct Adopt;
+
+/// What Bevy has done to twins since the last sync. It is a resource of its own because hooks run
+/// even while `VecsWorld` is scoped out.
+#[derive(Resource, Default)]
+pub(super) struct Journal {
+    adoptions: Vec<Entity>,
+    losses: Vec<Loss>,
+    /// The twin that the bridge itself is despawning.
+    despawning: Option<Entity>,
+}
+
+struct Loss {
+    entity: vecs::Entity,
+    twin: Entity,
+    despawned: bool,
+}
+
+impl Journal {
+    pub fn of(bevy: &mut World) -> &mut Self {
+        resource_mut(bevy).expect("the plugin should have made the journal")
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.adoptions.is_empty() && self.losses.is_empty()
+    }
+}
+
+fn record_loss<const DESPAWNED: bool>(mut bevy: DeferredWorld, context: HookContext) {
+    let twin = context.entity;
+    let journal = bevy.get_resource::<Journal>();
+    if journal.is_some_and(|journal| journal.despawning != Some(twin))
+        && let Some(&Twin(entity)) = bevy.get(twin)
+    {
+        bevy.resource_mut::<Journal>().losses.push(Loss {
+            entity,
+            twin,
+            despawned: DESPAWNED,
+        });
+    }
+}
+
+fn record_adoption(mut bevy: DeferredWorld, context: HookContext) {
+    if let Some(mut journal) = bevy.get_resource_mut::<Journal>() {
+        journal.adoptions.push(context.entity);
+        bevy.commands().queue(adopt_waiting);
+    }
+}
+
+/// Adopts the entities that were given [`Adopt`], unless `VecsWorld` is out of reach.
+pub(super) fn adopt_waiting(bevy: &mut World) {
+    if Journal::of(bevy).adoptions.is_empty() || VecsWorld::peek(bevy).is_none() {
+        return;
+    }
+    for twin in std::mem::take(&mut Journal::of(bevy).adoptions) {
+        let Ok(mut candidate) = bevy.get_entity_mut(twin) else {
+            continue;
+        };
+        if candidate.take::<Adopt>().is_none()
+            || candidate.is_despawned()
+            || candidate.contains::<Twin>()
+        {
+            continue;
+        }
+        let name = candidate.get::<Name>().map(Name::to_string);
+        let entity = VecsWorld::lend(bevy, |world| {
+            let entity = world.spawn();
+            if let Some(name) = name {
+                world.set_name(entity, name);
+            }
+            entity
+        });
+        link(bevy, entity, twin);
+    }
+}
+
+/// Makes `twin`, which is spawned or merely reserved, the twin of `entity`. The two exchange their
+/// mirrored values in the next sync.
+///
+/// Returns false, and does nothing, if either is dead or linked already.
+pub(crate) fn link(bevy: &mut World, entity: vecs::Entity, twin: Entity) -> bool {
+    let is_free = bevy.entities().contains(twin) && bevy.get::<Twin>(twin).is_none();
+    let world = VecsWorld::of(bevy);
+    if !is_free || !world.is_alive(entity) || Host::of(world).twins.get(entity).is_some() {
+        return false;
+    }
+    Host::of_mut(world).twins.joined.push(entity);
+    let name = record_link(world, entity, twin);
+    match bevy.get_entity_mut(twin) {
+        Ok(mut twin) => match name {
+            Some(name) => drop(twin.insert((Twin(entity), name))),
+            None => drop(twin.insert(Twin(entity))),
+        },
+        Err(_) => spawn(bevy, twin, Twin(entity), name),
+    }
+    true
+}
+
+/// The entity's twin, which is spawned now if it needs one. `None` if the entity is dead and has
+/// none, or if its link was cut.
+pub(crate) fn ensure(bevy: &mut World, entity: vecs::Entity) -> Option<Entity> {
+    let known = Host::of(VecsWorld::of(bevy)).twins.get(entity);
+    let twin = known.or_else(|| insert(bevy, entity, ()));
+    twin.filter(|&twin| bevy.entities().contains_spawned(twin))
+}
+
+/// Inserts `bundle` on the entity's twin. If it needs one, that is spawned with the bundle in
+/// place. Returns the twin, which an observer may have despawned.
+#[inline]
+pub(crate) fn insert(
+    bevy: &mut World,
+    entity: vecs::Entity,
+    bundle: impl Bundle,
+) -> Option<Entity> {
+    let world = VecsWorld::of(bevy);
+    match Host::of(world).twins.link(entity) {
+        Link::To(twin) => Some(bevy.get_entity_mut(twin).ok()?.insert(bundle).id()),
+        Link::Missing if world.is_alive(entity) => {
+            // The link comes first, so that observers of the spawn can follow it both ways.
+            let twin = bevy.entity_allocator().alloc();
+            let name = record_link(VecsWorld::of(bevy), entity, twin);
+            spawn(bevy, twin, (Twin(entity), bundle), name);
+            Some(twin)
+        }
+        Link::Missing | Link::Cut => None,
+    }
+}
+
+/// The entity's twin, if it has one that is spawned.
+#[inline]
+pub(crate) fn get_mut(bevy: &mut World, entity: vecs::Entity) -> Option<EntityWorldMut<'_>> {
+    let twin = Host::of(VecsWorld::of(bevy)).twins.get(entity)?;
+    bevy.get_entity_mut(twin).ok()
+}
+
+/// Returns the name for the twin.
+#[inline]
+fn record_link(world: &mut vecs::World, entity: vecs::Entity, twin: Entity) -> Option<Name> {
+    world.follow(entity);
+    Host::of_mut(world).twins.set(entity, Link::To(twin));
+    world.name(entity).map(|name| Name::new(name.to_owned()))
+}
+
+#[inline]
+fn spawn(bevy: &mut World, twin: Entity, bundle: impl Bundle, name: Option<Name>) {
+    let spawned = match name {
+        Some(name) => bevy.spawn_at(twin, (bundle, name)),
+        None => bevy.spawn_at(twin, bundle),
+    };
+    spawned.expect("a reserved entity should be free to spawn");
+}
+
+/// Has the next sync give the entity a twin, even if its link was cut.
+pub(crate) fn request(world: &mut vecs::World, entity: vecs::Entity) {
+    if !world.is_alive(entity) {
+        return;
+    }
+    let twins = &mut Host::of_mut(world).twins;
+    if twins.link(entity) == Link::Cut {
+        twins.set(entity, Link::Missing);
+        twins.joined.push(entity);
+    }
+    twins.requested.push(entity);
+}
+
+/// Cuts the link on the vecs side, and returns the former twin.
+pub(super) fn cut(world: &mut vecs::World, entity: vecs::Entity) -> Option<Entity> {
+    if !world.is_present(entity) {
+        return Host::of_mut(world).twins.remove(entity);
+    }
+    let twins = &mut Host::of_mut(world).twins;
+    let twin = twins.get(entity)?;
+    twins.set(entity, Link::Cut);
+    twins.cut.push(entity);
+    Some(twin)
+}
+
+/// Cuts the links of the twins that Bevy has lost, and lists the entities that must die for it.
+pub(super) fn take_losses(
+    bevy: &mut World,
+    world: &mut vecs::World,
+    doomed: &mut Vec<vecs::Entity>,
+) {
+    for loss in Journal::of(bevy).losses.drain(..) {
+        if Host::of(world).twins.get(loss.entity) != Some(loss.twin) {
+            continue;
+        }
+        cut(world, loss.entity);
+        if loss.despawned {
+            doomed.push(loss.entity);
+        }
+    }
+}
+
+/// Despawns the twin of a destroyed entity, unless Bevy has cut the link meanwhile.
+#[inline]
+pub(super) fn despawn(bevy: &mut World, entity: vecs::Entity) {
+    let Some(twin) = Host::of_mut(VecsWorld::of(bevy)).twins.remove(entity) else {
+        return;
+    };
+    Journal::of(bevy).despawning = Some(twin);
+    if let Ok(twin) = bevy.get_entity_mut(twin)
+        && twin.get() == Some(&Twin(entity))
+    {
+        twin.despawn();
+    }
+}

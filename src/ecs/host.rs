@@ -1,0 +1,37 @@
+//! What a program that keeps its own copy of some entities needs from the world.
+
+use super::{Component, Result, World, write::Manner};
+use crate::storage::{Entity, Flag};
+
+impl World {
+    /// Has the entity added to `self.destroyed` when it is destroyed.
+    #[inline]
+    pub(crate) fn follow(&mut self, entity: Entity) {
+        self.entities.set_flag(entity.slot(), Flag::Followed);
+    }
+
+    #[inline]
+    pub(crate) fn record_destruction(&mut self, entity: Entity) {
+        if self.entities.has_flag(entity.slot(), Flag::Followed) {
+            self.destroyed.push(entity);
+        }
+    }
+
+    /// A `set` that leaves the value untouched, unless a callback then writes to it. The host
+    /// thus tells its own write from the answers to it. The world must not be deferred.
+    pub(crate) fn import<T: Component>(&mut self, entity: Entity, value: T) -> Result {
+        let column = self.column::<T>()?;
+        if self.registry[column].edges.is_some() {
+            return self.try_set(entity, value);
+        }
+        let held = self.prepare_store(entity, column, Manner::Set);
+        if let Ok(Some(held)) = held {
+            let _old = self.values.put(column, entity.slot(), value);
+            let may_lend = self.entities.has_flag(entity.slot(), Flag::Target);
+            self.values.untouch(column, entity.slot(), may_lend);
+            self.announce_store(entity, column, held, Manner::Set);
+        }
+        self.resume_panic();
+        held.map(drop)
+    }
+}
