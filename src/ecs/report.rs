@@ -46,7 +46,12 @@ impl World {
         let details = &mut *error.0;
         if details.entity.is_none() {
             details.entity = entity;
-            details.entity_name = entity.and_then(|e| self.indexed_name(e)).map(Into::into);
+            details.entity_name = entity.and_then(|entity| match self.indexed_name(entity) {
+                Some(name) => Some(name.into()),
+                None => self
+                    .component_name(entity)
+                    .filter(|_| self.is_component(entity)),
+            });
         }
         if details.component.is_none() {
             details.component = column.map(|column| self.column_name(column));
@@ -76,6 +81,15 @@ impl World {
         } else {
             Err(self.dead_error(entity))
         }
+    }
+
+    /// Lets a dead handle pass, but not one from another world.
+    #[inline]
+    pub(crate) fn require_local(&self, entity: Entity) -> Result {
+        if self.entities.is_foreign(entity) {
+            return Err(self.dead_error(entity));
+        }
+        Ok(())
     }
 
     #[cold]

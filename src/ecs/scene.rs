@@ -234,6 +234,7 @@ impl World {
     /// Forgets a destroyed entity's scene and UID.
     #[cold]
     pub(crate) fn unlabel(&mut self, slot: u32) {
+        self.names.forget(slot);
         self.uids.forget(slot);
         self.scenes.forget(slot);
     }

@@ -102,7 +102,12 @@ impl World {
             destroyed: Vec::new(),
             _unsized: [(); 0],
         });
-        world.install_builtins()?;
+        let installed = world.install_builtins();
+        // A plain call's kept error is the cause of whatever failed after it.
+        if let Some(cause) = world.take_errors().err().into_iter().flatten().next() {
+            return Err(cause);
+        }
+        installed?;
         Ok(world)
     }
 

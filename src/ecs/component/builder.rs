@@ -96,7 +96,8 @@ impl World {
     /// Configures the interface `I`, a trait object type.
     #[track_caller]
     pub fn interface<I: ?Sized + 'static>(&mut self) -> ComponentMut<'_, I> {
-        let column = self.interface_column::<I>();
+        let column = self.interface_without_entity::<I>();
+        let column = self.register(column, None, self.scope);
         ComponentMut::new(self, column)
     }
 

@@ -105,13 +105,24 @@ impl World {
     pub(crate) fn resolve(&mut self, key: Key) -> Result<ColumnId> {
         let entity = match key.0 {
             Repr::Type(key) | Repr::Interface(key) => return (key.register)(self),
-            Repr::Entity(entity) => Some(entity).filter(|&entity| self.is_alive(entity)),
+            Repr::Entity(entity) => {
+                self.require_local(entity)?;
+                Some(entity).filter(|&entity| self.is_alive(entity))
+            }
             Repr::Id(id) => self.entity_at(id),
         };
         match entity {
             Some(entity) => Ok(self.tag_column(entity)),
             None => Err(self.error(ErrorKind::NotFound(format!("component {key:?}")))),
         }
+    }
+
+    /// [`Self::lookup`], failing for another world's entity.
+    pub(crate) fn try_lookup(&self, key: Key) -> Result<Option<ColumnId>> {
+        if let Repr::Entity(entity) = key.0 {
+            self.require_local(entity)?;
+        }
+        Ok(self.lookup(key))
     }
 
     /// The key's column, if the component has been used.

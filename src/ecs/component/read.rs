@@ -26,9 +26,7 @@ impl World {
 
     /// [`get`](Self::get), with an error in place of the panic, and for another world's handle.
     pub fn try_get<T: Component>(&self, entity: Entity) -> Result<Option<&T>> {
-        if self.entities.is_foreign(entity) {
-            return Err(self.dead_error(entity));
-        }
+        self.require_local(entity)?;
         let column = self.values.column_of(TypeId::of::<T>());
         match column.filter(|_| self.entities.is_latest(entity)) {
             Some(column) => (self.values.get_in(column, entity.slot()))

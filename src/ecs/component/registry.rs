@@ -163,13 +163,17 @@ impl World {
     }
 
     pub(crate) fn interface_column<I: ?Sized + 'static>(&mut self) -> Result<ColumnId> {
+        let column = self.interface_without_entity::<I>();
+        self.register(column, None, None)
+    }
+
+    pub(super) fn interface_without_entity<I: ?Sized + 'static>(&mut self) -> ColumnId {
         let known = self.registry.interfaces.get(&TypeId::of::<I>()).copied();
-        let column = known.unwrap_or_else(|| {
+        known.unwrap_or_else(|| {
             let column = self.values.add_unlisted_column::<Alias>();
             self.registry.interfaces.insert(TypeId::of::<I>(), column);
             self.describe_column(column, Kind::Interface(type_name::<I>()))
-        });
-        self.register(column, None, None)
+        })
     }
 
     /// The column that a live entity stands for, making it a tag if it stands for none.
@@ -247,6 +251,7 @@ impl World {
         let info = &mut self.registry[column];
         info.entity = Entity::DEAD;
         info.on_delete = OnDelete::default();
+        info.aliases = Aliases::default();
         if let Some(edges) = &mut info.edges {
             edges.forget_settings();
         }

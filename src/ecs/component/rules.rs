@@ -3,7 +3,7 @@
 use std::{any::TypeId, sync::Arc};
 
 use crate::{
-    ecs::{EdgeChange, Result, World, reactions::Reactor},
+    ecs::{EdgeChange, Result, World, entity::Mode, reactions::Reactor},
     storage::{ColumnId, Entity},
 };
 
@@ -117,6 +117,9 @@ impl World {
     pub(crate) fn clear_write(&mut self, write: &Write) -> Result<bool> {
         let refuse = |world: &Self, e| world.attribute(e, Some(write.entity), Some(write.column));
         let checked = self.guarded(|world| {
+            if world.teardown.mode >= Mode::Closing {
+                return Ok(());
+            }
             let guards = &world.registry[write.column].rules.guards;
             guards.iter().try_for_each(|entry| entry.1(world, write))
         });

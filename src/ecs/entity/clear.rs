@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use super::Mode;
 use crate::{
     ecs::{
-        ErrorKind, Errors, OnDeleteTarget, Phase, Query, Result, Scene, World, builtins::CHILD_OF,
-        write::Op,
+        ErrorKind, Errors, OnDelete, OnDeleteTarget, Phase, Query, Result, Scene, World,
+        builtins::CHILD_OF, write::Op,
     },
-    storage::{Entity, Flag},
+    storage::{Bitset, Entity, Flag},
 };
 
 /// How often a clear goes over the entities that its own hooks have made, before it gives up.
@@ -100,13 +100,23 @@ impl World {
         })
     }
 
-    /// Children before their parents, and carriers before the entities that they carry as keys.
+    /// Children before their parents, and carriers before the entities that they carry as keys. So
+    /// a key's ancestors wait for it.
     fn in_teardown_order(&self, select: fn(&Self, Entity) -> bool) -> Vec<Entity> {
         let selected = |&entity: &Entity| self.is_alive(entity) && select(self, entity);
         let mut entities: Vec<_> = self.entities().filter(selected).collect();
+        let mut late = Bitset::new();
+        for &entity in &entities {
+            if self.entities.has_flag(entity.slot(), Flag::Key) {
+                let mut next = Some(entity);
+                while let Some(entity) = next.filter(|entity| late.insert(entity.slot())) {
+                    next = self.parent(entity);
+                }
+            }
+        }
         entities.sort_by_cached_key(|entity| {
-            let is_key = self.entities.has_flag(entity.slot(), Flag::Key);
-            (is_key, Reverse(self.edges(CHILD_OF).depth(entity.slot())))
+            let depth = self.edges(CHILD_OF).depth(entity.slot());
+            (late.contains(entity.slot()), Reverse(depth))
         });
         entities
     }
@@ -115,6 +125,10 @@ impl World {
         if self.teardown.mode == Mode::Normal {
             for &entity in &doomed {
                 self.free_infrastructure_from(entity);
+                // A cascade may reach a tag ahead of its turn.
+                if let Some(column) = self.lookup(entity.into()) {
+                    self.registry[column].on_delete = OnDelete::Remove;
+                }
             }
         }
         for entity in doomed {

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::{
     ecs::{Result, Stage, World, Write, WriteKind, builtins::IDENTITY},
-    storage::{Entity, Store},
+    storage::{Entity, Flag, Store},
 };
 
 /// An entity's name. An empty one counts as none.
@@ -23,6 +23,12 @@ pub(crate) struct Names {
     pub pending: HashMap<String, Entity>,
 }
 
+impl Names {
+    pub fn forget(&mut self, slot: u32) {
+        self.by_slot.remove(slot);
+    }
+}
+
 pub(crate) fn install(world: &mut World) {
     let rules = &mut world.registry[IDENTITY].rules;
     rules.effect::<Identity>(Stage::After, index);
@@ -30,10 +36,15 @@ pub(crate) fn install(world: &mut World) {
 
 fn index(world: &mut World, write: &Write) -> Result {
     let entity = write.entity;
-    if let Some(old) = world.names.by_slot.remove(entity.slot())
-        && world.names.holders.get(&old) == Some(&entity)
-    {
-        world.names.holders.remove(&old);
+    if let Some(old) = world.names.by_slot.remove(entity.slot()) {
+        if world.names.holders.get(&old) == Some(&entity) {
+            world.names.holders.remove(&old);
+        }
+        // Labels and errors go on using the name through the remaining `on_remove` hooks.
+        if world.is_dying(entity) {
+            world.names.by_slot.insert(entity.slot(), old);
+            world.entities.set_flag(entity.slot(), Flag::Labelled);
+        }
     }
     if let Some(name) = world
         .name(entity)
@@ -60,9 +71,10 @@ impl World {
         self.set(entity, Identity(name.into()));
     }
 
-    /// The entity that took this name last, if it still has it.
+    /// The entity that took this name last, if it is alive and still has it.
     pub fn find(&self, name: &str) -> Option<Entity> {
-        self.names.holders.get(name).copied()
+        let holder = self.names.holders.get(name).copied();
+        holder.filter(|&entity| self.is_alive(entity))
     }
 
     /// The entity with this name, made now if there is none.

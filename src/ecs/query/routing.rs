@@ -93,7 +93,9 @@ impl World {
             return self.notify(entity, column, change);
         }
         let mut readers = SmallVec::<[(Reader, ColumnId); 8]>::new();
-        for &column in columns {
+        // Interfaces hear of a removal before the component, and of all else after it.
+        let (early, late) = columns.split_at(usize::from(change == Change::Removed));
+        for &column in late.iter().chain(early) {
             readers.extend(self.registry[column].readers.iter().map(|&r| (r, column)));
         }
         readers.sort_by_key(|(reader, _)| reader.order);

@@ -31,6 +31,7 @@ impl World {
         target: Entity,
     ) -> Result {
         self.require_alive(source)?;
+        self.require_local(target)?;
         let column = self.relationship_column::<R>()?;
         let data = self.values.stage(column, data);
         self.submit(source, Op::Link(column, target, Some(data), Manner::Set))
@@ -50,6 +51,7 @@ impl World {
         source: Entity,
         target: Entity,
     ) -> Result {
+        self.require_local(target)?;
         let column = self.column_for_link::<R>(source)?;
         self.submit(source, Op::Link(column, target, None, Manner::Set))
     }
@@ -69,6 +71,7 @@ impl World {
         source: Entity,
         target: Entity,
     ) -> Result {
+        self.require_local(target)?;
         let column = self.column_for_link::<R>(source)?;
         self.submit(source, Op::Link(column, target, None, Manner::Add))
     }
@@ -84,6 +87,7 @@ impl World {
     #[track_caller]
     pub fn try_remove_target<R: Relationship>(&mut self, source: Entity, target: Entity) -> Result {
         self.require_alive(source)?;
+        self.require_local(target)?;
         let column = self.relationship_column::<R>()?;
         self.submit(source, Op::Unlink(column, target))
     }
@@ -138,6 +142,7 @@ impl World {
     #[track_caller]
     pub fn try_set_parent(&mut self, child: Entity, parent: Entity) -> Result {
         self.require_alive(child)?;
+        self.require_local(parent)?;
         self.submit(child, Op::Link(CHILD_OF, parent, None, Manner::Set))
     }
 

@@ -213,12 +213,14 @@ impl World {
     pub fn get_dyn<I: ?Sized + 'static>(&self, entity: Entity) -> Option<&I> {
         match self.try_get_dyn(entity) {
             Ok(value) => value,
+            Err(error) if *error.kind() == ErrorKind::Foreign => None,
             Err(error) => panic!("{error}"),
         }
     }
 
     /// [`get_dyn`](Self::get_dyn), with an error in place of the panic.
     pub fn try_get_dyn<I: ?Sized + 'static>(&self, entity: Entity) -> Result<Option<&I>> {
+        self.require_local(entity)?;
         let interface = self
             .lookup(Key::interface::<I>())
             .filter(|_| self.entities.is_latest(entity));

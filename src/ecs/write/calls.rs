@@ -170,7 +170,7 @@ impl World {
     #[track_caller]
     pub fn try_remove_key(&mut self, entity: Entity, key: impl Into<Key>) -> Result {
         self.require_alive(entity)?;
-        let Some(column) = self.lookup(key.into()) else {
+        let Some(column) = self.try_lookup(key.into())? else {
             return Ok(());
         };
         self.require_writable(entity, column)?;
@@ -209,7 +209,7 @@ impl World {
     #[track_caller]
     pub fn try_modified_key(&mut self, entity: Entity, key: impl Into<Key>) -> Result {
         self.require_alive(entity)?;
-        let Some(column) = self.lookup(key.into()) else {
+        let Some(column) = self.try_lookup(key.into())? else {
             return Ok(());
         };
         self.require_writable(entity, column)?;

@@ -4,6 +4,7 @@ use std::{
     any::TypeId,
     fmt,
     ops::{Deref, DerefMut},
+    panic::Location,
 };
 
 use super::{Manner, Op};
@@ -28,6 +29,7 @@ pub struct Mut<'w, T: Component> {
     column: ColumnId,
     place: Place,
     ending: Ending,
+    opened_at: &'static Location<'static>,
     value: std::marker::PhantomData<&'w mut T>,
 }
 
@@ -92,6 +94,7 @@ impl World {
     }
 
     /// [`get_mut`](Self::get_mut), with an error in place of the panic, and for a dead entity.
+    #[track_caller]
     pub fn try_get_mut<T: Component>(&mut self, entity: Entity) -> Result<Option<Mut<'_, T>>> {
         self.require_alive(entity)?;
         let opened = self.open_present::<T>(entity)?;
@@ -248,6 +251,7 @@ const UNLENT: &str = "an open value should not be on loan";
 
 impl<'w, T: Component> Mut<'w, T> {
     #[inline]
+    #[track_caller]
     fn new(world: &'w mut World, entity: Entity, (column, place, ending): Opened) -> Self {
         Self {
             world,
@@ -255,6 +259,7 @@ impl<'w, T: Component> Mut<'w, T> {
             column,
             place,
             ending,
+            opened_at: Location::caller(),
             value: std::marker::PhantomData,
         }
     }
@@ -296,7 +301,7 @@ impl<T: Component> DerefMut for Mut<'_, T> {
 impl<T: Component> Drop for Mut<'_, T> {
     #[inline]
     fn drop(&mut self) {
-        let ended = self.end();
+        let ended = self.end().map_err(|error| error.at(self.opened_at));
         self.world.keep_write(ended);
     }
 }
