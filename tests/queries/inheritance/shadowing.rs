@@ -1,0 +1,162 @@
+//! Writing and removing a shared value.
+
+use super::*;
+
+/// PRE-40
+#[test]
+fn a_write_makes_a_copy_first() {
+    type Edit = fn(&mut World, Entity);
+    let writes: [(Edit, i32); 7] = [
+        (|w, e| w.set(e, A(5)), 5),
+        (|w, e| w.patch(e, |a: &mut A| a.0 += 4), 5),
+        (|w, e| _ = w.modify(e, |a: &mut A| a.0 += 4), 5),
+        (|w, e| _ = w.ensure(e, |a: &mut A| a.0 += 4), 5),
+        (|w, e| w.get_mut::<A>(e).unwrap().0 += 4, 5),
+        (|w, e| w.ensure_mut::<A>(e).unwrap().0 += 4, 5),
+        (|w, e| w.modified::<A>(e), 1),
+    ];
+    for (write, n) in writes {
+        in_both_modes(|w| {
+            let all @ [base, middle, _] = family(w);
+            w.log_hooks::<A>();
+            observe_a(w);
+            w.step(|w| w.add::<A>(middle), "");
+            let writes = |w: &mut World| {
+                write(w, middle);
+                assert_eq!(w.owns::<A>(middle), !deferring());
+                assert_eq!(values(w, [middle]), [if deferring() { 1 } else { n }]);
+            };
+            w.step(
+                writes,
+                &format!("add middle, set middle, update middle {n}, update leaf {n}"),
+            );
+            w.step(|w| w.set(base, A(2)), "set base, update base 2");
+            assert_eq!(values(w, all), [2, n, n]);
+        });
+    }
+}
+
+/// PRE-40
+#[test]
+fn edits_in_one_scope_build_on_one_copy() {
+    in_both_modes(|w| {
+        let all @ [.., leaf] = family(w);
+        w.apply(|w| (0..3).for_each(|_| _ = w.modify(leaf, |a: &mut A| a.0 += 1)));
+        assert_eq!(values(w, all), [1, 1, 4]);
+    });
+}
+
+/// PRE-41
+#[test]
+fn writable_injection_never_reaches_the_template() {
+    let passes: [fn(&mut World); 4] = [
+        |w| w.filter(has::<B>()).for_each(w, |a: &mut A| a.0 += 4),
+        |w| {
+            w.filter(has::<C>())
+                .for_each(w, |a: Parent<&mut A>| a.into_inner().unwrap().0 += 4)
+        },
+        |w| _ = w.system("").each(|(a, _): (&mut A, &B)| a.0 += 4),
+        |w| {
+            _ = w
+                .system("")
+                .enter(|(a, _): (Option<&mut A>, &B)| a.unwrap().0 += 4)
+        },
+    ];
+    for pass in passes {
+        immediately(|w| {
+            let all @ [.., leaf] = family(w);
+            w.set(leaf, B(0));
+            w.spawn_child(leaf, (C(0),));
+            w.log_hooks::<A>();
+            pass(w);
+            w.tick();
+            assert_log("add leaf, set leaf");
+            assert_eq!(values(w, all), [1, 1, 5]);
+        });
+    }
+}
+
+/// PRE-41, EXE-35
+#[test]
+fn a_shared_value_is_the_templates_own_for_borrowing() {
+    immediately(|w| {
+        let [base, _, leaf] = family(w);
+        w.filter(!has::<IsA>())
+            .for_each(w, |w: &mut World, _: Entity, _: &mut A| {
+                log(format!("{:?}", w.try_get::<A>(leaf).unwrap_err().kind()));
+            });
+        w.filter(has::<IsA>())
+            .except(leaf)
+            .for_each(w, |w: &mut World, _: Entity, _: &A| {
+                log(format!(
+                    "{:?}",
+                    w.try_modify(base, |a: &mut A| a.0 = 2).unwrap_err().kind()
+                ));
+            });
+        assert_log("Borrowed, Borrowed");
+    });
+}
+
+/// PRE-42
+#[test]
+fn removing_a_shared_value_hides_it_until_a_write_or_a_new_edge() {
+    let reveals: [fn(&mut World, [Entity; 3]); 3] = [
+        |w, [_, middle, _]| _ = w.edit(middle).set(A(9)).remove::<A>(),
+        |w, [base, middle, _]| _ = w.edit(middle).remove::<IsA>().add_target::<IsA>(base),
+        |w, [base, middle, _]| {
+            let between = w.entity().add_target::<IsA>(base).id();
+            w.add_target::<IsA>(middle, between);
+        },
+    ];
+    for reveal in reveals {
+        in_both_modes(|w| {
+            let all @ [base, middle, _] = family(w);
+            w.log_hooks::<A>();
+            observe_a(w);
+            w.step(|w| w.remove::<A>(middle), "exit middle 1, exit leaf 1");
+            w.apply(|w| _ = w.edit(base).set(A(2)).remove::<A>().set(A(3)));
+            assert_eq!(values(w, all), [3, 0, 0]);
+            w.apply(|w| reveal(w, all));
+            assert_eq!(values(w, all), [3, 3, 3]);
+        });
+    }
+}
+
+/// PRE-42
+#[test]
+fn hiding_ends_with_the_entity() {
+    in_both_modes(|w| {
+        let [base, _, leaf] = family(w);
+        w.apply(|w| w.remove::<A>(leaf));
+        w.apply(|w| w.destroy(leaf));
+        let successor = w.entity().add_target::<IsA>(base).id();
+        assert_eq!(
+            (successor.slot(), values(w, [successor])),
+            (leaf.slot(), [1])
+        );
+    });
+}
+
+/// PRE-43
+#[test]
+fn removing_an_own_value_brings_back_a_shared_one_but_not_a_copy() {
+    in_both_modes(|w| {
+        let all @ [base, middle, _] = family(w);
+        w.set(middle, A(9));
+        w.component::<A>().on_remove(note_a("remove"));
+        observe_a(w);
+        w.step(
+            |w| w.remove::<A>(middle),
+            "update leaf 1, update middle 1, remove middle 9",
+        );
+        assert_eq!(values(w, all), [1, 1, 1]);
+
+        w.component::<B>().cloneable();
+        w.set(base, B(1));
+        let copier = w.entity().add_target::<IsA>(base).id();
+        assert!(w.owns::<B>(copier));
+        w.apply(|w| w.remove::<B>(copier));
+        w.apply(|w| w.set(base, B(2)));
+        assert!(!w.has::<B>(copier));
+    });
+}

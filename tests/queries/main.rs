@@ -1,0 +1,17 @@
+//! Relationships, queries and inheritance, through the public API.
+
+mod callbacks;
+mod clean_up;
+mod deep_chains;
+mod groups;
+mod inheritance;
+mod injection;
+mod life_cycle;
+mod many_targets;
+mod one_target;
+mod ordering;
+mod owned_targets;
+mod predicates;
+mod random_writes;
+mod support;
+mod traversal;
