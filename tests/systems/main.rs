@@ -1,0 +1,15 @@
+//! Systems, execution and the safety of borrowed values, through the public API.
+
+mod borrowing;
+mod cadence;
+mod deferral;
+mod definition;
+mod disabling;
+mod errors;
+mod frames;
+mod inbox;
+mod inspection;
+mod model;
+mod panics;
+mod soundness;
+mod support;
