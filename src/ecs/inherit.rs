@@ -95,7 +95,10 @@ fn shared_value_stored(world: &mut World, write: &Write) -> Result {
 
 fn shared_value_settled(world: &mut World, write: &Write) -> Result {
     if write.kind != WriteKind::Remove && world.is_alive(write.entity) {
-        world.pass_down(write.entity, write.column, write.kind == WriteKind::Change);
+        // Heirs that have yet to hear of a removal see the value that follows it as a change.
+        let rewritten =
+            write.kind == WriteKind::Change || world.departed(write.entity, write.column).is_some();
+        world.pass_down(write.entity, write.column, rewritten);
     }
     Ok(())
 }

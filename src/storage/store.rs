@@ -22,6 +22,8 @@ use super::{
 pub struct Store<T> {
     raw: RawStore,
     owns: PhantomData<T>,
+    /// `raw` drops values as the type it was made for, so `T` must not change by subtyping.
+    invariant: PhantomData<fn(T) -> T>,
 }
 
 impl<T> Store<T> {
@@ -30,6 +32,7 @@ impl<T> Store<T> {
         Self {
             raw: RawStore::of::<T>(),
             owns: PhantomData,
+            invariant: PhantomData,
         }
     }
 

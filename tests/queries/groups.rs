@@ -136,7 +136,6 @@ fn group_callbacks_surround_enter_and_exit() {
 
 /// QRY-39
 #[test]
-#[ignore = "known fault"]
 fn group_callbacks_stay_paired_when_one_moves_the_member_on() {
     in_both_modes(|w| {
         let [e] = w.cast("e");

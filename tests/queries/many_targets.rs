@@ -266,7 +266,6 @@ fn one_of_admits_direct_children_only() {
 
 /// REL-40
 #[test]
-#[ignore = "known fault"]
 fn one_of_admits_nothing_once_its_parent_is_destroyed() {
     in_both_modes(|w| {
         let [s, stranger, list] = w.cast("s stranger list");

@@ -219,7 +219,6 @@ fn every_callback_reads_the_time_of_its_run() {
 
 /// SYS-9, EXE-16
 #[test]
-#[ignore = "known fault"]
 fn a_system_is_not_redefined_as_a_standalone_query() {
     let mut world = new_world();
     let system = world.system("S").enter(shows("enter")).id();

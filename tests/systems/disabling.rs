@@ -1,6 +1,6 @@
 //! Disabling, enabling and destroying systems.
 
-use bevy_vecs::vecs::{Entity, System, World};
+use bevy_vecs::vecs::{Entity, System, World, phase};
 
 use crate::support::*;
 
@@ -74,16 +74,17 @@ fn a_destroyed_system_is_gone_without_any_exit() {
 
 /// SYS-31
 #[test]
-#[ignore = "known fault"]
 fn a_system_that_an_earlier_one_ends_misses_that_frame() {
     for end in ENDINGS {
         let mut world = new_world();
-        let ender = world.system("Ender").id();
         let victim = busy(&mut world);
-        world.configure_system(ender).run(move |world| {
-            end(victim, world);
-            log(victim.is_enabled(world));
-        });
+        world
+            .system("Ender")
+            .phase(phase::OnLoad)
+            .run(move |world| {
+                end(victim, world);
+                log(victim.is_enabled(world));
+            });
         world.system("Last").run(says("last"));
         world.spawn_with((Num(1),));
         assert_eq!(frame(&mut world), "false, last");
@@ -92,14 +93,13 @@ fn a_system_that_an_earlier_one_ends_misses_that_frame() {
 
 /// SYS-29
 #[test]
-#[ignore = "known fault"]
 fn a_system_that_an_earlier_one_enables_runs_in_that_frame() {
     let mut world = new_world();
-    let waker = world.system("Waker").id();
     let sleeper = busy(&mut world);
     sleeper.disable(&mut world);
     world
-        .configure_system(waker)
+        .system("Waker")
+        .phase(phase::OnLoad)
         .run(move |world| sleeper.enable(world));
     assert_eq!(frame(&mut world), "run");
 }

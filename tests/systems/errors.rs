@@ -51,7 +51,6 @@ macro_rules! at_line {
 
 /// EXE-16
 #[test]
-#[ignore = "known fault"]
 fn a_kept_error_names_the_callers_file_and_line() {
     assert_blames_the_caller(&[
         |w, e, _| at_line!(w.set(e, Num(2))),
@@ -77,7 +76,6 @@ fn a_kept_error_names_the_callers_file_and_line() {
 
 /// EXE-16
 #[test]
-#[ignore = "known fault"]
 fn a_refused_edit_in_place_names_the_callers_file_and_line() {
     assert_blames_the_caller(&[
         |w, e, _| at_line!(w.modify(e, |_: &mut Num| {})),
@@ -89,7 +87,6 @@ fn a_refused_edit_in_place_names_the_callers_file_and_line() {
 
 /// EXE-16
 #[test]
-#[ignore = "known fault"]
 fn an_error_found_in_building_names_the_callers_file_and_line() {
     assert_blames_the_caller(&[
         |w, _, _| at_line!(w.system("").each(|_: (&Tag, &mut Tag)| {})),
@@ -123,7 +120,6 @@ fn a_try_call_returns_its_error_and_keeps_none() {
 
 /// EXE-16
 #[test]
-#[ignore = "known fault"]
 fn try_modify_returns_the_refusal_of_its_announcement() {
     let (mut world, carrier, _) = locked_world();
     let error = world.try_modify(carrier, |_: &mut Num| {}).unwrap_err();

@@ -235,7 +235,6 @@ fn the_extra_values_of_an_update_are_looked_up_at_replay() {
 
 /// SYS-13, SYS-17
 #[test]
-#[ignore = "known fault"]
 fn a_watched_value_is_kept_wherever_it_stands_in_the_list() {
     let mut world = new_world();
     let report = |(other, num): (Option<&Other>, &Num)| log(format!("{other:?} {}", num.0));

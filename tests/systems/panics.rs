@@ -267,7 +267,6 @@ fn a_panic_in_drop_does_not_leak_the_rest_of_a_dropped_world() {
 
 /// EXE-32
 #[test]
-#[ignore = "known fault"]
 fn two_panics_in_one_write_leave_none_for_a_later_call() {
     let (mut world, ledger) = (new_world(), Ledger::default());
     let entity = world.spawn_with((Bomb(ledger.token(1)),));

@@ -3,8 +3,7 @@
 use std::{fmt::Debug, mem, sync::Mutex};
 
 use bevy_vecs::vecs::{
-    Component, Entity, ErrorKind, Filter, Hook, IsA, Key, OnDelete, Parent, Store, World, has,
-    phase,
+    Component, Entity, ErrorKind, Filter, Hook, IsA, Key, OnDelete, Parent, World, has, phase,
 };
 
 use crate::support::*;
@@ -278,7 +277,6 @@ fn a_scope_that_a_system_leaves_open_is_closed_and_reported() {
 
 /// EXE-4, EXE-23
 #[test]
-#[ignore = "known fault"]
 fn a_scope_that_a_hook_leaves_open_in_a_systems_drain_is_closed_and_reported() {
     let mut world = new_world();
     world
@@ -413,36 +411,4 @@ fn a_zero_sized_value_is_dropped_exactly_once() {
     world.spawn_with((Empty,));
     drop(world);
     assert_eq!(logged(), "drop");
-}
-
-/// EXE-32
-#[test]
-#[allow(
-    coherence_leak_check,
-    reason = "the two types must differ only by subtyping"
-)]
-#[ignore = "known fault"]
-fn a_store_drops_its_values_as_the_type_that_it_has_now() {
-    trait Named {
-        const NAME: &str;
-    }
-    type General = fn(&u8);
-    type Special = fn(&'static u8);
-    impl Named for General {
-        const NAME: &str = "general";
-    }
-    impl Named for Special {
-        const NAME: &str = "special";
-    }
-    struct Value<T: Named>(T);
-    impl<T: Named> Drop for Value<T> {
-        fn drop(&mut self) {
-            log(T::NAME);
-        }
-    }
-    logged();
-    let mut store: Store<Value<Special>> = Store::<Value<General>>::new();
-    store.insert(1, Value(|_| {}));
-    drop(store);
-    assert_eq!(logged(), "special");
 }

@@ -21,6 +21,14 @@ pub(crate) struct Pinned {
     inherited: bool,
 }
 
+impl Pinned {
+    /// Fixes nothing: like an inherited value, it gives way to what the entity has at replay.
+    pub const LATE: Self = Self {
+        id: None,
+        inherited: true,
+    };
+}
+
 /// The occasion of one call.
 #[derive(Clone, Copy)]
 pub(crate) struct Visit<'a> {
@@ -114,9 +122,15 @@ impl Fetch<'_> {
                 if let Some(place) = attached.filter(|_| world.entities.is_latest(subject)) {
                     return Some((place, !world.values.owns(column, slot)));
                 }
-                world
+                // An heir may leave before it has heard that the template lost the value.
+                let lender = world
+                    .values
+                    .lender(column, slot)
+                    .filter(|_| world.entities.is_latest(subject));
+                (world
                     .departed(subject, column)
-                    .filter(|_| self.visit.leaving)?
+                    .or(lender.map(Departed::Inherited)))
+                .filter(|_| self.visit.leaving)?
             }
         };
         Some((world.locate_departed(column, departed)?, false))

@@ -60,12 +60,13 @@ impl World {
             return;
         };
         let (handle, is_system) = (Query(query.entity), query.system.is_some());
+        let defined_at = query.defined_at;
         let expr = match self.compile_query(id) {
             Ok(Some(expr)) => expr,
             Ok(None) if is_system => Expr::NOTHING,
             Ok(None) => return handle.destroy(self),
             Err(error) => {
-                self.report(self.blame_query(error, handle));
+                self.report(self.blame_query(error.at(defined_at), handle));
                 return handle.destroy(self);
             }
         };

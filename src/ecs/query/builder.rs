@@ -186,6 +186,7 @@ impl QueryBuilder<'_> {
         self.configure_planned(
             |world| Ok((share(world, callback)?, world.resolve_watch(watch)?)),
             |world, id, ((callback, access), watch)| {
+                world.require_standalone(id)?;
                 world.add_watcher(id, watch, access, Some(callback))
             },
         )
@@ -196,6 +197,7 @@ impl QueryBuilder<'_> {
         self.configure_planned(
             |world| share(world, callback),
             |world, id, (callback, access)| {
+                world.require_standalone(id)?;
                 world.set_handler(id, event, access, Some(callback));
                 Ok(())
             },
@@ -204,6 +206,14 @@ impl QueryBuilder<'_> {
 }
 
 impl World {
+    fn require_standalone(&self, id: QueryId) -> Result {
+        let why = "a system takes its callbacks through `configure_system`";
+        match self.queries[id].system {
+            Some(_) => Err(ErrorKind::InvalidQuery(why).into()),
+            None => Ok(()),
+        }
+    }
+
     pub(crate) fn set_handler(
         &mut self,
         id: QueryId,
@@ -245,7 +255,10 @@ impl World {
             return invalid("it has an `update` for this component already");
         }
         // Only the watched value is fixed when the event is routed.
-        handler.pinned.truncate(usize::from(first == Some(column)));
+        let place = handler.pinned.iter().position(|pinned| pinned.0 == column);
+        handler.pinned.truncate(place.map_or(0, |place| place + 1));
+        let earlier = handler.pinned.drain(..place.unwrap_or(0));
+        handler.late_pins = earlier.map(|(_, interface)| 1 + u8::from(interface)).sum();
         self.queries[id].watchers.push(Watcher {
             column,
             options,

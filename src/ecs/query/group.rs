@@ -1,6 +1,11 @@
 //! Grouped queries: members in buckets, by a key or by target.
 
-use std::{any::Any, collections::BTreeMap, fmt, sync::Arc};
+use std::{
+    any::Any,
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    sync::Arc,
+};
 
 use smallvec::SmallVec;
 
@@ -35,13 +40,15 @@ struct Buckets<K> {
     members: BTreeMap<K, SlotSet>,
     /// The buckets that each member is in.
     placed: Store<Keys<K>>,
+    /// The buckets that the callbacks know of, which a callback's own writes can overtake.
+    announced: BTreeSet<K>,
     on_enter: Option<GroupCallback<K>>,
     on_exit: Option<GroupCallback<K>>,
 }
 
 impl<K: GroupKey> Buckets<K> {
-    /// Puts `slot` in exactly these buckets. Returns the callbacks that are due, in order.
-    fn place(&mut self, slot: u32, keys: Keys<K>) -> SmallVec<[(GroupCallback<K>, K); 2]> {
+    /// Puts `slot` in exactly these buckets. Returns those that this emptied, then those it opened.
+    fn place(&mut self, slot: u32, keys: Keys<K>) -> SmallVec<[K; 2]> {
         let mut due = SmallVec::new();
         let old = self.placed.remove(slot).unwrap_or_default();
         for key in old.iter().filter(|key| !keys.contains(key)) {
@@ -49,7 +56,7 @@ impl<K: GroupKey> Buckets<K> {
                 bucket.remove(slot);
                 if bucket.is_empty() {
                     self.members.remove(key);
-                    due.extend(self.on_exit.clone().map(|f| (f, key.clone())));
+                    due.push(key.clone());
                 }
             }
         }
@@ -57,13 +64,25 @@ impl<K: GroupKey> Buckets<K> {
             let bucket = self.members.entry(key.clone()).or_default();
             bucket.insert(slot);
             if bucket.len() == 1 {
-                due.extend(self.on_enter.clone().map(|f| (f, key.clone())));
+                due.push(key.clone());
             }
         }
         if !keys.is_empty() {
             self.placed.insert(slot, keys);
         }
         due
+    }
+
+    /// The callback that is due if the bucket has opened or closed since it was last announced.
+    fn announce(&mut self, key: &K) -> Option<GroupCallback<K>> {
+        self.on_enter.as_ref().or(self.on_exit.as_ref())?;
+        if self.members.contains_key(key) {
+            self.announced
+                .insert(key.clone())
+                .then(|| self.on_enter.clone())?
+        } else {
+            self.announced.remove(key).then(|| self.on_exit.clone())?
+        }
     }
 }
 
@@ -86,9 +105,12 @@ impl World {
         });
         let keys = keys.flatten().unwrap_or_default();
         let due = self.guarded(|world| Some(world.buckets_mut::<K>(id)?.place(slot, keys)));
-        for (callback, key) in due.flatten().unwrap_or_default() {
-            if let Some(query) = self.queries.get(id).filter(|query| !query.ended) {
-                self.react(Reactor::Query(query.entity), move |world| {
+        for key in due.flatten().unwrap_or_default() {
+            if let Some(query) = self.queries.get(id).filter(|query| !query.ended)
+                && let reactor = Reactor::Query(query.entity)
+                && let Some(Some(callback)) = self.guarded(|w| w.buckets_mut(id)?.announce(&key))
+            {
+                self.react(reactor, move |world| {
                     let outcome = callback(world, &key);
                     world.report_outcome(outcome, entity);
                 });
@@ -119,6 +141,7 @@ impl World {
             keys_of,
             members: BTreeMap::new(),
             placed: Store::new(),
+            announced: BTreeSet::new(),
             on_enter: None,
             on_exit: None,
         });

@@ -1,6 +1,9 @@
 //! What the world keeps for each query.
 
-use std::ops::{Index, IndexMut};
+use std::{
+    ops::{Index, IndexMut},
+    panic::Location,
+};
 
 use slotmap::SlotMap;
 use smallvec::SmallVec;
@@ -34,6 +37,8 @@ pub(crate) struct Handler {
     pub access: Access,
     /// The values that an inbox event fixes, each with whether it is an interface.
     pub pinned: SmallVec<[(ColumnId, bool); 2]>,
+    /// How many pins come before those, for values that are looked up at replay.
+    pub late_pins: u8,
     /// A standalone query's callback. A system keeps its own.
     pub callback: Option<SharedCallback>,
 }
@@ -43,6 +48,7 @@ impl Handler {
         let is_interface = |c: ColumnId| matches!(world.registry[c].kind, Kind::Interface(_));
         Self {
             pinned: access.direct().map(|(c, _)| (c, is_interface(c))).collect(),
+            late_pins: 0,
             access,
             callback,
         }
@@ -69,6 +75,7 @@ pub(crate) struct QueryState {
     pub groups: Option<Box<Grouping>>,
 
     pub entity: Entity,
+    pub defined_at: &'static Location<'static>,
     /// Its place in the order of creation.
     pub created: u64,
     /// Its place in the order of building, from 1.
@@ -160,6 +167,7 @@ impl Queries {
         self.states.values_mut()
     }
 
+    #[track_caller]
     pub(super) fn insert(&mut self, entity: Entity, system: Option<Box<SystemState>>) -> QueryId {
         self.created += 1;
         let id = self.states.insert(QueryState {
@@ -173,6 +181,7 @@ impl Queries {
             order: None,
             groups: None,
             entity,
+            defined_at: Location::caller(),
             created: self.created,
             built: None,
             predicate: None,

@@ -120,7 +120,8 @@ impl World {
             return;
         };
         let inbox = &mut system.inbox;
-        let mut pins = 0;
+        let mut pins = handler.map_or(0, |handler| handler.late_pins);
+        (0..pins).for_each(|_| inbox.pins.push_back(Pinned::LATE));
         for &value in handler.map_or(&[][..], |handler| &handler.pinned) {
             pin_for_event(
                 &mut self.values,

@@ -137,15 +137,17 @@ impl World {
         self.pipeline.interrupted = false;
         self.in_scope(|world| {
             world.guarded(|world| body(world, &mut code));
-            if world.queue.manual_scopes > 0 {
-                world.queue.abandon_manual_scopes(0);
-                world.report(ErrorKind::UnclosedScope.into());
-            }
             // The system's destruction, if any, is still queued.
             if let Some(system) = world.system_state_mut(id) {
                 system.code = Some(code);
             }
         });
+        // A hook may leave one open in the drain, too.
+        while self.queue.manual_scopes > 0 {
+            self.queue.abandon_manual_scopes(0);
+            self.report(ErrorKind::UnclosedScope.into());
+            self.settle();
+        }
         self.pipeline.running = outer;
     }
 

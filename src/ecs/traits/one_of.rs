@@ -51,8 +51,9 @@ fn govern(world: &mut World, write: &Write) -> Result {
 }
 
 fn require_listed(world: &World, write: &Write) -> Result {
-    match write.edge.new.zip(world.target::<OneOf>(write.component)) {
-        Some((new, list)) if world.parent(new) != Some(list) => {
+    let list = world.target::<OneOf>(write.component);
+    match write.edge.new {
+        Some(new) if list.is_none() || world.parent(new) != list => {
             Err(ErrorKind::NotOneOf(new).into())
         }
         _ => Ok(()),

@@ -1,6 +1,6 @@
 //! The calls that add, set, remove and announce a component.
 
-use std::any::TypeId;
+use std::{any::TypeId, panic::Location};
 
 use super::{Manner, Op};
 use crate::{
@@ -195,7 +195,8 @@ impl World {
     pub fn try_modified<T: Component>(&mut self, entity: Entity) -> Result {
         self.require_alive(entity)?;
         let column = self.values.column_of(TypeId::of::<T>());
-        column.map_or(Ok(()), |column| self.mark(entity, column))
+        let location = Location::caller();
+        column.map_or(Ok(()), |column| self.mark(entity, column, location))
     }
 
     /// [`modified`](Self::modified) for a tag entity, or a component named at run time.
@@ -213,17 +214,21 @@ impl World {
             return Ok(());
         };
         self.require_writable(entity, column)?;
-        self.mark(entity, column)
+        self.mark(entity, column, Location::caller())
     }
 
     #[inline]
-    #[track_caller]
-    pub(super) fn mark(&mut self, entity: Entity, column: ColumnId) -> Result {
+    pub(super) fn mark(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        location: &'static Location<'static>,
+    ) -> Result {
         let mark = self.registry[column].marks.get_mut(entity.slot());
         if std::mem::replace(mark, entity.generation()) == entity.generation() {
             return Ok(());
         }
-        self.submit(entity, Op::Modified(column))
+        self.submit_at(entity, Op::Modified(column), location)
     }
 
     #[inline]
@@ -242,8 +247,11 @@ impl World {
         let held = self.prepare_store(entity, column, manner);
         if let Ok(Some(held)) = held {
             // The old value is dropped last, so that a panic in its `Drop` costs no event.
-            let _old = self.values.put(column, entity.slot(), value);
+            let old = self.values.put(column, entity.slot(), value);
             self.announce_store(entity, column, held, manner);
+            if std::mem::needs_drop::<T>() {
+                self.guarded(|_| drop(old));
+            }
         }
         self.resume_panic();
         held.map(drop)

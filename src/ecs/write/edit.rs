@@ -52,12 +52,17 @@ impl World {
     }
 
     /// [`modify`](Self::modify), with an error in place of the panic, and for a dead entity.
+    #[track_caller]
     pub fn try_modify<T: Component, R>(
         &mut self,
         entity: Entity,
         edit: impl FnOnce(&mut T) -> R,
     ) -> Result<Option<R>> {
-        Ok(self.try_get_mut(entity)?.map(|mut value| edit(&mut value)))
+        let Some(mut value) = self.try_get_mut(entity)? else {
+            return Ok(None);
+        };
+        let result = edit(&mut value);
+        value.end().map(|()| Some(result))
     }
 
     /// [`modify`](Self::modify) without the announcement, like a write through `&mut T` injection.
@@ -274,7 +279,7 @@ impl<'w, T: Component> Mut<'w, T> {
                 self.world.values.release(self.column, cell);
                 Ok(())
             }
-            Ending::Mark => self.world.mark(self.entity, self.column),
+            Ending::Mark => self.world.mark(self.entity, self.column, self.opened_at),
             Ending::Store(cell) => {
                 (self.world).submit(self.entity, Op::Store(self.column, cell, Manner::Set))
             }

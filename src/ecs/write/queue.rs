@@ -139,8 +139,23 @@ impl World {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn submit(&mut self, entity: Entity, op: Op) -> Result {
+        self.submit_at(entity, op, Location::caller())
+    }
+
+    /// [`Self::submit`] on behalf of an earlier call.
+    #[inline(always)]
+    pub(super) fn submit_at(
+        &mut self,
+        entity: Entity,
+        op: Op,
+        location: &'static Location<'static>,
+    ) -> Result {
         if self.is_deferred() {
-            self.enqueue(entity, op);
+            self.queue.commands.push_back(Command {
+                entity,
+                op,
+                location,
+            });
             return Ok(());
         }
         let applied = self.apply(entity, op);

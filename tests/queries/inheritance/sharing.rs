@@ -82,7 +82,6 @@ fn a_system_is_given_the_last_shared_value_on_exit() {
 
 /// PRE-36
 #[test]
-#[ignore = "known fault"]
 fn a_callback_may_destroy_any_level_while_a_change_is_passed_down() {
     let writes: [fn(&mut World, Entity); 3] = [
         |w, e| w.set(e, A(2)),
@@ -184,7 +183,6 @@ fn a_new_template_is_applied_after_the_old_one_is_dropped() {
 
 /// PRE-34, PRE-36
 #[test]
-#[ignore = "known fault"]
 fn a_value_set_again_while_its_loss_is_passed_down_reaches_every_level() {
     in_both_modes(|w| {
         let [base, middle, _] = family(w);
