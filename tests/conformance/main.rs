@@ -13,7 +13,7 @@ use std::{panic, path::PathBuf};
 use serde_json::Value;
 
 use crate::{
-    drivers::{Bare, Driver},
+    drivers::{Bare, Driver, Plugged},
     interpreter::Interpreter,
 };
 
@@ -69,7 +69,7 @@ fn recorded_scenarios_give_the_recorded_logs() {
     let scenarios = scenarios();
     let mut failed = 0;
     for scenario in &scenarios {
-        if let Err(why) = play::<Bare>(scenario) {
+        if let Err(why) = play::<Bare>(scenario).and_then(|()| play::<Plugged>(scenario)) {
             println!("FAILED {} {} {why}", scenario["name"], scenario["tags"]);
             failed += 1;
         }
