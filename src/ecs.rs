@@ -16,7 +16,7 @@ pub(crate) mod pipeline;
 mod predicate;
 pub(crate) mod query;
 mod reactions;
-mod relationship;
+pub(crate) mod relationship;
 mod report;
 pub(crate) mod scene;
 pub(crate) mod system;

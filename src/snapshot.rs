@@ -5,9 +5,13 @@ mod batch;
 mod capture;
 mod policy;
 mod restore;
+#[cfg(feature = "save")]
+mod save;
 mod subtree;
 mod transfer;
 
+#[cfg(feature = "save")]
+pub use self::save::{LoadOptions, Loaded, Resumed, SaveFormat, Saved};
 pub use self::{
     capture::{ExternalTargets, Snapshot, SnapshotOptions},
     restore::Restored,

@@ -278,6 +278,18 @@ impl World {
         }
     }
 
+    /// [`Self::inherit_shared_values`] with no event, and for this entity alone.
+    #[cfg(feature = "save")]
+    pub(crate) fn inherit_silently(&mut self, entity: Entity) {
+        let offered = self.template(entity).map(|t| self.columns_by_id(t));
+        for column in offered.unwrap_or_default() {
+            if let Some(lender) = self.due_lender(entity, column) {
+                self.values.set_lender(column, entity.slot(), Some(lender));
+                self.attach_aliases(column, entity.slot());
+            }
+        }
+    }
+
     /// Drops an inherited value, from the entity and from those that inherit it through the entity.
     pub(crate) fn stop_inheriting(&mut self, entity: Entity, column: ColumnId) {
         let dying_heir =

@@ -140,7 +140,7 @@ impl World {
     /// [`module`](Self::module), failing if `init` does, if the module is loaded with another
     /// configuration, or if it is new and the world is deferred.
     pub fn try_module<Marker>(&mut self, module: impl IntoModule<Marker>) -> Result<Entity> {
-        self.load(module, None)
+        self.load_module(module, None)
     }
 
     /// [`try_module`](Self::try_module), with a chosen slot for a new module's entity.
@@ -149,7 +149,7 @@ impl World {
         module: impl IntoModule<Marker>,
         slot: u32,
     ) -> Result<Entity> {
-        self.load(module, Some(slot))
+        self.load_module(module, Some(slot))
     }
 
     /// The module's entity, whatever its configuration. If it is not loaded, the default one is.
@@ -174,7 +174,7 @@ impl World {
         modules.find(|module| module.type_id == type_id && self.is_present(module.entity))
     }
 
-    fn load<Marker, M: IntoModule<Marker>>(
+    fn load_module<Marker, M: IntoModule<Marker>>(
         &mut self,
         module: M,
         slot: Option<u32>,

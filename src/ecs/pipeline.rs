@@ -28,7 +28,7 @@ pub(crate) struct Pipeline {
     scheduled_at: (u64, u64),
     pub frame_open: bool,
     pub frame: u64,
-    now: Duration,
+    pub now: Duration,
     delta: Duration,
     delta_secs: f32,
     /// The system that is running, or whose writes are being drained.

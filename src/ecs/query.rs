@@ -7,6 +7,8 @@ mod group;
 mod handle;
 mod order;
 mod pass;
+#[cfg(feature = "save")]
+mod rebuild;
 mod routing;
 mod state;
 mod watch;

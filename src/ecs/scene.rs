@@ -29,13 +29,16 @@ use crate::storage::{Bitset, ColumnId, Entity, Flag, Store};
 /// assert!(!world.is_alive(rock));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Scene(Entity);
+pub struct Scene(pub(crate) Entity);
 
 #[derive(Default)]
 pub(crate) struct SceneState {
     /// Its place in the order of creation.
     pub created: u64,
     pub paused: bool,
+    /// Code outside the world holds its handle, so a resume must leave it in place.
+    #[cfg(feature = "save")]
+    pub anchored: bool,
     members: Bitset,
 }
 
@@ -48,6 +51,14 @@ pub(crate) struct Scenes {
 }
 
 impl Scenes {
+    /// Makes the scene, known or not, the newest.
+    pub fn open(&mut self, scene: Scene) -> &mut SceneState {
+        self.created += 1;
+        let state = self.states.entry(scene).or_default();
+        state.created = self.created;
+        state
+    }
+
     #[inline]
     pub fn at(&self, slot: u32) -> Option<Scene> {
         self.by_slot.get(slot).copied()
@@ -176,8 +187,7 @@ impl World {
     pub(crate) fn make_scene(&mut self, entity: Entity) -> Scene {
         let scene = Scene(entity);
         if self.is_alive(entity) {
-            self.scenes.created += 1;
-            self.scenes.states.entry(scene).or_default().created = self.scenes.created;
+            self.scenes.open(scene);
             self.set(entity, scene);
         }
         scene

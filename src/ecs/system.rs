@@ -11,3 +11,5 @@ pub use clock::{Cadence, Clock, TickSource};
 pub(crate) use clock::{ClockId, Clocks};
 pub use handle::{Callbacks, System, SystemStats};
 pub(crate) use run::SystemState;
+#[cfg(feature = "save")]
+pub(crate) use {clock::Progress, inbox::WaitingEvent};

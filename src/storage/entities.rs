@@ -1,5 +1,8 @@
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "save")]
+mod rewind;
+
 use std::{
     collections::VecDeque,
     fmt,

@@ -26,6 +26,14 @@ impl<T: Copy + Default> Paged<T> {
         &mut self.pages[page].get_or_insert_with(Self::new_page)[slot as usize % PAGE_LEN]
     }
 
+    /// The values of the pages that exist, by ascending slot.
+    #[cfg(feature = "save")]
+    pub fn iter(&self) -> impl Iterator<Item = (u32, T)> {
+        let firsts = (0..).step_by(PAGE_LEN);
+        let pages = firsts.zip(&self.pages);
+        pages.flat_map(|(first, page)| (first..).zip(page.iter().flat_map(|p| p.iter().copied())))
+    }
+
     #[cold]
     fn reach(&mut self, page: usize) {
         self.pages.resize(page + 1, None);

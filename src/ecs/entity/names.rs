@@ -25,7 +25,19 @@ pub(crate) struct Names {
 
 impl Names {
     pub fn forget(&mut self, slot: u32) {
-        self.by_slot.remove(slot);
+        if let Some(name) = self.by_slot.remove(slot)
+            && self.holders.get(&name).is_some_and(|e| e.slot() == slot)
+        {
+            self.holders.remove(&name);
+        }
+    }
+
+    /// Indexes the name of an entity that has none, as the one to be found by it unless `shadowed`.
+    pub fn record(&mut self, entity: Entity, name: Arc<str>, shadowed: bool) {
+        self.by_slot.insert(entity.slot(), name.clone());
+        if !shadowed {
+            self.holders.insert(name, entity);
+        }
     }
 }
 
@@ -51,8 +63,7 @@ fn index(world: &mut World, write: &Write) -> Result {
         .filter(|_| write.kind != WriteKind::Remove)
     {
         let name = Arc::<str>::from(name);
-        world.names.by_slot.insert(entity.slot(), name.clone());
-        world.names.holders.insert(name, entity);
+        world.names.record(entity, name, false);
     }
     Ok(())
 }

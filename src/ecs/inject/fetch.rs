@@ -18,7 +18,7 @@ use crate::{
 pub(crate) struct Pinned {
     pub id: Option<PinId>,
     /// The value is a template's, which must not be written through the entity.
-    inherited: bool,
+    pub inherited: bool,
 }
 
 impl Pinned {

@@ -71,6 +71,11 @@ impl World {
             }
         };
         self.subscribe(id, expr);
+        self.fill_query(id);
+    }
+
+    /// Takes in what matches. The world must be deferred.
+    pub(super) fn fill_query(&mut self, id: QueryId) {
         self.with_scratch(|world, slots| {
             world.guarded(|world| world.queries[id].expr.scan(world, slots));
             for &slot in &*slots {

@@ -287,7 +287,7 @@ impl World {
 
     /// Returns whether the entity was a member.
     #[inline]
-    fn leave(&mut self, id: QueryId, entity: Entity) -> bool {
+    pub(super) fn leave(&mut self, id: QueryId, entity: Entity) -> bool {
         let Some(query) = self.queries.get_mut(id) else {
             return false;
         };

@@ -92,6 +92,8 @@ pub(crate) struct QueryState {
     /// The watchers that fire on entry, by component id.
     pub entry_watchers: Vec<u16>,
     pub ignores_own_writes: bool,
+    #[cfg(feature = "save")]
+    pub announces_resume: bool,
     /// For each column that matters on another entity, the relationships that lead there. `None`
     /// stands for every column.
     pub paths: Vec<(Option<ColumnId>, Vec<ColumnId>)>,
@@ -192,6 +194,8 @@ impl Queries {
             watchers: Vec::new(),
             entry_watchers: Vec::new(),
             ignores_own_writes: false,
+            #[cfg(feature = "save")]
+            announces_resume: false,
             paths: Vec::new(),
         });
         self.by_slot.insert(entity.slot(), id);

@@ -1,5 +1,8 @@
 //! Tick sources: what makes a system due less often than every frame.
 
+#[cfg(feature = "save")]
+mod rewind;
+
 use std::time::Duration;
 
 use foldhash::HashSet;
@@ -83,7 +86,7 @@ impl Rule {
 }
 
 /// What a clock carries from one frame to the next.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Progress {
     pub stopped: bool,
     /// Time towards the next interval.

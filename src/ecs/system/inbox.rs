@@ -1,10 +1,15 @@
 //! The events that wait for a system's next run.
 
+#[cfg(feature = "save")]
+mod transfer;
+
 use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
+#[cfg(feature = "save")]
+pub(crate) use self::transfer::WaitingEvent;
 use super::run::Code;
 use crate::{
     ecs::{

@@ -1,0 +1,63 @@
+//! Bringing every query up to date after the world's contents were replaced behind its back.
+
+use super::QueryId;
+use crate::ecs::{World, predicate::Expr};
+
+impl World {
+    /// Has every member exit the queries that announce a resume. A panic is held.
+    pub(crate) fn dismiss_members(&mut self) {
+        let mut ids = self.built_queries();
+        ids.retain(|&id| self.queries[id].announces_resume);
+        // Without their predicates, what the callbacks write cannot make a member join again.
+        let take = |id| std::mem::replace(&mut self.queries[id].expr, Expr::NOTHING);
+        let predicates: Vec<_> = ids.iter().copied().map(take).collect();
+        self.in_scope(|world| ids.iter().for_each(|&id| world.empty_query(id)));
+        for (id, predicate) in ids.into_iter().zip(predicates) {
+            if let Some(query) = self.queries.get_mut(id) {
+                query.expr = predicate;
+            }
+        }
+    }
+
+    /// Works out every query's members anew. Only the queries that announce a resume, and those
+    /// in `told`, hear of their entries. A panic is held.
+    pub(crate) fn rebuild_queries(&mut self, told: &[QueryId]) {
+        let ids = self.built_queries();
+        let is_told = |id: &QueryId| self.queries[*id].announces_resume || told.contains(id);
+        let (loud, quiet): (Vec<_>, Vec<_>) = ids.iter().copied().partition(is_told);
+        self.in_scope(|world| {
+            for id in ids {
+                world.muted(id, Self::empty_query);
+            }
+            for id in quiet {
+                world.muted(id, Self::fill_query);
+            }
+            for id in loud {
+                world.fill_query(id);
+            }
+        });
+    }
+
+    /// In the order of building.
+    fn built_queries(&self) -> Vec<QueryId> {
+        let mut ids = self.queries.ids();
+        ids.retain(|&id| self.queries[id].built.is_some());
+        ids.sort_by_key(|&id| self.queries[id].built);
+        ids
+    }
+
+    fn empty_query(&mut self, id: QueryId) {
+        let members = self.queries[id].members.iter();
+        let members: Vec<_> = members.map(|slot| self.entities.handle(slot)).collect();
+        for member in members {
+            self.leave(id, member);
+        }
+    }
+
+    /// A query that has ended keeps its members and groups, but routes no event.
+    fn muted(&mut self, id: QueryId, change: fn(&mut Self, QueryId)) {
+        let ended = std::mem::replace(&mut self.queries[id].ended, true);
+        change(self, id);
+        self.queries[id].ended = ended;
+    }
+}

@@ -1,0 +1,151 @@
+//! The three formats, and telling them apart.
+
+use std::borrow::Cow;
+
+use ron::{extensions::Extensions, ser::PrettyConfig};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::{document::VERSION, invalid};
+use crate::ecs::{ErrorKind, Result};
+
+/// A binary save is this, the version, the CRC-32 of the rest, and the document in CBOR.
+const MAGIC: &[u8; 8] = b"\x89VECSAV\n";
+
+/// How a save is written. Reading tells the format from the bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SaveFormat {
+    /// Text that reads like Rust.
+    Ron,
+    /// Text for other tools. It cannot hold an infinite or NaN float, nor a map whose keys are
+    /// structs or sequences.
+    Json,
+    /// CBOR with a checksum: the smallest, and the only one that always notices damage.
+    Binary,
+}
+
+fn ron_options() -> ron::Options {
+    ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME)
+}
+
+impl SaveFormat {
+    pub(super) fn encode(self, document: &impl Serialize) -> Result<Vec<u8>, String> {
+        let text = match self {
+            Self::Ron => {
+                let style = PrettyConfig::new().new_line("\n").depth_limit(3);
+                let text = ron_options().to_string_pretty(document, style);
+                text.map_err(|error| error.to_string())?
+            }
+            Self::Json => serde_json::to_string_pretty(document).map_err(|e| e.to_string())?,
+            Self::Binary => return encode_binary(document),
+        };
+        Ok((text + "\n").into_bytes())
+    }
+}
+
+fn encode_binary(document: &impl Serialize) -> Result<Vec<u8>, String> {
+    let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 4]].concat();
+    let body = bytes.len();
+    ciborium::into_writer(document, &mut bytes).map_err(|error| match error {
+        ciborium::ser::Error::Value(why) => why,
+        ciborium::ser::Error::Io(error) => error.to_string(),
+    })?;
+    let checksum = crc32fast::hash(&bytes[body..]).to_le_bytes();
+    bytes[body - checksum.len()..body].copy_from_slice(&checksum);
+    Ok(bytes)
+}
+
+/// A save's document, still to be parsed.
+pub(super) enum Source<'a> {
+    Ron(Cow<'a, str>),
+    Json(Cow<'a, str>),
+    Cbor(&'a [u8]),
+}
+
+impl<'a> Source<'a> {
+    pub fn open(bytes: &'a [u8]) -> Result<Self> {
+        if let Some(rest) = bytes.strip_prefix(MAGIC) {
+            return Self::open_binary(rest);
+        }
+        let text = decode_text(bytes)?;
+        match text.trim_start().chars().next() {
+            None => Err(invalid("it is empty")),
+            Some('{') => Ok(Self::Json(text)),
+            Some(_) => Ok(Self::Ron(text)),
+        }
+    }
+
+    fn open_binary(bytes: &'a [u8]) -> Result<Self> {
+        let number = |bytes: &'a [u8]| match bytes.split_first_chunk() {
+            Some((&number, rest)) => Ok((u32::from_le_bytes(number), rest)),
+            None => Err(invalid("it is cut short")),
+        };
+        let (version, rest) = number(bytes)?;
+        require_version(version)?;
+        let (checksum, body) = number(rest)?;
+        if crc32fast::hash(body) != checksum {
+            return Err(invalid("it is damaged or cut short: its checksum is wrong"));
+        }
+        Ok(Self::Cbor(body))
+    }
+
+    /// The error says what is wrong, and in text where.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, String> {
+        match self {
+            Self::Ron(text) => ron_options().from_str(text).map_err(|error| {
+                let place = error.span.start;
+                format!("{} at line {} column {}", error.code, place.line, place.col)
+            }),
+            Self::Json(text) => serde_json::from_str(text).map_err(|error| error.to_string()),
+            Self::Cbor(bytes) => ciborium::from_reader(*bytes).map_err(|error| match error {
+                ciborium::de::Error::Semantic(_, why) => why,
+                ciborium::de::Error::Syntax(offset) => format!("byte {offset} is not valid CBOR"),
+                ciborium::de::Error::RecursionLimitExceeded => "it is nested too deeply".into(),
+                ciborium::de::Error::Io(_) => "it is cut short".into(),
+            }),
+        }
+    }
+
+    /// The version, whatever the rest of the document looks like.
+    pub fn version(&self) -> Option<u32> {
+        #[derive(Deserialize)]
+        struct Save {
+            version: u32,
+        }
+        self.parse().ok().map(|Save { version }| version)
+    }
+}
+
+pub(super) fn require_version(found: u32) -> Result {
+    let supported = VERSION;
+    match found {
+        0 => Err(invalid("there is no format version 0")),
+        1..=VERSION => Ok(()),
+        _ => Err(ErrorKind::NewerSave { found, supported }.into()),
+    }
+}
+
+/// UTF-8, or with a byte-order mark UTF-16, which some editors write.
+fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, odd) = bytes.as_chunks();
+        let text = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>();
+        let text = text.ok().filter(|_| odd.is_empty()).map(Cow::Owned);
+        text.ok_or_else(|| invalid("it starts as UTF-16 text, but is not valid UTF-16"))
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0, 1..=255, ..] | [1..=255, 0, ..] => Err(invalid(
+            "it looks like UTF-16 with no byte-order mark; save it as UTF-8",
+        )),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => {
+            str::from_utf8(rest).map(Cow::Borrowed).map_err(|e| {
+                let line = 1 + (rest[..e.valid_up_to()].iter().filter(|&&b| b == b'\n')).count();
+                invalid(format!(
+                    "it is not a binary save, and line {line} is not UTF-8"
+                ))
+            })
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! How a save refers to an entity.
+
+use std::{fmt, sync::Arc};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use super::ambient;
+use crate::{
+    ecs::{Query, Scene, System},
+    storage::Entity,
+};
+
+const TYPE_PREFIX: &str = "type:";
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Id {
+    /// The slot and generation in the world that was saved: `1004v2`.
+    Handle(u32, u32),
+    /// The component entity of the type that is saved under this name: `type:Position`.
+    Type(Arc<str>),
+}
+
+impl Id {
+    pub fn of(entity: Entity) -> Self {
+        Self::Handle(entity.slot(), entity.generation())
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        if let Some(name) = text.strip_prefix(TYPE_PREFIX) {
+            return Some(Self::Type(name.into()));
+        }
+        let (slot, generation) = text.split_once('v')?;
+        Some(Self::Handle(slot.parse().ok()?, generation.parse().ok()?))
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Handle(slot, generation) => write!(f, "{slot}v{generation}"),
+            Self::Type(name) => write!(f, "{TYPE_PREFIX}{name}"),
+        }
+    }
+}
+
+impl Serialize for Id {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Id {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl de::Visitor<'_> for Visitor {
+            type Value = Id;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an entity id such as \"1004v2\"")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Id, E> {
+                Id::parse(text).ok_or_else(|| E::invalid_value(de::Unexpected::Str(text), &self))
+            }
+        }
+
+        deserializer.deserialize_str(Visitor)
+    }
+}
+
+/// A handle is written as a string. In a save, one of another world is written as a dead one.
+impl Serialize for Entity {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        ambient::id_of(*self).serialize(serializer)
+    }
+}
+
+/// A handle means nothing without its world, so it can be read only as part of a save.
+impl<'de> Deserialize<'de> for Entity {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let id = Id::deserialize(deserializer)?;
+        ambient::reader(|reader| reader.handles.resolve(&id, &reader.types))
+            .ok_or_else(|| de::Error::custom("a vecs handle can be read only as part of a save"))
+    }
+}
+
+macro_rules! save_as_entity {
+    ($($Handle:ty: $wrap:expr,)*) => {$(
+        /// As its [`Entity`].
+        impl Serialize for $Handle {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                self.entity().serialize(serializer)
+            }
+        }
+
+        /// As its [`Entity`].
+        impl<'de> Deserialize<'de> for $Handle {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                Entity::deserialize(deserializer).map($wrap)
+            }
+        }
+    )*};
+}
+
+save_as_entity! {
+    Scene: Scene,
+    Query: Query,
+    System: |entity| System(Query(entity)),
+}
