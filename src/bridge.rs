@@ -3,24 +3,39 @@
 
 mod access;
 mod app;
+mod backlog;
 mod commands;
+#[cfg(feature = "diagnostic")]
+mod diagnostics;
 mod frame;
+mod inbox;
+mod inspect;
 mod log;
 mod mirror;
 mod plugin;
+#[cfg(feature = "state")]
+mod scene;
 mod sync;
 mod twin;
 mod world;
 
-#[cfg(feature = "state")]
-pub use self::access::in_bevy_state;
+#[cfg(feature = "input")]
+pub use self::backlog::InputButton;
+#[cfg(feature = "diagnostic")]
+pub use self::diagnostics::VecsDiagnosticsPlugin;
 pub use self::{
     access::BevyAccess,
     app::VecsAppExt,
     commands::{VecsCommandsExt, VecsEntityCommandsExt},
     frame::CustomPhase,
+    inbox::{
+        Entered, Exited, Inbox, InboxEvent, InboxEventKind, InboxFilter, Several, Updated, Watched,
+    },
+    inspect::{GraphFormat, Inspect},
     mirror::{BundleFn, Flow, FromBevyFn, MirrorFlow, ToBevyFn, Uncompared},
     plugin::VecsPlugin,
     twin::{Adopt, Twin},
     world::VecsWorld,
 };
+#[cfg(feature = "state")]
+pub use self::{access::in_bevy_state, scene::StateScene};

@@ -3,7 +3,7 @@
 use bevy_ecs::{component::Mutable, prelude::*, system::command};
 use disqualified::ShortName;
 
-use super::{Twin, twin, world::Host};
+use super::{Twin, backlog, twin, world::Host};
 use crate::vecs::{self, ErrorKind};
 
 /// Reaches Bevy from a [vecs world](vecs::World).
@@ -62,6 +62,33 @@ pub trait BevyAccess: sealed::Sealed {
     /// # Errors
     /// If Bevy is not lent. [`queue_command`](Self::queue_command) works anywhere.
     fn commands(&mut self) -> vecs::Result<Commands<'_, '_>>;
+
+    /// The Bevy messages that were written between the running system's last turn and the start
+    /// of this frame. Each call in one run gives the same ones.
+    ///
+    /// A system so gets each message in exactly one run, whatever its cadence and however many
+    /// fixed steps a frame has. It misses those whose turn comes while it is disabled or a run
+    /// condition fails.
+    ///
+    /// # Errors
+    /// Outside a vecs system, or if `M` is not [forwarded](super::VecsAppExt::forward_messages).
+    fn read_messages<M: Message + Clone>(&self) -> vecs::Result<Vec<M>>;
+
+    /// Whether the button went down since the running system's last turn. A press shows in exactly
+    /// one run, as a [message](Self::read_messages) does; `ButtonInput::just_pressed` would be lost
+    /// in a frame with no fixed step, and doubled in one with two.
+    ///
+    /// # Errors
+    /// Outside a vecs system, or if `B` is not [forwarded](super::VecsAppExt::forward_input).
+    #[cfg(feature = "input")]
+    fn just_pressed<B: super::InputButton>(&self, button: B) -> vecs::Result<bool>;
+
+    /// [`just_pressed`](Self::just_pressed) for a button that went up.
+    ///
+    /// # Errors
+    /// The same.
+    #[cfg(feature = "input")]
+    fn just_released<B: super::InputButton>(&self, button: B) -> vecs::Result<bool>;
 
     /// The entity's twin. A destroyed entity keeps it until the next sync.
     fn twin(&self, entity: vecs::Entity) -> Option<Entity>;
@@ -131,6 +158,20 @@ impl BevyAccess for vecs::World {
     fn commands(&mut self) -> vecs::Result<Commands<'_, '_>> {
         self.bevy()?;
         Ok(Host::of_mut(self).bevy_commands().expect(LENT))
+    }
+
+    fn read_messages<M: Message + Clone>(&self) -> vecs::Result<Vec<M>> {
+        backlog::read_messages(self)
+    }
+
+    #[cfg(feature = "input")]
+    fn just_pressed<B: super::InputButton>(&self, button: B) -> vecs::Result<bool> {
+        backlog::saw(self, backlog::Edge::Pressed(button))
+    }
+
+    #[cfg(feature = "input")]
+    fn just_released<B: super::InputButton>(&self, button: B) -> vecs::Result<bool> {
+        backlog::saw(self, backlog::Edge::Released(button))
     }
 
     #[inline]

@@ -5,7 +5,8 @@ use bevy_ecs::{component::Mutable, prelude::*};
 use disqualified::ShortName;
 
 use super::{
-    BundleFn, FromBevyFn, MirrorFlow, ToBevyFn, VecsWorld, frame, log,
+    BundleFn, FromBevyFn, InboxFilter, MirrorFlow, ToBevyFn, VecsWorld, Watched, backlog, frame,
+    inbox, log,
     mirror::{self, Copied, Projected},
     sync,
 };
@@ -24,6 +25,64 @@ pub trait VecsAppExt: sealed::Sealed {
     /// Runs a vecs frame, and its phases' Bevy schedules, only if `condition` holds as it begins.
     /// Several must all hold. Syncs go on regardless.
     fn run_vecs_if<M>(&mut self, condition: impl SystemCondition<M>) -> &mut Self;
+
+    /// Makes a [scene](vecs::Scene) each time that Bevy enters `state`, and runs `set_up` in it.
+    /// Leaving the state removes the scene, with its entities and systems.
+    ///
+    /// That happens after `OnExit` and before `OnEnter`, and whenever those run. Several calls for
+    /// one state share a scene, which Bevy systems find in [`StateScene`](super::StateScene).
+    #[cfg(feature = "state")]
+    fn add_vecs_scene<R: vecs::Outcome>(
+        &mut self,
+        state: impl bevy_state::state::States,
+        set_up: impl FnMut(&mut vecs::World) -> R + Send + Sync + 'static,
+    ) -> &mut Self;
+
+    /// Lets vecs systems [read](super::BevyAccess::read_messages) the Bevy message `M`, which is
+    /// added to the app if it is new.
+    fn forward_messages<M: Message + Clone>(&mut self) -> &mut Self;
+
+    /// Lets vecs systems ask what was [just pressed](super::BevyAccess::just_pressed) in Bevy's
+    /// `ButtonInput<B>`. The plugin does this for `KeyCode`.
+    #[cfg(feature = "input")]
+    fn forward_input<B: super::InputButton>(&mut self) -> &mut Self;
+
+    /// Triggers the events of an [`Inbox<W, F>`](super::Inbox) on its members' twins, which are made
+    /// if need be: [`Entered`](super::Entered), [`Updated`](super::Updated) and
+    /// [`Exited`](super::Exited). A second call for the same types does nothing.
+    ///
+    /// ```
+    /// # use bevy_app::App;
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_vecs::prelude::*;
+    /// #[derive(Clone)]
+    /// struct Health(i32);
+    ///
+    /// App::new()
+    ///     .add_plugins(VecsPlugin)
+    ///     .add_inbox_events::<Health, ()>()
+    ///     .add_observer(|exit: On<Exited<Health>>| println!("{} is gone", exit.twin));
+    /// ```
+    fn add_inbox_events<W: Watched, F: InboxFilter>(&mut self) -> &mut Self;
+
+    /// Keeps the Bevy component `M` on the twins of exactly the entities that match `predicate`.
+    /// Those twins are made if need be.
+    ///
+    /// ```
+    /// # use bevy_app::App;
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_vecs::prelude::*;
+    /// struct Enemy;
+    /// struct Cloaked;
+    /// #[derive(Component, Default)]
+    /// struct OnRadar;
+    ///
+    /// App::new()
+    ///     .add_plugins(VecsPlugin)
+    ///     .mirror_predicate::<OnRadar>(has::<Enemy>() & !has::<Cloaked>());
+    /// ```
+    fn mirror_predicate<M: Component + Default>(&mut self, predicate: vecs::Predicate)
+    -> &mut Self;
 
     /// Mirrors a type that is a component on both sides: adding, changing and removing it all
     /// cross.
@@ -107,6 +166,40 @@ impl VecsAppExt for App {
             self.world_mut(),
             Box::new(IntoSystem::into_system(condition)),
         );
+        self
+    }
+
+    #[cfg(feature = "state")]
+    fn add_vecs_scene<R: vecs::Outcome>(
+        &mut self,
+        state: impl bevy_state::state::States,
+        set_up: impl FnMut(&mut vecs::World) -> R + Send + Sync + 'static,
+    ) -> &mut Self {
+        super::scene::add(self, state, set_up);
+        self
+    }
+
+    fn forward_messages<M: Message + Clone>(&mut self) -> &mut Self {
+        backlog::forward_messages::<M>(self.world_mut());
+        self.add_message::<M>()
+    }
+
+    #[cfg(feature = "input")]
+    fn forward_input<B: super::InputButton>(&mut self) -> &mut Self {
+        backlog::forward_input::<B>(self.world_mut());
+        self
+    }
+
+    fn add_inbox_events<W: Watched, F: InboxFilter>(&mut self) -> &mut Self {
+        inbox::add_events::<W, F>(self.world_mut());
+        self
+    }
+
+    fn mirror_predicate<M: Component + Default>(
+        &mut self,
+        predicate: vecs::Predicate,
+    ) -> &mut Self {
+        inbox::mirror_predicate::<M>(self.world_mut(), predicate);
         self
     }
 

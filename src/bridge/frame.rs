@@ -25,7 +25,7 @@ use bevy_time::Time;
 pub use self::spine::CustomPhase;
 use self::spine::{Spine, Stage, Stop};
 use super::{
-    VecsWorld, sync,
+    VecsWorld, backlog, sync,
     world::{Host, Shelf, borrow, resource_mut},
 };
 use crate::{ecs::pipeline::Scheduled, vecs};
@@ -128,6 +128,7 @@ impl Driver {
     fn run(&mut self, bevy: &mut World, place: VecsSchedule) {
         use {Stage::*, VecsSchedule::*};
         sync::pull(bevy);
+        backlog::collect(bevy, place == BeforePostUpdate);
         match place {
             BeforeFixedLoop => {
                 self.begin(bevy, false);
@@ -156,7 +157,7 @@ impl Driver {
         let verdicts = self.conditions.iter_mut().map(|c| c.run((), bevy));
         let refusals = verdicts.filter(|verdict| !matches!(verdict, Ok(true)));
         if refusals.count() > 0 || VecsWorld::of(bevy).is_disposed() {
-            return;
+            return backlog::skip_frame(VecsWorld::of(bevy));
         }
         let time = bevy.get_resource::<Time>();
         let (now, delta) = time.map_or_else(Default::default, |t| (t.elapsed(), t.delta()));
@@ -167,6 +168,7 @@ impl Driver {
                 world.report(error);
                 return None;
             }
+            backlog::begin_frame(world);
             world.run_systems(now, delta, |_, _| false);
             world.pipeline.frame_open = false;
             Some(Frame {

@@ -13,7 +13,7 @@ use bevy_ecs::{
 
 pub(super) use self::{
     bundle::bundle,
-    claims::Claims,
+    claims::{Claims, Share},
     from_bevy::from_bevy,
     name::names,
     to_bevy::{Copied, Projected, to_bevy},

@@ -74,6 +74,8 @@ impl Plugin for VecsPlugin {
         app.insert_resource(VecsWorld::new(world))
             .insert_resource(ErrorLog::new(self.panic_on_error));
         sync::install(app.world_mut());
+        #[cfg(feature = "input")]
+        super::backlog::forward_input::<bevy_input::keyboard::KeyCode>(app.world_mut());
         let stepping = if self.fixed_step {
             Stepping::Fixed {
                 per_frame_from: self.per_frame_from.clone(),

@@ -13,7 +13,7 @@ pub(crate) use self::watches::{Route, WatchId, Watches};
 use super::{
     VecsWorld,
     frame::Measures,
-    log,
+    inbox, log,
     mirror::{self, Claims},
     twin::{self, Journal},
     world::{Host, Shelf, borrow, resource_mut},
@@ -102,7 +102,6 @@ pub(crate) fn configure<R>(bevy: &mut World, edit: impl FnOnce(&mut World, &mut 
 /// Adds work to every round of every push. It runs with `VecsWorld` in place, after twins are made,
 /// values written and queued commands applied, and before the twins of destroyed entities are
 /// despawned. It can make more twins with [`twin::ensure`] and [`twin::insert`].
-#[expect(dead_code, reason = "no task is registered yet")]
 pub(crate) fn add_task(bevy: &mut World, task: impl FnMut(&mut World) + Send + Sync + 'static) {
     configure(bevy, |_, syncer| syncer.tasks.push(Box::new(task)));
 }
@@ -185,6 +184,7 @@ impl Syncer {
         bevy.increment_change_tick();
         self.own_tick = bevy.change_tick();
         let exported = VecsWorld::beside(bevy, |bevy, world| {
+            Host::of_mut(world).has_events = false;
             self.watches.collect(world);
             let mut sides = Sides {
                 bevy,
@@ -219,6 +219,7 @@ impl Syncer {
         for task in &mut self.tasks {
             task(bevy);
         }
+        inbox::deliver(bevy);
         for entity in self.watches.destroyed.drain(..) {
             twin::despawn(bevy, entity);
         }
@@ -229,9 +230,13 @@ impl Syncer {
         let world = VecsWorld::of(bevy);
         self.watches.collect(world);
         let Host {
-            commands, twins, ..
+            commands,
+            twins,
+            has_events,
+            ..
         } = Host::of(world);
         self.watches.is_clean()
+            && !has_events
             && commands.is_empty()
             && twins.requested.is_empty()
             && twins.joined.is_empty()

@@ -8,7 +8,7 @@ use std::{
 
 use bevy_ecs::{prelude::*, world::CommandQueue};
 
-use super::twin::Twins;
+use super::{backlog::Backlog, twin::Twins};
 use crate::vecs;
 
 const IS_OUT: &str = "`VecsWorld` cannot be used from a vecs callback or a projection; \
@@ -44,6 +44,8 @@ impl VecsWorld {
             is_lent: false,
             commands: CommandQueue::silent(),
             twins: Twins::default(),
+            backlog: Backlog::default(),
+            has_events: false,
         }));
         Self(Some(world))
     }
@@ -120,6 +122,9 @@ pub(crate) struct Host {
     /// Applied by the next sync.
     pub commands: CommandQueue,
     pub twins: Twins,
+    pub backlog: Backlog,
+    /// An inbox has recorded an event since the last push began.
+    pub has_events: bool,
 }
 
 impl Host {
@@ -202,10 +207,10 @@ impl<T: Send + Sync + 'static> Shelf<T> {
 }
 
 /// Bevy's error handler may carry on after a panic, so whatever was moved must be moved back.
-fn attempt<R>(body: impl FnOnce() -> R) -> std::thread::Result<R> {
+pub(super) fn attempt<R>(body: impl FnOnce() -> R) -> std::thread::Result<R> {
     panic::catch_unwind(AssertUnwindSafe(body))
 }
 
-fn resume<R>(outcome: std::thread::Result<R>) -> R {
+pub(super) fn resume<R>(outcome: std::thread::Result<R>) -> R {
     outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
 }

@@ -233,6 +233,12 @@ impl World {
         }
     }
 
+    /// The systems of the open frame, or else of the last.
+    pub(crate) fn scheduled_systems(&self) -> impl Iterator<Item = System> {
+        let queries = self.pipeline.schedule.iter();
+        queries.filter_map(|system| Some(System(Query(self.queries.get(system.id)?.entity))))
+    }
+
     /// Orders systems as the last frame did, and those that it left out after them.
     pub(crate) fn place_in_pipeline(&self, id: QueryId) -> (usize, u64) {
         let index = self

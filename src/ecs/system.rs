@@ -10,6 +10,7 @@ pub use builder::SystemBuilder;
 pub use clock::{Cadence, Clock, TickSource};
 pub(crate) use clock::{ClockId, Clocks};
 pub use handle::{Callbacks, System, SystemStats};
+pub(crate) use inbox::net_effect;
 pub(crate) use run::SystemState;
 #[cfg(feature = "save")]
 pub(crate) use {clock::Progress, inbox::WaitingEvent};

@@ -1,0 +1,25 @@
+use bevy_ecs::{message::MessageCursor, prelude::*};
+use disqualified::ShortName;
+
+use super::Source;
+use crate::vecs;
+
+impl<M: Message + Clone> Source for MessageCursor<M> {
+    type Entry = M;
+
+    fn poll(&mut self, bevy: &World, _: bool, found: impl FnMut(M)) {
+        if let Some(messages) = bevy.get_resource() {
+            self.read(messages).cloned().for_each(found);
+        }
+    }
+}
+
+pub(crate) fn forward_messages<M: Message + Clone>(bevy: &mut World) {
+    super::add(bevy, MessageCursor::<M>::default());
+}
+
+pub(crate) fn read_messages<M: Message + Clone>(world: &vecs::World) -> vecs::Result<Vec<M>> {
+    let set_up = || format!("forward_messages::<{}>", ShortName::of::<M>());
+    let messages = super::entries::<MessageCursor<M>>(world, set_up)?;
+    Ok(messages.cloned().collect())
+}

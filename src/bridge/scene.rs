@@ -1,0 +1,126 @@
+//! Scenes that last as long as a Bevy state.
+
+use std::{any::Any, marker::PhantomData, ops::Deref};
+
+use bevy_app::App;
+use bevy_ecs::{message::MessageCursor, prelude::*};
+use bevy_state::state::{
+    State, StateTransition, StateTransitionEvent, StateTransitionSystems, States,
+    setup_state_transitions_in_world,
+};
+use disqualified::ShortName;
+
+use super::{
+    VecsWorld,
+    world::{NEEDS_PLUGIN, Shelf, borrow},
+};
+use crate::vecs::{self, Outcome};
+
+/// The [scene](vecs::Scene) of the present value of the state `S`, which this dereferences to. The
+/// resource exists while that value [has one](super::VecsAppExt::add_vecs_scene), in `OnEnter` and
+/// `OnExit` too.
+#[derive(Resource, Debug)]
+pub struct StateScene<S: States> {
+    scene: vecs::Scene,
+    state: PhantomData<S>,
+}
+
+impl<S: States> Deref for StateScene<S> {
+    type Target = vecs::Scene;
+
+    fn deref(&self) -> &vecs::Scene {
+        &self.scene
+    }
+}
+
+type SetUp = Box<dyn FnMut(&mut vecs::World) -> vecs::Result + Send + Sync>;
+
+/// The scenes of one type of state.
+struct Tie<S: States> {
+    set_ups: Vec<(S, SetUp)>,
+    transitions: MessageCursor<StateTransitionEvent<S>>,
+}
+
+trait AnyTie: Any + Send + Sync {
+    fn leave(&mut self, bevy: &mut World);
+    fn enter(&mut self, bevy: &mut World);
+}
+
+/// In the order in which their first scenes were added.
+type Ties = Vec<Box<dyn AnyTie>>;
+
+pub(super) fn add<S: States, R: Outcome>(
+    app: &mut App,
+    state: S,
+    mut set_up: impl FnMut(&mut vecs::World) -> R + Send + Sync + 'static,
+) {
+    assert!(
+        app.world().contains_resource::<VecsWorld>(),
+        "{NEEDS_PLUGIN}"
+    );
+    if !app.world().contains_resource::<Shelf<Ties>>() {
+        // Bevy would not order its sets in a schedule that it finds made.
+        setup_state_transitions_in_world(app.world_mut());
+        app.insert_resource(Shelf::new(Ties::new())).add_systems(
+            StateTransition,
+            follow_states
+                .after(StateTransitionSystems::TransitionSchedules)
+                .before(StateTransitionSystems::EnterSchedules)
+                .ambiguous_with_all(),
+        );
+    }
+    let set_up: SetUp = Box::new(move |world| set_up(world).into_result());
+    borrow(app.world_mut(), |_, ties: &mut Ties| {
+        let mut known = ties.iter_mut().map(|tie| &mut **tie as &mut dyn Any);
+        match known.find_map(|tie| tie.downcast_mut::<Tie<S>>()) {
+            Some(tie) => tie.set_ups.push((state, set_up)),
+            None => ties.push(Box::new(Tie {
+                set_ups: vec![(state, set_up)],
+                transitions: MessageCursor::default(),
+            })),
+        }
+    });
+}
+
+fn follow_states(bevy: &mut World) {
+    borrow(bevy, |bevy, ties: &mut Ties| {
+        ties.iter_mut().rev().for_each(|tie| tie.leave(bevy));
+        ties.iter_mut().for_each(|tie| tie.enter(bevy));
+    });
+}
+
+impl<S: States> AnyTie for Tie<S> {
+    fn leave(&mut self, bevy: &mut World) {
+        // The same test as Bevy's for running `OnExit`.
+        let has_left = (bevy.get_resource())
+            .and_then(|messages| self.transitions.read(messages).last())
+            .is_some_and(|last| last.exited != last.entered || last.allow_same_state_transitions);
+        if has_left && let Some(left) = bevy.remove_resource::<StateScene<S>>() {
+            VecsWorld::lend(bevy, |world| left.remove(world));
+        }
+    }
+
+    fn enter(&mut self, bevy: &mut World) {
+        let state = bevy.get_resource::<State<S>>().map(State::get);
+        let Some(state) = state.filter(|&state| {
+            !bevy.contains_resource::<StateScene<S>>()
+                && self.set_ups.iter().any(|entry| entry.0 == *state)
+        }) else {
+            return;
+        };
+        let state = state.clone();
+        let name = format!("{}::{state:?}", ShortName::of::<S>());
+        let scene = VecsWorld::lend(bevy, |world| world.scene(&name));
+        bevy.insert_resource(StateScene::<S> {
+            scene,
+            state: PhantomData,
+        });
+        VecsWorld::lend(bevy, |world| {
+            for (_, set_up) in self.set_ups.iter_mut().filter(|entry| entry.0 == state) {
+                if let Err(error) = scene.enter(world, set_up).flatten() {
+                    world.report(error);
+                }
+            }
+        });
+    }
+}
