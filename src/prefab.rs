@@ -3,8 +3,12 @@
 
 mod builder;
 mod bundle;
+#[cfg(feature = "asset")]
+pub(crate) mod file;
 mod part;
 mod plan;
 mod spawn;
 
+#[cfg(feature = "asset")]
+pub use self::file::{PrefabError, ReflectVecsComponent, ReflectVecsRelationship};
 pub use self::{builder::Prefab, bundle::Bundle, part::EdgeTarget, spawn::SpawnedPrefab};

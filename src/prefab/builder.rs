@@ -107,7 +107,7 @@ impl Prefab {
     /// Gives the root the components of `other`'s root. Its children, and its edges to them, are
     /// left out.
     pub fn with_components(&self, other: &Self) -> Self {
-        self.merged(other.parts().iter().filter(|part| part.slot().is_none()))
+        self.merged(other.own_parts())
     }
 
     /// Adds a child in a named slot. It takes the place of a direct child in that slot.
@@ -149,6 +149,11 @@ impl Prefab {
 
     pub(super) fn parts(&self) -> &[Part] {
         &self.0.components.parts
+    }
+
+    /// The root's components, but for its edges to slots.
+    pub(super) fn own_parts(&self) -> impl Iterator<Item = &Part> {
+        self.parts().iter().filter(|part| part.slot().is_none())
     }
 
     pub(super) fn children(&self) -> &[Child] {

@@ -1,7 +1,7 @@
 //! What a template says about one component.
 
 use std::{
-    any::{Any, TypeId, type_name},
+    any::{Any, TypeId},
     fmt,
     marker::PhantomData,
     sync::Arc,
@@ -45,7 +45,7 @@ pub(super) struct Edge {
 #[derive(Clone)]
 pub(super) struct Part {
     pub type_id: TypeId,
-    pub type_name: &'static str,
+    pub key: Key,
     pub value: Arc<dyn Value>,
     pub edge: Option<Edge>,
 }
@@ -54,7 +54,7 @@ impl Part {
     fn new<T: Component>(value: impl Value) -> Self {
         Self {
             type_id: TypeId::of::<T>(),
-            type_name: type_name::<T>(),
+            key: Key::of::<T>(),
             value: Arc::new(value),
             edge: None,
         }
@@ -127,19 +127,25 @@ impl Part {
 
     #[track_caller]
     pub fn link(&self, world: &mut World, source: Entity, target: Entity) {
-        let linked = self.try_link(world, source, target);
-        world.keep_write(linked);
-    }
-
-    #[track_caller]
-    fn try_link(&self, world: &mut World, source: Entity, target: Entity) -> Result {
-        let edge = self.edge.as_ref().expect("the part should be an edge");
-        world.require_alive(source)?;
-        let column = world.resolve(edge.relationship)?;
         let manner = match self.value.data() {
             Some(_) => Manner::Set,
             None => Manner::Add,
         };
+        let linked = self.try_link(world, source, target, manner);
+        world.keep_write(linked);
+    }
+
+    #[track_caller]
+    pub fn try_link(
+        &self,
+        world: &mut World,
+        source: Entity,
+        target: Entity,
+        manner: Manner,
+    ) -> Result {
+        let edge = self.edge.as_ref().expect("the part should be an edge");
+        world.require_alive(source)?;
+        let column = world.resolve(edge.relationship)?;
         let data = self.value.stage(world, column);
         world.submit(source, Op::Link(column, target, Some(data), manner))
     }
@@ -147,7 +153,7 @@ impl Part {
 
 impl fmt::Debug for Part {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", disqualified::ShortName(self.type_name))?;
+        write!(f, "{:?}", self.key)?;
         match self.target() {
             Some(EdgeTarget::Slot(name)) => write!(f, " -> {name:?}"),
             Some(EdgeTarget::Entity(entity)) => write!(f, " -> {entity}"),

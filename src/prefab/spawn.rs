@@ -1,8 +1,8 @@
-use std::{fmt, sync::Arc};
+use std::{any::TypeId, fmt, sync::Arc};
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Prefab, plan::Plan};
+use super::{Prefab, part::Part, plan::Plan};
 use crate::{
     ecs::{Result, World},
     storage::Entity,
@@ -44,6 +44,12 @@ impl SpawnedPrefab {
     /// Every entity: parents first, children in the order of their declaration.
     pub fn entities(&self) -> &[Entity] {
         &self.entities
+    }
+
+    /// Whether this is a spawn of that very prefab, or has been updated to it.
+    #[cfg(feature = "asset")]
+    pub(crate) fn is_of(&self, prefab: &Prefab) -> bool {
+        prefab.plan().is_ok_and(|plan| Arc::ptr_eq(plan, &self.plan))
     }
 
     /// What a plain call returns when it fails: a dead root with no slots.
@@ -130,18 +136,32 @@ impl World {
     /// Builds the prefab on the entity that `root` gives, which is destroyed if that fails.
     #[inline]
     #[track_caller]
-    pub(crate) fn instantiate(
+    fn instantiate(
         &mut self,
         prefab: &Prefab,
         root: impl FnOnce(&mut Self) -> Result<Entity>,
     ) -> Result<SpawnedPrefab> {
         let plan = prefab.plan().map_err(|fault| self.error(fault.kind()))?;
         let root = root(self)?;
-        self.grow(plan, root)
+        self.grow(plan, root, &[])
     }
 
+    /// Builds the prefab on an entity that stood in for it. The components that it was given
+    /// meanwhile stay, as if they had been set after the spawn.
     #[track_caller]
-    fn grow(&mut self, plan: &Arc<Plan>, root: Entity) -> Result<SpawnedPrefab> {
+    pub(crate) fn spawn_prefab_on(&mut self, prefab: &Prefab, root: Entity) -> Result<SpawnedPrefab> {
+        let plan = prefab.plan().map_err(|fault| self.error(fault.kind()))?;
+        let kept: Vec<_> = (prefab.parts().iter())
+            .filter(|part| self.has_key(root, part.key))
+            .map(|part| part.type_id)
+            .collect();
+        self.grow(plan, root, &kept)
+    }
+
+    /// `kept` are the components that the root is not to be given.
+    #[track_caller]
+    fn grow(&mut self, plan: &Arc<Plan>, root: Entity, kept: &[TypeId]) -> Result<SpawnedPrefab> {
+        let is_given = |entity, part: &Part| entity != root || !kept.contains(&part.type_id);
         let mut entities = SmallVec::with_capacity(plan.nodes.len());
         for node in &plan.nodes {
             let entity = match node.parent {
@@ -153,11 +173,16 @@ impl World {
             };
             entities.push(entity);
             for part in &*node.components.parts {
-                part.spawn_on(self, entity);
+                if is_given(entity, part) {
+                    part.spawn_on(self, entity);
+                }
             }
         }
         for edge in &plan.edges {
-            (edge.part).link(self, entities[edge.source], entities[edge.target]);
+            let source = entities[edge.source];
+            if is_given(source, &edge.part) {
+                edge.part.link(self, source, entities[edge.target]);
+            }
         }
         Ok(SpawnedPrefab {
             plan: plan.clone(),
@@ -167,7 +192,7 @@ impl World {
 
     #[inline]
     #[track_caller]
-    pub(super) fn spawn_node(&mut self, parent: Entity) -> Result<Entity> {
+    fn spawn_node(&mut self, parent: Entity) -> Result<Entity> {
         let child = self.try_spawn_beside(parent)?;
         self.set_parent(child, parent);
         Ok(child)

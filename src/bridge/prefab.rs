@@ -1,0 +1,181 @@
+//! Spawning prefabs in an app: from `Commands`, and from assets that may still be loading.
+
+#[cfg(feature = "asset")]
+mod instances;
+#[cfg(feature = "asset")]
+mod loader;
+#[cfg(feature = "asset")]
+mod watch;
+
+use bevy_app::App;
+#[cfg(feature = "asset")]
+use bevy_asset::Handle;
+use bevy_ecs::prelude::*;
+
+use super::{BevyAccess, VecsWorld, twin};
+use crate::vecs::{self, Prefab, SpawnedPrefab};
+
+/// What [`spawn_prefab`](super::VecsCommandsExt::spawn_prefab) and
+/// [`spawn_from`](BevyAccess::spawn_from) take: a [`Prefab`] or a `Handle<Prefab>`, by value or by
+/// reference. It is cheap to clone.
+///
+/// Code that keeps one of these works alike with prefabs that were built, read from disk, or loaded
+/// as assets.
+#[derive(Clone, Debug)]
+pub struct PrefabSource(Source);
+
+#[derive(Clone, Debug)]
+enum Source {
+    Value(Prefab),
+    #[cfg(feature = "asset")]
+    Asset {
+        handle: Handle<Prefab>,
+        is_live: bool,
+    },
+}
+
+#[cfg(feature = "asset")]
+impl PrefabSource {
+    /// An asset whose instances follow it: each time that it changes, they are
+    /// [updated](vecs::World::update_prefab) with what differs.
+    pub fn live(handle: Handle<Prefab>) -> Self {
+        Self(Source::Asset {
+            handle,
+            is_live: true,
+        })
+    }
+}
+
+impl From<Prefab> for PrefabSource {
+    fn from(prefab: Prefab) -> Self {
+        Self(Source::Value(prefab))
+    }
+}
+
+#[cfg(feature = "asset")]
+impl From<Handle<Prefab>> for PrefabSource {
+    fn from(handle: Handle<Prefab>) -> Self {
+        Self(Source::Asset {
+            handle,
+            is_live: false,
+        })
+    }
+}
+
+impl<T: Clone + Into<PrefabSource>> From<&T> for PrefabSource {
+    fn from(source: &T) -> Self {
+        source.clone().into()
+    }
+}
+
+/// The twins in the slots of a prefab that `Commands` [spawned](super::VecsCommandsExt::spawn_prefab).
+///
+/// The root's twin gets this once the whole tree has twins, so `On<Add<PrefabSlots>>` tells that an
+/// instance is ready. A live instance gets it anew after each reload.
+#[derive(Component, Debug)]
+#[component(immutable)]
+pub struct PrefabSlots(Box<[(Box<str>, Entity)]>);
+
+impl PrefabSlots {
+    /// The twin in the named slot, at any depth. It may have been despawned since.
+    pub fn get(&self, slot: &str) -> Option<Entity> {
+        let found = self.0.binary_search_by(|(name, _)| (**name).cmp(slot));
+        Some(self.0[found.ok()?].1)
+    }
+
+    /// Every slot with its twin, sorted by name.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, Entity)> {
+        self.0.iter().map(|(name, twin)| (&**name, *twin))
+    }
+}
+
+/// Which of an instance's entities get twins.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Twinning {
+    /// Those that need one, as with any entity.
+    OnDemand,
+    WholeTree,
+}
+
+/// Makes prefabs an asset type, if there is an asset server by now and they are not one yet.
+#[cfg_attr(not(feature = "asset"), expect(unused_variables))]
+pub(super) fn install(app: &mut App) {
+    #[cfg(feature = "asset")]
+    loader::install(app);
+}
+
+/// Spawns an instance whose root has `twin` for its twin.
+pub(super) fn spawn_with_twin(bevy: &mut World, source: PrefabSource, twin: Entity) {
+    let root = VecsWorld::lend(bevy, vecs::World::spawn);
+    // Linking comes first, so that a failure leaves the twin for the commands that follow.
+    let is_linked = twin::link(bevy, root, twin);
+    VecsWorld::lend(bevy, |world| match is_linked {
+        true => spawn_on(world, root, source, Twinning::WholeTree),
+        false => world.destroy(root),
+    });
+}
+
+/// Builds an instance on `root`, now or when its asset has loaded.
+#[track_caller]
+pub(super) fn spawn_on(
+    world: &mut vecs::World,
+    root: vecs::Entity,
+    source: PrefabSource,
+    twinning: Twinning,
+) {
+    if !world.is_alive(root) {
+        return;
+    }
+    match source.0 {
+        Source::Value(prefab) => build(world, root, &prefab, twinning),
+        #[cfg(feature = "asset")]
+        Source::Asset { handle, is_live } => {
+            let origin = instances::Origin {
+                handle,
+                is_live,
+                twinning,
+            };
+            instances::spawn_on(world, root, origin);
+        }
+    }
+}
+
+#[track_caller]
+fn build(world: &mut vecs::World, root: vecs::Entity, prefab: &Prefab, twinning: Twinning) {
+    let spawned = world.spawn_prefab_on(prefab, root);
+    match world.keep(spawned) {
+        Some(spawned) => publish(world, spawned, twinning),
+        None => world.destroy(root),
+    }
+}
+
+/// Lets both sides look up the instance's slots.
+fn publish(world: &mut vecs::World, spawned: SpawnedPrefab, twinning: Twinning) {
+    let root = spawned.root();
+    set_transient(world, root, spawned);
+    if twinning == Twinning::WholeTree {
+        world.queue_command(move |bevy: &mut World| twin_tree(bevy, root));
+    }
+}
+
+/// Sets a component that describes this very instance, and would mislead on a copy.
+fn set_transient<T: vecs::Component>(world: &mut vecs::World, root: vecs::Entity, value: T) {
+    if world.usage_count(vecs::Key::of::<T>()) == 0 {
+        world.component::<T>().dont_snapshot();
+    }
+    world.set(root, value);
+}
+
+fn twin_tree(bevy: &mut World, root: vecs::Entity) {
+    let Some(spawned) = VecsWorld::of(bevy).get::<SpawnedPrefab>(root).cloned() else {
+        return;
+    };
+    for &entity in spawned.entities() {
+        twin::ensure(bevy, entity);
+    }
+    let world = VecsWorld::of(bevy);
+    let slots = (spawned.slots())
+        .filter_map(|(name, entity)| Some((name.into(), world.twin(entity)?)))
+        .collect();
+    twin::insert(bevy, root, PrefabSlots(slots));
+}

@@ -1,0 +1,111 @@
+//! Prefab files as Bevy assets.
+
+use std::{io, path::PathBuf};
+
+use bevy_app::App;
+use bevy_asset::{
+    Asset, AssetApp, AssetLoader, AssetPath, AssetServer, Assets, AsyncReadExt, LoadContext,
+    UntypedAssetId, VisitAssetDependencies, io::Reader,
+};
+use bevy_ecs::reflect::AppTypeRegistry;
+use bevy_reflect::{TypePath, impl_type_path};
+
+use super::{
+    instances,
+    watch::{self, Reading, Readings},
+};
+use crate::{
+    prefab::file::{MAX_FILE_BYTES, Resolver},
+    vecs::{Prefab, PrefabError},
+};
+
+impl_type_path!((in bevy_vecs::vecs) Prefab);
+
+impl Asset for Prefab {}
+
+impl VisitAssetDependencies for Prefab {
+    fn visit_dependencies(&self, _: &mut impl FnMut(UntypedAssetId)) {}
+}
+
+pub(super) fn install(app: &mut App) {
+    let bevy = app.world_mut();
+    let Some(is_watching) = bevy.get_resource().map(AssetServer::watching_for_changes) else {
+        return;
+    };
+    if bevy.contains_resource::<Assets<Prefab>>() {
+        return;
+    }
+    let loader = PrefabLoader {
+        registry: bevy.get_resource_or_init::<AppTypeRegistry>().clone(),
+        readings: is_watching.then(|| watch::install(app)),
+    };
+    app.init_asset::<Prefab>().register_asset_loader(loader);
+    instances::install(app.world_mut());
+}
+
+#[derive(TypePath)]
+struct PrefabLoader {
+    registry: AppTypeRegistry,
+    /// `None` unless the asset server watches for changes.
+    readings: Option<Readings>,
+}
+
+impl AssetLoader for PrefabLoader {
+    type Asset = Prefab;
+    type Settings = ();
+    type Error = PrefabError;
+
+    async fn load(
+        &self,
+        reader: &mut dyn Reader,
+        (): &(),
+        context: &mut LoadContext<'_>,
+    ) -> Result<Prefab, PrefabError> {
+        let mut reading = Reading::of(context.path().clone());
+        let prefab = self.read(reader, context, &mut reading).await;
+        if let Some(readings) = &self.readings {
+            readings.send(reading);
+        }
+        prefab
+    }
+
+    fn extensions(&self) -> &[&str] {
+        &["prefab.ron", "prefab.json"]
+    }
+}
+
+impl PrefabLoader {
+    async fn read(
+        &self,
+        reader: &mut dyn Reader,
+        context: &LoadContext<'_>,
+        reading: &mut Reading,
+    ) -> Result<Prefab, PrefabError> {
+        let (path, mut bytes) = (context.path().path(), Vec::new());
+        let mut reader = reader.take(MAX_FILE_BYTES as u64 + 1);
+        (reader.read_to_end(&mut bytes).await)
+            .map_err(|cause| PrefabError::unreadable(path, &cause))?;
+        let mut resolver = Resolver::new(path, &bytes, &self.registry.read())?;
+        while let Some(path) = resolver.wanted()? {
+            let bytes = read_other(context, path, reading).await;
+            resolver.provide(bytes, &self.registry.read())?;
+        }
+        resolver.finish()
+    }
+}
+
+/// Reads a base or a bundle from the same asset source.
+async fn read_other(
+    context: &LoadContext<'_>,
+    path: PathBuf,
+    reading: &mut Reading,
+) -> io::Result<Vec<u8>> {
+    let path = AssetPath::from(path).with_source(context.path().source().clone_owned());
+    if path.is_unapproved() {
+        return Err(io::Error::other("it is outside the asset folder"));
+    }
+    // A context that is thrown away records no dependency; `watch` says why there must be none.
+    let bytes = context.begin_labeled_asset().read_asset_bytes(&path).await;
+    reading.record(path, bytes.as_deref().ok());
+    bytes.map_err(io::Error::other)
+}

@@ -1,0 +1,211 @@
+//! One face for the RON and JSON parsers, which gives every fault a place in the text.
+
+use std::{borrow::Cow, cell::Cell, fmt, marker::PhantomData};
+
+use ron::extensions::Extensions;
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, DeserializeSeed, Visitor},
+};
+
+use super::{
+    source::{Format, Source},
+    types::Catalog,
+};
+
+/// In RON's own units, of which a level of children takes four. Our limits are reached first,
+/// except inside a value that is being skipped over.
+const RON_RECURSION_LIMIT: usize = 384;
+
+pub(super) struct Fault {
+    pub offset: usize,
+    pub message: String,
+}
+
+pub(super) struct Parser<'a> {
+    pub source: &'a Source,
+    pub catalog: Catalog<'a>,
+    /// Where the fault that is being returned lies, if that is not where the parser stands.
+    blame: Cell<Option<usize>>,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(source: &'a Source, catalog: Catalog<'a>) -> Self {
+        Self {
+            source,
+            catalog,
+            blame: Cell::new(None),
+        }
+    }
+
+    /// An error for a seed to return. With no offset it lies where the parser stands.
+    pub fn fail<E: de::Error>(&self, offset: Option<usize>, message: impl fmt::Display) -> E {
+        self.blame.set(offset);
+        E::custom(message)
+    }
+
+    /// Parses a part of the source's text.
+    pub fn parse<S: DeserializeSeed<'a>>(&self, text: &'a str, seed: S) -> Result<S::Value, Fault> {
+        let parsed = match self.source.format {
+            Format::Ron => parse_ron(text, seed),
+            Format::Json => parse_json(text, seed),
+        };
+        parsed.map_err(|fault| Fault {
+            offset: (self.blame.take()).unwrap_or(self.offset_of(text) + fault.offset),
+            ..fault
+        })
+    }
+
+    pub fn offset_of(&self, text: &str) -> usize {
+        self.source.offset_of(text).unwrap_or_default()
+    }
+
+    /// Reads the name of a field, key or component.
+    pub fn key(&self) -> NameSeed<'a> {
+        NameSeed {
+            source: self.source,
+            is_variant: false,
+        }
+    }
+
+    pub fn variant(&self) -> NameSeed<'a> {
+        NameSeed {
+            source: self.source,
+            is_variant: true,
+        }
+    }
+
+    /// Reads a value as its text.
+    pub fn raw(&self) -> RawSeed {
+        RawSeed(self.source.format)
+    }
+
+    /// The string in a value's text, with its offset.
+    pub fn string<E: de::Error>(&self, raw: &'a str) -> Result<(String, usize), E> {
+        match self.parse(raw, PhantomData) {
+            Ok(string) => Ok((string, self.offset_of(raw))),
+            Err(fault) => Err(self.fail(Some(fault.offset), fault.message)),
+        }
+    }
+}
+
+pub(super) fn ron_options() -> ron::Options {
+    ron::Options::default().with_recursion_limit(RON_RECURSION_LIMIT)
+}
+
+fn parse_ron<'a, S: DeserializeSeed<'a>>(text: &'a str, seed: S) -> Result<S::Value, Fault> {
+    let options = ron_options().with_default_extension(Extensions::IMPLICIT_SOME);
+    options.from_str_seed(text, seed).map_err(|error| {
+        let ron::de::Position { line, col } = error.span.end;
+        let line = line_start(text, line);
+        let before = text[line..].chars().take(col.saturating_sub(1));
+        let message = error.code.to_string();
+        Fault {
+            offset: line + before.map(char::len_utf8).sum::<usize>(),
+            // RON's advice is to raise a limit that is ours. It can come wrapped in another error.
+            message: if message.contains("recursion_limit") {
+                "the value nests too deeply".into()
+            } else {
+                lowercase_first(&message)
+            },
+        }
+    })
+}
+
+fn parse_json<'a, S: DeserializeSeed<'a>>(text: &'a str, seed: S) -> Result<S::Value, Fault> {
+    let mut deserializer = serde_json::Deserializer::from_str(text);
+    let value = seed.deserialize(&mut deserializer);
+    value
+        .and_then(|value| deserializer.end().map(|()| value))
+        .map_err(|error| {
+            let (line, column) = (error.line(), error.column());
+            let offset = line_start(text, line) + column.saturating_sub(1);
+            let message = error.to_string();
+            let message = match text.as_bytes().get(offset..) {
+                Some([b'/', b'/' | b'*', ..]) if error.is_syntax() => {
+                    "JSON has no comments; remove it, or use a RON file"
+                }
+                _ => message.trim_end_matches(&format!(" at line {line} column {column}")),
+            };
+            Fault {
+                offset,
+                message: message.into(),
+            }
+        })
+}
+
+fn line_start(text: &str, line: usize) -> usize {
+    let before = text.split_inclusive('\n').take(line.saturating_sub(1));
+    before.map(str::len).sum()
+}
+
+fn lowercase_first(message: &str) -> String {
+    let mut chars = message.chars();
+    chars
+        .next()
+        .into_iter()
+        .flat_map(char::to_lowercase)
+        .chain(chars)
+        .collect()
+}
+
+pub(super) struct Name<'a> {
+    pub text: Cow<'a, str>,
+    /// Unknown for a name that has escapes.
+    pub offset: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct NameSeed<'a> {
+    source: &'a Source,
+    is_variant: bool,
+}
+
+impl<'a> DeserializeSeed<'a> for NameSeed<'a> {
+    type Value = Name<'a>;
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Name<'a>, D::Error> {
+        if self.is_variant {
+            deserializer.deserialize_identifier(self)
+        } else {
+            deserializer.deserialize_str(self)
+        }
+    }
+}
+
+impl<'a> Visitor<'a> for NameSeed<'a> {
+    type Value = Name<'a>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a name")
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'a str) -> Result<Name<'a>, E> {
+        let at_quote = |offset| offset - usize::from(self.source.text[..offset].ends_with('"'));
+        Ok(Name {
+            text: text.into(),
+            offset: self.source.offset_of(text).map(at_quote),
+        })
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Name<'a>, E> {
+        Ok(Name {
+            text: text.to_owned().into(),
+            offset: None,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct RawSeed(Format);
+
+impl<'a> DeserializeSeed<'a> for RawSeed {
+    type Value = &'a str;
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<&'a str, D::Error> {
+        Ok(match self.0 {
+            Format::Ron => <&ron::value::RawValue>::deserialize(deserializer)?.get_ron(),
+            Format::Json => <&serde_json::value::RawValue>::deserialize(deserializer)?.get(),
+        })
+    }
+}
