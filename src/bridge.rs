@@ -13,6 +13,7 @@ mod inspect;
 mod log;
 mod mirror;
 mod plugin;
+mod prefab;
 #[cfg(feature = "state")]
 mod scene;
 mod sync;
@@ -34,6 +35,7 @@ pub use self::{
     inspect::{GraphFormat, Inspect},
     mirror::{BundleFn, Flow, FromBevyFn, MirrorFlow, ToBevyFn, Uncompared},
     plugin::VecsPlugin,
+    prefab::{PrefabSlots, PrefabSource},
     twin::{Adopt, Twin},
     world::VecsWorld,
 };

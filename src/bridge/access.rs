@@ -3,7 +3,12 @@
 use bevy_ecs::{component::Mutable, prelude::*, system::command};
 use disqualified::ShortName;
 
-use super::{Twin, backlog, twin, world::Host};
+use super::{
+    PrefabSource, Twin, backlog,
+    prefab::{self, Twinning},
+    twin,
+    world::Host,
+};
 use crate::vecs::{self, ErrorKind};
 
 /// Reaches Bevy from a [vecs world](vecs::World).
@@ -90,6 +95,14 @@ pub trait BevyAccess: sealed::Sealed {
     #[cfg(feature = "input")]
     fn just_released<B: super::InputButton>(&self, button: B) -> vecs::Result<bool>;
 
+    /// Spawns a prefab or a prefab asset, and returns the root. Once the tree is whole, the root
+    /// has a [`SpawnedPrefab`](vecs::SpawnedPrefab) with its slots.
+    ///
+    /// If the asset has not loaded, or Bevy is not lent, the root stands in for the tree until the
+    /// first sync at which the asset is there. Components that it is given meanwhile are kept in
+    /// place of the prefab's. If the load fails, it is destroyed.
+    fn spawn_from(&mut self, source: impl Into<PrefabSource>) -> vecs::Entity;
+
     /// The entity's twin. A destroyed entity keeps it until the next sync.
     fn twin(&self, entity: vecs::Entity) -> Option<Entity>;
 
@@ -172,6 +185,13 @@ impl BevyAccess for vecs::World {
     #[cfg(feature = "input")]
     fn just_released<B: super::InputButton>(&self, button: B) -> vecs::Result<bool> {
         backlog::saw(self, backlog::Edge::Released(button))
+    }
+
+    #[track_caller]
+    fn spawn_from(&mut self, source: impl Into<PrefabSource>) -> vecs::Entity {
+        let root = self.spawn();
+        prefab::spawn_on(self, root, source.into(), Twinning::OnDemand);
+        root
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 
-use super::{Twin, VecsWorld};
+use super::{PrefabSource, Twin, VecsWorld, prefab};
 use crate::vecs::{self, Outcome};
 
 /// Queues writes to the vecs world, for a system or observer that does not take
@@ -27,6 +27,31 @@ pub trait VecsCommandsExt: sealed::Sealed {
         &mut self,
         write: impl FnOnce(&mut vecs::World) -> R + Send + 'static,
     );
+
+    /// Spawns a [prefab](vecs::Prefab) or a prefab asset, and gives the root's twin at once.
+    ///
+    /// By the next sync every entity of the tree has a twin, and the root's has
+    /// [`PrefabSlots`](super::PrefabSlots). An asset that has not loaded is waited for, as in
+    /// [`spawn_from`](super::BevyAccess::spawn_from).
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_vecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Glow;
+    ///
+    /// fn launch(mut commands: Commands) {
+    ///     let ship = vecs::Prefab::new().with_child("engine", vecs::Prefab::new());
+    ///     commands.spawn_prefab(&ship).insert(Name::new("Scout")).observe(light_engine);
+    /// }
+    ///
+    /// fn light_engine(ready: On<Add<PrefabSlots>>, slots: Query<&PrefabSlots>, mut commands: Commands) {
+    ///     if let Some(engine) = slots.get(ready.entity).ok().and_then(|slots| slots.get("engine")) {
+    ///         commands.entity(engine).insert(Glow);
+    ///     }
+    /// }
+    /// ```
+    fn spawn_prefab(&mut self, source: impl Into<PrefabSource>) -> EntityCommands<'_>;
 }
 
 /// [`VecsCommandsExt`] for a twin.
@@ -52,6 +77,12 @@ impl VecsCommandsExt for Commands<'_, '_> {
         write: impl FnOnce(&mut vecs::World) -> R + Send + 'static,
     ) {
         self.queue(|bevy: &mut World| run(bevy, |world| write(world).into_result()));
+    }
+
+    fn spawn_prefab(&mut self, source: impl Into<PrefabSource>) -> EntityCommands<'_> {
+        let (source, twin) = (source.into(), self.spawn_empty().id());
+        self.queue(move |bevy: &mut World| prefab::spawn_with_twin(bevy, source, twin));
+        self.entity(twin)
     }
 }
 

@@ -6,7 +6,7 @@ use super::{
     VecsWorld,
     frame::{self, Stepping},
     log::ErrorLog,
-    sync,
+    prefab, sync,
 };
 use crate::vecs::{self, WorldOptions};
 
@@ -84,5 +84,11 @@ impl Plugin for VecsPlugin {
             Stepping::PerFrame
         };
         frame::install(app, stepping);
+        prefab::install(app);
+    }
+
+    fn finish(&self, app: &mut App) {
+        // `AssetPlugin` may have been added after this one.
+        prefab::install(app);
     }
 }

@@ -161,7 +161,10 @@ fn publish(world: &mut vecs::World, spawned: SpawnedPrefab, twinning: Twinning) 
 /// Sets a component that describes this very instance, and would mislead on a copy.
 fn set_transient<T: vecs::Component>(world: &mut vecs::World, root: vecs::Entity, value: T) {
     if world.usage_count(vecs::Key::of::<T>()) == 0 {
-        world.component::<T>().dont_snapshot();
+        world
+            .component::<T>()
+            .dont_snapshot()
+            .set(vecs::OnInstantiate::DontInherit);
     }
     world.set(root, value);
 }

@@ -268,6 +268,18 @@ impl World {
         Ok(())
     }
 
+    /// Whether an edge of this column leads from one scene to another.
+    pub(crate) fn joins_scenes(&self, column: ColumnId) -> bool {
+        let scenes = &self.scenes;
+        self.registry[column].edges.as_ref().is_some_and(|edges| {
+            (self.values.owners(column)).any(|source| {
+                edges
+                    .targets(source)
+                    .any(|t| scenes.at(t) != scenes.at(source))
+            })
+        })
+    }
+
     /// Whether nothing but its parent ties the entity to its scene.
     pub(crate) fn can_change_scene(&self, entity: Entity) -> bool {
         let ties = |&column: &ColumnId| {

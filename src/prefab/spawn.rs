@@ -41,6 +41,13 @@ impl SpawnedPrefab {
         slots.map(|(name, node)| (&**name, self.entities[*node]))
     }
 
+    /// Every entity with the slot that it was declared in, in the order of
+    /// [`entities`](Self::entities). Unlike [`slots`](Self::slots), this can repeat a name.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = (Entity, Option<&str>)> {
+        let slots = self.plan.nodes.iter().map(|node| node.slot.as_deref());
+        self.entities.iter().copied().zip(slots)
+    }
+
     /// Every entity: parents first, children in the order of their declaration.
     pub fn entities(&self) -> &[Entity] {
         &self.entities
@@ -49,7 +56,9 @@ impl SpawnedPrefab {
     /// Whether this is a spawn of that very prefab, or has been updated to it.
     #[cfg(feature = "asset")]
     pub(crate) fn is_of(&self, prefab: &Prefab) -> bool {
-        prefab.plan().is_ok_and(|plan| Arc::ptr_eq(plan, &self.plan))
+        prefab
+            .plan()
+            .is_ok_and(|plan| Arc::ptr_eq(plan, &self.plan))
     }
 
     /// What a plain call returns when it fails: a dead root with no slots.
@@ -149,7 +158,11 @@ impl World {
     /// Builds the prefab on an entity that stood in for it. The components that it was given
     /// meanwhile stay, as if they had been set after the spawn.
     #[track_caller]
-    pub(crate) fn spawn_prefab_on(&mut self, prefab: &Prefab, root: Entity) -> Result<SpawnedPrefab> {
+    pub(crate) fn spawn_prefab_on(
+        &mut self,
+        prefab: &Prefab,
+        root: Entity,
+    ) -> Result<SpawnedPrefab> {
         let plan = prefab.plan().map_err(|fault| self.error(fault.kind()))?;
         let kept: Vec<_> = (prefab.parts().iter())
             .filter(|part| self.has_key(root, part.key))

@@ -1,6 +1,11 @@
-//! Prefabs and bundles: in code, in files and as Bevy assets.
+//! Prefabs and bundles, in code, in files and as Bevy assets; and scenes and UIDs.
 
 mod building;
 mod bundles;
+mod commands;
+#[cfg(feature = "asset")]
+mod files;
+mod scenes;
 mod spawning;
 mod support;
+mod uids;

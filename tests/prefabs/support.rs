@@ -3,8 +3,14 @@
 use std::sync::{Arc, Mutex};
 
 use bevy_vecs::vecs::{Component, Entity, Relationship, World};
+#[cfg(feature = "asset")]
+use {
+    bevy_reflect::Reflect,
+    bevy_vecs::vecs::{ReflectVecsComponent, ReflectVecsRelationship},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "asset", derive(Reflect), reflect(VecsComponent))]
 pub struct Health {
     pub now: i32,
     pub max: i32,
@@ -21,12 +27,15 @@ pub fn health(now: i32, max: i32) -> Health {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "asset", derive(Reflect), reflect(VecsComponent))]
 pub struct Id(pub u32);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "asset", derive(Reflect), reflect(VecsComponent))]
 pub struct Tag;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "asset", derive(Reflect), reflect(VecsRelationship))]
 pub struct Follows(pub u32);
 
 impl Relationship for Follows {}

@@ -24,9 +24,8 @@ struct LivePrefab(Origin);
 
 pub(super) fn install(bevy: &mut World) {
     let mut events = MessageCursor::<AssetEvent<Prefab>>::default();
-    let waiting = Filter::new(has::<LoadingPrefab>());
     sync::add_task(bevy, move |bevy| {
-        finish_loaded(bevy, &waiting);
+        finish_loaded(bevy);
         let changed: Vec<_> = (events.read(bevy.resource()))
             .filter_map(|event| match *event {
                 AssetEvent::Added { id } | AssetEvent::Modified { id } => Some(id),
@@ -65,13 +64,16 @@ fn finish(world: &mut vecs::World, root: vecs::Entity, prefab: &Prefab, origin: 
 }
 
 /// Builds the instances whose asset has come, and destroys the roots of those whose load failed.
-fn finish_loaded(bevy: &mut World, waiting: &Filter) {
+fn finish_loaded(bevy: &mut World) {
     let world = VecsWorld::peek(bevy).expect("a task should have the vecs world in place");
     if world.usage_count(Key::of::<LoadingPrefab>()) == 0 {
         return;
     }
-    let (assets, server) = (bevy.resource::<Assets<Prefab>>(), bevy.resource::<AssetServer>());
-    let settled: Vec<_> = (waiting.iter(world))
+    let (assets, server) = (
+        bevy.resource::<Assets<Prefab>>(),
+        bevy.resource::<AssetServer>(),
+    );
+    let settled: Vec<_> = (Filter::new(has::<LoadingPrefab>()).iter(world))
         .filter_map(|root| {
             let LoadingPrefab(origin) = world.get(root)?;
             let prefab = assets.get(&origin.handle).cloned();

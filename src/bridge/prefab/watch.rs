@@ -132,9 +132,8 @@ fn reload_outdated(
         });
         watches.insert(prefab, files.collect());
     }
-    watches.retain(|prefab, files| {
-        !files.is_empty() && server.get_handle::<Prefab>(prefab).is_some()
-    });
+    watches
+        .retain(|prefab, files| !files.is_empty() && server.get_handle::<Prefab>(prefab).is_some());
     for (prefab, files) in &mut *watches {
         let mut is_outdated = false;
         for watch in files.values_mut() {

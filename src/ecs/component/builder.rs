@@ -167,6 +167,9 @@ impl<'w, C: ?Sized> ComponentMut<'w, C> {
     #[track_caller]
     pub fn on_delete_target(self, policy: OnDeleteTarget) -> Self {
         self.apply(|world, column| {
+            if policy == OnDeleteTarget::Delete && world.joins_scenes(column) {
+                return Err(ErrorKind::AcrossScenes.into());
+            }
             let edges = world.registry[column].edges.as_mut();
             edges.ok_or(ErrorKind::NotARelationship)?.on_delete_target = policy;
             Ok(())

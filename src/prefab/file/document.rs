@@ -103,12 +103,14 @@ impl<'a> DeserializeSeed<'a> for Reader<'_, 'a> {
             return Err(de::Error::custom(too_many_entities()));
         }
         if self.depth > MAX_CHILD_DEPTH {
-            let message =
-                format!("children nest deeper than the limit of {MAX_CHILD_DEPTH} levels");
-            return Err(de::Error::custom(message));
+            return Err(de::Error::custom(children_too_deep()));
         }
         deserializer.deserialize_struct("Prefab", &KEYS, self)
     }
+}
+
+pub(super) fn children_too_deep() -> String {
+    format!("children nest deeper than the limit of {MAX_CHILD_DEPTH} levels")
 }
 
 pub(super) fn too_many_entities() -> String {

@@ -9,6 +9,7 @@ use serde::{
 };
 
 use super::{
+    MAX_VALUE_DEPTH,
     source::{Format, Source},
     types::Catalog,
 };
@@ -16,6 +17,12 @@ use super::{
 /// In RON's own units, of which a level of children takes four. Our limits are reached first,
 /// except inside a value that is being skipped over.
 const RON_RECURSION_LIMIT: usize = 384;
+
+const BAD_ESCAPE: &str = "invalid escape; write a backslash as `\\\\`, or in a path as `/`";
+
+pub(super) fn value_too_deep() -> String {
+    format!("the value nests deeper than the limit of {MAX_VALUE_DEPTH} levels")
+}
 
 pub(super) struct Fault {
     pub offset: usize,
@@ -100,13 +107,18 @@ fn parse_ron<'a, S: DeserializeSeed<'a>>(text: &'a str, seed: S) -> Result<S::Va
         let line = line_start(text, line);
         let before = text[line..].chars().take(col.saturating_sub(1));
         let message = error.code.to_string();
+        let offset = line + before.map(char::len_utf8).sum::<usize>();
+        let (read, rest) = text.split_at(offset);
+        let is_fraction = read.ends_with(|c: char| c.is_ascii_digit()) && rest.starts_with('.');
         Fault {
-            offset: line + before.map(char::len_utf8).sum::<usize>(),
-            // RON's advice is to raise a limit that is ours. It can come wrapped in another error.
-            message: if message.contains("recursion_limit") {
-                "the value nests too deeply".into()
-            } else {
-                lowercase_first(&message)
+            offset,
+            message: match error.code {
+                ron::Error::InvalidEscape(_) => BAD_ESCAPE.into(),
+                ron::Error::ExpectedString => "expected a string in double quotes".into(),
+                _ if is_fraction => "expected a whole number".into(),
+                // RON's advice is to raise a limit that is ours. It can come wrapped in any error.
+                _ if message.contains("recursion_limit") => value_too_deep(),
+                _ => lowercase_first(&message),
             },
         }
     })
@@ -125,6 +137,7 @@ fn parse_json<'a, S: DeserializeSeed<'a>>(text: &'a str, seed: S) -> Result<S::V
                 Some([b'/', b'/' | b'*', ..]) if error.is_syntax() => {
                     "JSON has no comments; remove it, or use a RON file"
                 }
+                _ if error.is_syntax() && message.starts_with("invalid escape") => BAD_ESCAPE,
                 _ => message.trim_end_matches(&format!(" at line {line} column {column}")),
             };
             Fault {

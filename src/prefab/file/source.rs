@@ -43,8 +43,12 @@ impl Source {
             [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
                 Err("the file is UTF-32; save it as UTF-8")
             }
-            [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => decode_utf16(bytes, u16::from_le_bytes, &mut text),
-            [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => decode_utf16(bytes, u16::from_be_bytes, &mut text),
+            [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => {
+                decode_utf16(bytes, u16::from_le_bytes, &mut text)
+            }
+            [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => {
+                decode_utf16(bytes, u16::from_be_bytes, &mut text)
+            }
             _ => decode_utf8(bytes, &mut text),
         };
         let text = text.trim_start_matches('\u{FEFF}');

@@ -95,7 +95,11 @@ impl<'a> ComponentType<'a> {
     }
 
     pub fn find(type_id: TypeId, registry: &'a TypeRegistry) -> Option<Self> {
-        let built_in = || BUILT_IN.iter().find(|known| known.type_id() == type_id);
+        let built_in = || {
+            BUILT_IN
+                .iter()
+                .find(|known| known.type_info().type_id() == type_id)
+        };
         Self::new(registry.get(type_id).or_else(built_in)?)
     }
 

@@ -1,6 +1,6 @@
 //! Reading a component's value, as a patch of the fields that the file gives.
 
-use std::{fmt, iter, marker::PhantomData};
+use std::{cmp, fmt, iter, marker::PhantomData};
 
 use bevy_reflect::{
     PartialReflect, ReflectDeserialize, Type, TypeInfo, TypeRegistration,
@@ -18,7 +18,7 @@ use super::{
     MAX_VALUE_DEPTH,
     complete::{complete, complete_variant, concrete, registered},
     error::unknown,
-    parser::{Fault, Parser},
+    parser::{Fault, Parser, value_too_deep},
     patch::{FieldPatches, Patch},
     shape::{Shape, is_option, newtype_field, without_newtypes},
     source::Format,
@@ -39,18 +39,20 @@ pub(super) fn read_component<'a>(
         registration: found.registration,
         depth: 0,
     };
-    match parser.parse(raw, reader) {
-        Ok(Patch::Fields(fields)) if fields.is_empty() => Ok((found.component.add)()),
-        Ok(patch) => Ok((found.component.patch)(patch)),
-        Err(mut fault) => {
-            let is_wrapped = raw.starts_with('(') || raw.starts_with(short_name(found.info()));
-            let at_start = fault.offset == parser.offset_of(raw);
-            if is_wrapped && at_start && newtype_field(found.info()).is_some() {
-                fault.message += "; write a struct of one unnamed field as that field alone";
-            }
-            Err(fault)
+    let patch = parser.parse(raw, reader).or_else(|bare| {
+        let may_be_wrapped = raw.starts_with('(') || raw.starts_with(short_name(found.info()));
+        let is_ron = parser.source.format == Format::Ron;
+        if !(is_ron && may_be_wrapped && newtype_field(found.info()).is_some()) {
+            return Err(bare);
         }
-    }
+        // The reading that got further is the one that was meant.
+        (parser.parse(raw, Wrapped(reader)))
+            .map_err(|wrapped| cmp::max_by_key(wrapped, bare, |fault| fault.offset))
+    })?;
+    Ok(match patch {
+        Patch::Fields(fields) if fields.is_empty() => (found.component.add)(),
+        patch => (found.component.patch)(patch),
+    })
 }
 
 /// RON has `()`. JSON has `{}` and `null`, each unless it is a value of the type.
@@ -75,9 +77,7 @@ impl<'a> Reader<'_, 'a> {
     /// The reader for a field or item.
     fn inner<E: de::Error>(self, ty: Type) -> Result<Self, E> {
         if self.depth == MAX_VALUE_DEPTH {
-            let message =
-                format!("the value nests deeper than the limit of {MAX_VALUE_DEPTH} levels");
-            return Err(E::custom(message));
+            return Err(E::custom(value_too_deep()));
         }
         Ok(Self {
             registration: registered(ty, self.parser.catalog.registry).map_err(E::custom)?,
@@ -141,6 +141,30 @@ impl<'a> DeserializeSeed<'a> for Reader<'_, 'a> {
                 ))),
             },
         }
+    }
+}
+
+/// Reads a struct of one unnamed field as RON usually has it: `(3)` or `Lives(3)`.
+struct Wrapped<'p, 'a>(Reader<'p, 'a>);
+
+impl<'a> DeserializeSeed<'a> for Wrapped<'_, 'a> {
+    type Value = Patch;
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Patch, D::Error> {
+        let name = self.0.info().type_path_table().ident().unwrap_or_default();
+        deserializer.deserialize_newtype_struct(name, self)
+    }
+}
+
+impl<'a> Visitor<'a> for Wrapped<'_, 'a> {
+    type Value = Patch;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a `{}`", short_name(self.0.info()))
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'a>>(self, inner: D) -> Result<Patch, D::Error> {
+        self.0.deserialize(inner)
     }
 }
 

@@ -10,8 +10,8 @@ use serde::{
 
 use super::{
     MAX_CHILD_DEPTH, MAX_ENTITIES, MAX_VALUE_DEPTH, PrefabError, VERSION,
-    document::too_many_entities,
-    parser::ron_options,
+    document::{children_too_deep, too_many_entities},
+    parser::{ron_options, value_too_deep},
     patch::fields,
     shape::{is_option, newtype_field, without_newtypes},
     source::Format,
@@ -52,6 +52,8 @@ impl Prefab {
             Format::Ron => {
                 let style = ron::ser::PrettyConfig::new().new_line("\n");
                 let text = ron_options().to_string_pretty(&root, style);
+                // RON leaves a `char` unescaped, and reading would take this one for a line end.
+                let text = text.map(|text| text.replace('\r', "\\r"));
                 ("prefab.ron", text.map_err(|error| error.to_string()))
             }
             Format::Json => {
@@ -105,9 +107,7 @@ impl<'a> Node<'a> {
 impl Serialize for Node<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if self.depth > MAX_CHILD_DEPTH {
-            let message =
-                format!("children nest deeper than the limit of {MAX_CHILD_DEPTH} levels");
-            return Err(Error::custom(message));
+            return Err(Error::custom(children_too_deep()));
         }
         let (mut components, mut edges, mut listed) = (Vec::new(), Vec::new(), 0);
         for part in self.prefab.parts_in_spawn_order() {
@@ -237,9 +237,7 @@ const ANY: &str = "Value";
 impl Serialize for Value<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if self.depth > MAX_VALUE_DEPTH {
-            let message =
-                format!("a value nests deeper than the limit of {MAX_VALUE_DEPTH} levels");
-            return Err(Error::custom(message));
+            return Err(Error::custom(value_too_deep()));
         }
         let info = self.value.get_represented_type_info();
         let info = info.ok_or_else(|| Error::custom("a value has no known type"))?;

@@ -1,0 +1,105 @@
+//! Files as editors and people save them.
+
+use super::support::*;
+
+fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(bytes).collect()
+}
+
+/// FIL-6
+#[test]
+fn encodings_and_white_space_change_nothing() {
+    for (name, clean) in [
+        ("a.prefab.ron", FIXTURE_RON),
+        ("A.PREFAB.JSON", FIXTURE_JSON),
+    ] {
+        let expected = read(&[(name, clean)]).unwrap();
+        let marked = format!("\u{FEFF}{clean}");
+        let variants = [
+            marked.clone().into_bytes(),
+            marked.replace('\n', "\r\n").into(),
+            clean.replace('\n', "\r").into(),
+            clean.replace("  ", "\t").into(),
+            clean.trim_end().into(),
+            utf16(&marked, u16::to_le_bytes),
+            utf16(&marked, u16::to_be_bytes),
+            utf16(clean, u16::to_le_bytes),
+            utf16(clean, u16::to_be_bytes),
+        ];
+        for bytes in variants {
+            assert_equal(&read(&[(name, bytes)]).unwrap(), &expected);
+        }
+    }
+}
+
+/// FIL-5, FIL-6
+#[test]
+fn a_position_counts_characters_whatever_the_line_ends() {
+    let error = ron("\u{FEFF}(\r\n\tcomponents: { \"Größe\": 1, \"Tog\": () })").unwrap_err();
+    assert_eq!(error.position(), Some((2, 28)));
+}
+
+/// FIL-6
+#[test]
+fn ron_takes_comments_commas_and_type_names() {
+    let plain = ron(r#"(components: {"Health": (now: 1), "Größe": 2.0, "Tag": ()})"#);
+    let adorned = ron(r#"
+        #![enable(implicit_some)]
+        /* a ship /* ( */ */ Prefab(
+            components: { // it's "small" (
+                "Health": /* hurt */ Health(now: 1, /* max: 3, */ ),
+                "Größe": 2 /* metres */,
+                "Tag": Tag,
+            },
+        ) // end"#);
+    assert_equal(&adorned.unwrap(), &plain.unwrap());
+}
+
+/// FIL-6
+#[test]
+fn a_component_of_one_field_may_keep_its_brackets() {
+    for value in ["2", "2.0", "(2)", "Größe(2.0)", "( 2, )"] {
+        let prefab = ron(format!("(components: {{\"Größe\": {value}}})"));
+        assert_eq!(root_value::<Größe>(&prefab.unwrap()), Größe(2.0));
+    }
+}
+
+/// FIL-6
+#[test]
+fn a_path_may_have_backslashes() {
+    let base = ("teile/größe.ron", r#"(components: {"Id": 4})"#);
+    let users = [
+        ("a.ron", r#"(base: "teile\\größe.ron")"#),
+        ("a.ron", r#"(base: r".\teile\größe.ron")"#),
+        ("a.json", r#"{"base": "teile\\gr\u00f6\u00dfe.ron"}"#),
+    ];
+    for user in users {
+        assert_equal(&read(&[user, base]).unwrap(), &read(&[base]).unwrap());
+    }
+}
+
+/// FIL-6
+#[test]
+fn a_lone_backslash_is_told_what_to_write() {
+    for path in [r"parts\gun.ron", r"parts\turret.ron"] {
+        for read in [
+            ron(format!("(base: \"{path}\")")),
+            json(format!("{{\"base\": \"{path}\"}}")),
+        ] {
+            let error = read.unwrap_err();
+            assert!(error.message().contains(r"`\\`"), "{error}");
+        }
+    }
+}
+
+/// FIL-6
+#[test]
+fn other_encodings_are_refused_by_name() {
+    let latin_1 = ron(b"(\n components: {\"Gr\xF6\xDFe\": 1})").unwrap_err();
+    assert_eq!(
+        latin_1.to_string(),
+        "a.prefab.ron:2:18: the text is not valid UTF-8; save the file as UTF-8"
+    );
+    let utf_32 = ron(b"\xFF\xFE\0\0(\0\0\0)\0\0\0").unwrap_err();
+    assert_eq!(utf_32.message(), "the file is UTF-32; save it as UTF-8");
+}

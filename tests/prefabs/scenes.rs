@@ -1,0 +1,447 @@
+//! Scenes: what belongs to one, what it sees, and how it ends.
+
+use std::time::Duration;
+
+use bevy_vecs::vecs::{
+    Entity, ErrorKind, OnDeleteTarget, OwnedTarget, Prefab, Relationship, Scene, System, World,
+    has, phase,
+};
+
+use crate::support::{Follows, Id, Log, Tag};
+
+#[derive(Default)]
+struct Owns;
+
+impl Relationship for Owns {}
+
+fn frame(world: &mut World) {
+    world
+        .progress(Duration::ZERO, Duration::from_millis(16))
+        .unwrap();
+}
+
+fn within<R>(world: &mut World, scene: Scene, body: impl FnOnce(&mut World) -> R) -> R {
+    scene.enter(world, body).unwrap()
+}
+
+fn spawn_in(world: &mut World, scene: Scene, id: u32) -> Entity {
+    within(world, scene, |world| world.spawn_with((Id(id),)))
+}
+
+/// A system that logs its name in each frame.
+fn ticker(world: &mut World, log: &Log, name: &'static str) -> System {
+    let log = log.clone();
+    world
+        .system(name)
+        .run(move |_: &mut World| log.push(name))
+        .build()
+}
+
+/// A system that logs the exits of `Id`.
+fn mourner(world: &mut World, log: &Log, name: &'static str) -> System {
+    let log = log.clone();
+    let exit = move |id: &Id| log.push(format!("{name} saw {} go", id.0));
+    world.system(name).with(has::<Id>()).exit(exit).build()
+}
+
+/// PRE-26
+#[test]
+fn what_a_scene_or_its_system_makes_belongs_to_it() {
+    let mut world = World::new();
+    let level = world.scene("Level");
+    let (room, system) = within(&mut world, level, |world| {
+        let spawn = |world: &mut World| {
+            world.spawn_with((Tag,));
+        };
+        (
+            world.scene("Room"),
+            world.system("Spawn").run(spawn).build(),
+        )
+    });
+    let spawn = |world: &mut World| {
+        world.spawn_with((Id(0),));
+    };
+    world.system("Outside").run(spawn).build();
+    let (tagged, numbered) = (world.filter(has::<Tag>()), world.filter(has::<Id>()));
+    frame(&mut world);
+
+    let made = tagged.iter(&world).next().unwrap();
+    assert!(
+        level
+            .entities(&world)
+            .eq([room.entity(), system.entity(), made])
+    );
+    assert_eq!(world.scene_of(numbered.iter(&world).next().unwrap()), None);
+    assert_eq!(
+        (world.scene_of(level.entity()), world.current_scene()),
+        (None, None)
+    );
+}
+
+/// PRE-26
+#[test]
+fn components_and_hooks_outlive_the_scene_that_declared_them() {
+    let (mut world, log) = (World::new(), Log::default());
+    let level = world.scene("Level");
+    within(&mut world, level, |world| log.watch::<Id>(world));
+    world.spawn_with((Id(1),));
+    level.remove(&mut world);
+    world.spawn_with((Id(2),));
+    assert_eq!(log.take().len(), 4);
+    world.flush().unwrap();
+}
+
+/// PRE-26
+#[test]
+fn children_and_owned_targets_go_with_their_parent() {
+    for deferred in [false, true] {
+        let mut world = World::new();
+        world.relationship::<Owns>().add::<OwnedTarget>();
+        let level = world.scene("Level");
+        let (parent, owner) = (
+            spawn_in(&mut world, level, 1),
+            spawn_in(&mut world, level, 2),
+        );
+        let make = |world: &mut World| {
+            let tree = Prefab::new().with_child("leaf", Prefab::new());
+            let adopted = world.spawn();
+            world.set_target::<Owns>(owner, adopted);
+            [
+                world.spawn_child(parent, (Tag,)),
+                world.spawn_prefab_under(&tree, parent).get("leaf").unwrap(),
+                world.ensure_target::<Owns>(parent),
+                adopted,
+            ]
+        };
+        let made = match deferred {
+            true => world.defer(make).unwrap(),
+            false => make(&mut world),
+        };
+        let scoped = world.scope(parent, World::spawn).unwrap();
+        world.flush().unwrap();
+        assert_eq!(made.map(|e| world.scene_of(e)), [Some(level); 4]);
+        assert_eq!(
+            (world.scene_of(scoped), world.parent(scoped)),
+            (Some(level), Some(parent))
+        );
+    }
+}
+
+/// PRE-26
+#[test]
+fn a_panic_does_not_leave_the_world_in_the_scene() {
+    let mut world = World::new();
+    let level = world.scene("Level");
+    let enter = std::panic::AssertUnwindSafe(|| level.enter(&mut world, |_| panic!("on purpose")));
+    assert!(std::panic::catch_unwind(enter).is_err());
+    assert_eq!(world.current_scene(), None);
+}
+
+/// PRE-27
+#[test]
+fn a_scenes_systems_take_their_turn_in_the_one_pipeline() {
+    let (mut world, log) = (World::new(), Log::default());
+    let level = world.scene("Level");
+    ticker(&mut world, &log, "first");
+    within(&mut world, level, |world| {
+        ticker(world, &log, "second");
+        let early = ticker(world, &log, "early");
+        world.set_target::<bevy_vecs::vecs::DependsOn>(
+            early.entity(),
+            world.find(phase::OnLoad.name()).unwrap(),
+        );
+    });
+    ticker(&mut world, &log, "third");
+    frame(&mut world);
+    assert_eq!(log.take(), ["early", "first", "second", "third"]);
+}
+
+/// PRE-27
+#[test]
+fn a_pause_reaches_inner_scenes_and_later_systems() {
+    let (mut world, log) = (World::new(), Log::default());
+    let level = world.scene("Level");
+    let room = within(&mut world, level, |world| world.scene("Room"));
+    ticker(&mut world, &log, "root");
+    within(&mut world, room, |world| ticker(world, &log, "room"));
+    level.pause(&mut world);
+    within(&mut world, level, |world| ticker(world, &log, "late"));
+    frame(&mut world);
+    assert_eq!(log.take(), ["root"]);
+    assert!(room.is_paused(&world));
+
+    room.pause(&mut world);
+    level.resume(&mut world);
+    frame(&mut world);
+    assert_eq!(log.take(), ["root", "late"]);
+    room.resume(&mut world);
+    frame(&mut world);
+    assert_eq!(log.take(), ["root", "room", "late"]);
+}
+
+/// PRE-27
+#[test]
+fn a_pause_and_a_systems_own_switch_do_not_undo_each_other() {
+    let (mut world, log) = (World::new(), Log::default());
+    let level = world.scene("Level");
+    let [before, during, woken] = ["before", "during", "woken"]
+        .map(|name| within(&mut world, level, |world| ticker(world, &log, name)));
+    before.disable(&mut world);
+    woken.disable(&mut world);
+    level.pause(&mut world);
+    during.disable(&mut world);
+    woken.enable(&mut world);
+    frame(&mut world);
+    assert_eq!(log.take(), [""; 0]);
+    level.resume(&mut world);
+    frame(&mut world);
+    assert_eq!(log.take(), ["woken"]);
+}
+
+/// PRE-27
+#[test]
+fn a_paused_scenes_systems_miss_its_events() {
+    let (mut world, log) = (World::new(), Log::default());
+    let level = world.scene("Level");
+    within(&mut world, level, |world| mourner(world, &log, "level"));
+    let [a, b] = [1, 2].map(|id| spawn_in(&mut world, level, id));
+    level.pause(&mut world);
+    world.destroy(a);
+    level.resume(&mut world);
+    world.destroy(b);
+    frame(&mut world);
+    assert_eq!(log.take(), ["level saw 2 go"]);
+}
+
+/// PRE-28
+#[test]
+fn a_scenes_query_sees_its_own_entities_unless_it_is_shared() {
+    let mut world = World::new();
+    let level = world.scene("Level");
+    let room = within(&mut world, level, |world| world.scene("Room"));
+    let early = [spawn_in(&mut world, level, 1), world.spawn_with((Id(2),))];
+    let (own, shared) = within(&mut world, level, |world| {
+        let own = world.query("Own").with(has::<Id>()).build();
+        (
+            own,
+            world.query("Shared").with(has::<Id>()).shared().build(),
+        )
+    });
+    let root = world.query("Root").with(has::<Id>()).build();
+    let late = spawn_in(&mut world, level, 3);
+    spawn_in(&mut world, room, 4);
+    world.spawn_with((Id(5),));
+
+    assert!(own.iter(&world).eq([early[0], late]));
+    assert!(!own.belongs(&world, early[1]));
+    assert_eq!([shared, root].map(|query| query.count(&world)), [5, 5]);
+}
+
+/// PRE-28
+#[test]
+fn an_adopted_target_changes_queries_with_its_scene() {
+    let mut world = World::new();
+    world.relationship::<Owns>().add::<OwnedTarget>();
+    let scenes = [world.scene("From"), world.scene("To")];
+    let queries = scenes.map(|s| within(&mut world, s, |w| w.query("").with(has::<Id>()).build()));
+    let (target, owner) = (
+        spawn_in(&mut world, scenes[0], 1),
+        spawn_in(&mut world, scenes[1], 2),
+    );
+    world.try_set_target::<Owns>(owner, target).unwrap();
+    assert_eq!(queries.map(|query| query.count(&world)), [0, 2]);
+}
+
+/// PRE-29
+#[test]
+fn a_handle_reaches_its_entity_from_any_scene() {
+    let mut world = World::new();
+    let (here, there) = (world.scene("Here"), world.scene("There"));
+    let (far, doomed) = (spawn_in(&mut world, there, 1), world.spawn());
+    let write = move |world: &mut World| {
+        world.set(far, Id(2));
+        world.destroy(doomed);
+    };
+    within(&mut world, here, |world| {
+        world.system("Reach").run(write).build()
+    });
+    frame(&mut world);
+    assert_eq!(
+        (world.get(far), world.scene_of(far)),
+        (Some(&Id(2)), Some(there))
+    );
+    assert!(!world.is_alive(doomed));
+}
+
+/// PRE-30
+#[test]
+fn each_scene_has_its_own_uids() {
+    let mut world = World::new();
+    let scenes = [world.scene("A"), world.scene("B")];
+    let tree = Prefab::new().with_child("leaf", Prefab::new());
+    let [a, b] = scenes.map(|s| within(&mut world, s, |w| w.spawn_prefab_with_uid(&tree, "hero")));
+    world.flush().unwrap();
+    assert_eq!(world.scene_of(b.get("leaf").unwrap()), Some(scenes[1]));
+    assert!(world.find_by_uid("hero").is_none() && !world.destroy_by_uid("hero"));
+    assert_eq!(
+        within(&mut world, scenes[1], |w| w.find_by_uid("hero")),
+        Some(b.root())
+    );
+
+    assert!(within(&mut world, scenes[0], |w| w.destroy_by_uid("hero")));
+    assert_eq!([a, b].map(|s| world.is_alive(s.root())), [false, true]);
+}
+
+/// PRE-31
+#[test]
+fn an_edge_that_destroys_cannot_join_two_scenes() {
+    let mut world = World::new();
+    world
+        .relationship::<Owns>()
+        .on_delete_target(OnDeleteTarget::Delete);
+    let (a, b) = (world.scene("A"), world.scene("B"));
+    let (in_a, in_b, in_root) = (
+        spawn_in(&mut world, a, 1),
+        spawn_in(&mut world, b, 2),
+        world.spawn(),
+    );
+    for (source, target) in [(in_a, in_b), (in_a, in_root), (in_root, in_a)] {
+        let refusals = [
+            world.try_set_parent(source, target),
+            world.try_set_target::<Owns>(source, target),
+        ];
+        for refusal in refusals {
+            assert_eq!(refusal.unwrap_err().kind(), &ErrorKind::AcrossScenes);
+        }
+        assert_eq!(world.parent(source), None);
+    }
+    world.try_set_target::<Follows>(in_a, in_b).unwrap();
+    b.remove(&mut world);
+    assert!(world.is_alive(in_a) && !world.has::<Follows>(in_a));
+}
+
+/// PRE-31
+#[test]
+fn a_policy_that_comes_after_the_edge_does_not_cross_either() {
+    let mut world = World::new();
+    let level = world.scene("Level");
+    let (target, source) = (spawn_in(&mut world, level, 1), world.spawn());
+    world.set_target::<Follows>(source, target);
+    world
+        .relationship::<Follows>()
+        .on_delete_target(OnDeleteTarget::Delete);
+    assert_eq!(
+        world.flush().unwrap_err().first().kind(),
+        &ErrorKind::AcrossScenes
+    );
+    level.remove(&mut world);
+    assert!(world.is_alive(source));
+}
+
+/// PRE-32
+#[test]
+fn a_scene_ends_from_the_inside_out() {
+    for deferred in [false, true] {
+        let (mut world, log) = (World::new(), Log::default());
+        let removed = log.clone();
+        world
+            .component::<Id>()
+            .on_remove(move |id: &Id| removed.push(format!("{} removed", id.0)));
+        let level = world.scene("Level");
+        let system = within(&mut world, level, |world| mourner(world, &log, "level"));
+        spawn_in(&mut world, level, 0);
+        for (id, name) in [(1, "older"), (2, "newer")] {
+            let room = within(&mut world, level, |world| world.scene(name));
+            within(&mut world, room, |world| mourner(world, &log, name));
+            spawn_in(&mut world, room, id);
+        }
+        let bystander = world.spawn_with((Id(9),));
+        frame(&mut world);
+
+        match deferred {
+            true => world.defer(|world| level.remove(world)).unwrap(),
+            false => level.remove(&mut world),
+        }
+        let expected = [
+            "2 removed",
+            "newer saw 2 go",
+            "1 removed",
+            "older saw 1 go",
+            "0 removed",
+            "level saw 0 go",
+        ];
+        assert_eq!(log.take(), expected);
+        assert!(!world.is_alive(system.entity()) && world.is_alive(bystander));
+        assert!(level.enter(&mut world, |_| ()).is_err());
+        frame(&mut world);
+    }
+}
+
+/// PRE-32
+#[test]
+fn a_system_can_remove_its_own_scene() {
+    let (mut world, log) = (World::new(), Log::default());
+    let level = world.scene("Level");
+    let seen = log.clone();
+    within(&mut world, level, |world| {
+        world
+            .system("Quit")
+            .with(has::<Id>())
+            .exit(move |id: &Id| seen.push(format!("quitter saw {} go", id.0)))
+            .run(move |world: &mut World| {
+                level.remove(world);
+                world.spawn_with((Id(2),));
+            })
+            .build();
+        mourner(world, &log, "next");
+        ticker(world, &log, "never");
+    });
+    spawn_in(&mut world, level, 1);
+    frame(&mut world);
+    frame(&mut world);
+    assert_eq!(log.take(), ["quitter saw 1 go", "next saw 1 go"]);
+    assert_eq!(world.filter(has::<Id>()).iter(&world).count(), 0);
+    assert!(world.pipeline().is_empty());
+}
+
+/// PRE-32
+#[test]
+fn what_the_farewells_make_is_not_left_in_the_dead_scene() {
+    let mut world = World::new();
+    let level = world.scene("Level");
+    let leave_wreck = |world: &mut World, _: Entity| {
+        world.spawn_with((Tag,));
+    };
+    world.component::<Id>().on_remove(leave_wreck);
+    within(&mut world, level, |world| {
+        world
+            .system("Wreck")
+            .with(has::<Id>())
+            .exit(leave_wreck)
+            .build()
+    });
+    spawn_in(&mut world, level, 1);
+    level.remove(&mut world);
+    world.flush().unwrap();
+    let wrecks: Vec<_> = world
+        .filter(has::<Tag>())
+        .iter(&world)
+        .map(|e| world.scene_of(e))
+        .collect();
+    assert_eq!(wrecks, [None, None]);
+}
+
+/// PRE-32
+#[test]
+fn a_scene_made_and_removed_in_one_deferral_leaves_nothing() {
+    let mut world = World::new();
+    world.component::<Id>();
+    let before = world.entity_count();
+    let flash = |world: &mut World| {
+        let level = world.scene("Level");
+        spawn_in(world, level, 1);
+        level.remove(world);
+    };
+    world.defer(flash).unwrap();
+    assert_eq!(world.entity_count(), before);
+}
