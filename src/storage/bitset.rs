@@ -37,19 +37,19 @@ impl Bitset {
     }
 
     /// Whether `index` is a member.
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, index: u32) -> bool {
         self.0.contains(index)
     }
 
     /// Adds `index`, and returns whether it was new.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, index: u32) -> bool {
         self.0.insert(index).0
     }
 
     /// Takes `index` out, and returns whether it was there. Storage is kept.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, index: u32) -> bool {
         self.0.remove(index).is_some()
     }
@@ -108,7 +108,21 @@ impl Bitset {
 
     #[inline]
     pub(crate) fn insert_word(&mut self, word: u32, bits: u64) {
-        self.0.insert_bits(word, bits);
+        if bits != 0 {
+            self.0.insert_bits(word, bits);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn remove_word(&mut self, word: u32, bits: u64) {
+        self.0.remove_bits(word, bits);
+    }
+
+    /// The first block of 64 words at or after `from` that has members, and each such word's offset
+    /// in it and bits.
+    #[inline]
+    pub(crate) fn next_block(&self, from: u32) -> Option<(u32, impl Iterator<Item = (u32, u64)>)> {
+        self.0.next_block(from)
     }
 }
 

@@ -1,5 +1,7 @@
 #![forbid(unsafe_code)]
 
+use std::hint::cold_path;
+
 const PAGE_LEN: usize = 4096;
 
 /// A plain value for every slot, the default until written. Pages are made on demand.
@@ -9,21 +11,24 @@ pub(crate) struct Paged<T> {
 }
 
 impl<T: Copy + Default> Paged<T> {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, slot: u32) -> T {
         match self.pages.get(slot as usize / PAGE_LEN) {
             Some(Some(page)) => page[slot as usize % PAGE_LEN],
-            _ => T::default(),
+            _ => {
+                cold_path();
+                T::default()
+            }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get_mut(&mut self, slot: u32) -> &mut T {
-        let page = slot as usize / PAGE_LEN;
-        if page >= self.pages.len() {
-            self.reach(page);
+        let (page, offset) = (slot as usize / PAGE_LEN, slot as usize % PAGE_LEN);
+        if !matches!(self.pages.get(page), Some(Some(_))) {
+            return &mut self.add_page(page)[offset];
         }
-        &mut self.pages[page].get_or_insert_with(Self::new_page)[slot as usize % PAGE_LEN]
+        &mut self.pages[page].as_mut().expect("the page is there")[offset]
     }
 
     /// The values of the pages that exist, by ascending slot.
@@ -35,12 +40,11 @@ impl<T: Copy + Default> Paged<T> {
     }
 
     #[cold]
-    fn reach(&mut self, page: usize) {
-        self.pages.resize(page + 1, None);
-    }
-
-    #[cold]
-    fn new_page() -> Box<[T; PAGE_LEN]> {
-        Box::new([T::default(); PAGE_LEN])
+    #[inline(never)]
+    fn add_page(&mut self, page: usize) -> &mut [T; PAGE_LEN] {
+        if page >= self.pages.len() {
+            self.pages.resize(page + 1, None);
+        }
+        self.pages[page].insert(Box::new([T::default(); PAGE_LEN]))
     }
 }

@@ -54,24 +54,31 @@ impl<E: Copy + Default> Words<E> {
         self.len
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word(&self, word: u32) -> Option<&Word<E>> {
         let (block, offset) = split(word);
         Some(&self.blocks.get(block)?.as_ref()?.words[offset as usize])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bits(&self, word: u32) -> u64 {
         self.word(word).map_or(0, |word| word.bits)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, index: u32) -> bool {
         self.bits(index / WORD_BITS) >> (index % WORD_BITS) & 1 != 0
     }
 
+    #[inline(always)]
+    fn word_mut(&mut self, word: u32) -> Option<(&mut usize, &mut Word<E>)> {
+        let (block, offset) = split(word);
+        let block = self.blocks.get_mut(block)?.as_mut()?;
+        Some((&mut self.len, &mut block.words[offset as usize]))
+    }
+
     /// Sets one bit. Returns whether it was clear, and its word's extra.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, index: u32) -> (bool, &mut E) {
         let bit = 1 << (index % WORD_BITS);
         let (len, word) = self.occupy(index / WORD_BITS);
@@ -81,40 +88,55 @@ impl<E: Copy + Default> Words<E> {
         (fresh, &mut word.extra)
     }
 
+    /// Sets some bits of a word, of which there must be at least one. Returns its extra.
     #[inline]
-    pub fn insert_bits(&mut self, word: u32, bits: u64) {
-        if bits != 0 {
-            let (len, word) = self.occupy(word);
-            *len += (bits & !word.bits).count_ones() as usize;
-            word.bits |= bits;
-        }
+    pub fn insert_bits(&mut self, word: u32, bits: u64) -> &mut E {
+        debug_assert_ne!(bits, 0);
+        let (len, word) = self.occupy(word);
+        *len += (bits & !word.bits).count_ones() as usize;
+        word.bits |= bits;
+        &mut word.extra
     }
 
     /// Clears one bit. Returns its word's extra if it was set.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, index: u32) -> Option<E> {
-        let (block_index, offset) = split(index / WORD_BITS);
-        let block = self.blocks.get_mut(block_index)?.as_mut()?;
-        let word = &mut block.words[offset as usize];
+        let (len, word) = self.word_mut(index / WORD_BITS)?;
         let bit = 1 << (index % WORD_BITS);
         if word.bits & bit == 0 {
             return None;
         }
         word.bits &= !bit;
-        self.len -= 1;
+        *len -= 1;
+        let extra = word.extra;
         if word.bits == 0 {
-            block.summary &= !(1 << offset);
-            if block.summary == 0 {
-                let (group, bit) = split(block_index as u32);
-                self.summary[group] &= !(1 << bit);
-            }
+            self.mark_empty(index / WORD_BITS);
         }
-        Some(word.extra)
+        Some(extra)
     }
 
-    /// Marks a word as not empty, for a caller about to set a bit in it.
     #[inline]
+    pub fn remove_bits(&mut self, index: u32, bits: u64) {
+        if let Some((len, word)) = self.word_mut(index).filter(|w| w.1.bits & bits != 0) {
+            *len -= (word.bits & bits).count_ones() as usize;
+            word.bits &= !bits;
+            if word.bits == 0 {
+                self.mark_empty(index);
+            }
+        }
+    }
+
+    /// A word that the summaries show as not empty, for a caller about to set a bit in it.
+    #[inline(always)]
     fn occupy(&mut self, word: u32) -> (&mut usize, &mut Word<E>) {
+        if self.bits(word) == 0 {
+            return self.mark_occupied(word);
+        }
+        self.word_mut(word).expect("the word has bits")
+    }
+
+    #[inline(never)]
+    fn mark_occupied(&mut self, word: u32) -> (&mut usize, &mut Word<E>) {
         let (block_index, offset) = split(word);
         if !matches!(self.blocks.get(block_index), Some(Some(_))) {
             self.add_block(block_index);
@@ -128,6 +150,18 @@ impl<E: Copy + Default> Words<E> {
         }
         block.summary |= 1 << offset;
         (&mut self.len, &mut block.words[offset as usize])
+    }
+
+    #[inline(never)]
+    fn mark_empty(&mut self, word: u32) {
+        let (block_index, offset) = split(word);
+        if let Some(block) = &mut self.blocks[block_index] {
+            block.summary &= !(1 << offset);
+            if block.summary == 0 {
+                let (group, bit) = split(block_index as u32);
+                self.summary[group] &= !(1 << bit);
+            }
+        }
     }
 
     #[cold]
@@ -172,6 +206,15 @@ impl<E: Copy + Default> Words<E> {
             block_index * WORD_BITS + found,
             &block.words[found as usize],
         ))
+    }
+
+    /// The first block at or after `from` that is not empty, with those of its words that are not.
+    #[inline]
+    pub fn next_block(&self, from: u32) -> Option<(u32, impl Iterator<Item = (u32, u64)>)> {
+        let index = self.next_word(from * WORD_BITS)?.0 / WORD_BITS;
+        let block = self.blocks[index as usize].as_ref()?;
+        let word = move |offset| (offset, block.words[(offset % WORD_BITS) as usize].bits);
+        Some((index, Bits(block.summary).map(word)))
     }
 
     /// The words that are not empty, ascending.
