@@ -13,6 +13,7 @@ use std::any::Any;
 pub(crate) use boxed::{Boxed, Cloner};
 pub use builder::{ComponentMut, OnDelete, Untyped};
 pub use hooks::{Hook, HookHandler, ListenerId};
+pub(crate) use key::Destination;
 pub use key::{ComponentList, Components, Key};
 pub(crate) use registry::{Kind, Registry};
 pub use rules::{Stage, Write, WriteKind};

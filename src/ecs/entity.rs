@@ -4,9 +4,11 @@ mod builder;
 mod clear;
 mod destroy;
 mod names;
+mod recipe;
 mod spawn;
 
 pub use builder::EntityMut;
 pub(crate) use destroy::{Mode, Teardown};
 pub use names::Identity;
 pub(crate) use names::{Names, install as install_names};
+pub(crate) use recipe::Recipes;

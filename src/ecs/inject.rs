@@ -10,6 +10,7 @@ mod fetch;
 mod injection;
 mod items;
 mod related;
+mod replay;
 mod sweep;
 
 use std::ptr::NonNull;
@@ -17,9 +18,10 @@ use std::ptr::NonNull;
 pub(crate) use access::{Access, Hop, Path, Term};
 pub use callback::{Callback, Comparison, KeyFunction, Outcome, Reaction};
 pub(crate) use fetch::{Pinned, Visit, pin_for_event};
-pub(crate) use injection::{Injection, OwnedCallback, Refusal, SharedCallback, own, share};
+pub(crate) use injection::{Injection, Refusal, SharedCallback, share};
 pub use items::{Cloned, Dyn, DynMut};
 pub use related::{Down, Iter, Parent, Target, Targets};
+pub(crate) use replay::{Letter, OwnedCallback, Unread, own};
 pub(crate) use sweep::Members;
 
 use self::{

@@ -5,7 +5,7 @@ mod key;
 
 use std::{fmt, ops, sync::Arc};
 
-pub(crate) use expr::{Expr, Mention};
+pub(crate) use expr::{Expr, Masks, Mention};
 
 use super::{ChildOf, Component, ComponentList, Key, Relationship, World};
 use crate::storage::Entity;

@@ -7,9 +7,11 @@ mod group;
 mod handle;
 mod order;
 mod pass;
+mod readers;
 #[cfg(feature = "save")]
 mod rebuild;
 mod routing;
+mod silent;
 mod state;
 mod watch;
 
@@ -19,6 +21,7 @@ pub use filter::Filter;
 pub use group::{Group, GroupKey};
 pub use handle::Query;
 pub use pass::Pass;
-pub(crate) use routing::{Change, Reader};
+pub(crate) use readers::{Change, Readers, Role};
+use readers::{Interest, Reader};
 pub(crate) use state::{Event, Handler, Queries, QueryId, QueryState};
 pub use watch::Watch;

@@ -35,6 +35,7 @@ pub(crate) struct Reactions {
 }
 
 impl Reactions {
+    #[inline]
     pub fn is_running(&self) -> bool {
         !self.running.is_empty()
     }
@@ -42,7 +43,7 @@ impl Reactions {
 
 impl World {
     /// Runs user code. A panic is held for [`Self::resume_panic`], and gives `None`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn guarded<R>(&mut self, code: impl FnOnce(&mut Self) -> R) -> Option<R> {
         let manual_scopes = self.queue.manual_scopes;
         self.values.panics.enter();

@@ -3,7 +3,7 @@ use std::{any::Any, fmt};
 use super::{
     Error, WorldOptions,
     component::Registry,
-    entity::{Names, Teardown},
+    entity::{Names, Recipes, Teardown},
     module::Modules,
     pipeline::Pipeline,
     query::Queries,
@@ -57,6 +57,7 @@ pub struct World<Unsized: ?Sized = [()]> {
     pub(crate) report: Report,
     pub(crate) reactions: Reactions,
     pub(crate) teardown: Teardown,
+    pub(crate) recipes: Recipes,
     /// Values whose removal is being announced, innermost last.
     pub(crate) departures: Vec<Departure>,
     /// The parent of new entities; see [`World::scope`].
@@ -95,6 +96,7 @@ impl World {
             report: Report::default(),
             reactions: Reactions::default(),
             teardown: Teardown::default(),
+            recipes: Recipes::default(),
             departures: Vec::new(),
             scope: None,
             options,

@@ -2,6 +2,7 @@
 
 mod apply;
 mod calls;
+mod direct;
 mod edit;
 mod queue;
 

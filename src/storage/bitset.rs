@@ -6,7 +6,7 @@ use super::words::{Indices, WORD_BITS, Words};
 
 /// A set of integers that iterates in ascending order and skips empty stretches.
 ///
-/// Memory is taken in blocks of 4,096 integers, on demand.
+/// Memory is taken on demand. A member far above the rest costs memory for its neighbourhood only.
 ///
 /// ```
 /// use bevy_vecs::vecs::Bitset;
@@ -94,16 +94,16 @@ impl Bitset {
 
     #[inline]
     pub(crate) fn word(&self, word: u32) -> u64 {
-        self.0.bits(word)
+        self.0.word(word).bits
     }
 
     #[inline]
     pub(crate) fn next_word(&self, from: u32) -> Option<(u32, u64)> {
-        self.0.next_word(from).map(|(index, w)| (index, w.bits))
+        self.0.next_word(from)
     }
 
     pub(crate) fn words(&self) -> impl Iterator<Item = (u32, u64)> {
-        self.0.words().map(|(index, word)| (index, word.bits))
+        self.0.words()
     }
 
     #[inline]
@@ -116,13 +116,6 @@ impl Bitset {
     #[inline]
     pub(crate) fn remove_word(&mut self, word: u32, bits: u64) {
         self.0.remove_bits(word, bits);
-    }
-
-    /// The first block of 64 words at or after `from` that has members, and each such word's offset
-    /// in it and bits.
-    #[inline]
-    pub(crate) fn next_block(&self, from: u32) -> Option<(u32, impl Iterator<Item = (u32, u64)>)> {
-        self.0.next_block(from)
     }
 }
 

@@ -10,7 +10,7 @@ use std::{
     sync::atomic::{AtomicU32, Ordering},
 };
 
-use super::{Bitset, Entity, Paged};
+use super::{Bits, Bitset, Entity, Paged, WORD_BITS};
 
 /// Where a slot's latest occupant is in its life.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -43,15 +43,27 @@ pub(crate) enum Flag {
 
 /// Generation, flags and [`Life`] in one word, so that checking a handle reads four bytes.
 #[derive(Clone, Copy, Default)]
-struct Record(u32);
+pub(crate) struct Record(u32);
 
 impl Record {
     const LIFE_MASK: u32 = 0b111;
+    const FLAG_MASK: u32 = 0b1111_1000;
     const GENERATION_SHIFT: u32 = 8;
     const MAX_GENERATION: u32 = u32::MAX >> Self::GENERATION_SHIFT;
 
     fn new(generation: u32, life: Life) -> Self {
         Self(generation << Self::GENERATION_SHIFT | life as u32)
+    }
+
+    #[inline]
+    pub fn has(self, flag: Flag) -> bool {
+        self.0 & flag as u32 != 0
+    }
+
+    /// The [`Life`] as a number, if this is `entity`'s record; otherwise a higher number than any.
+    #[inline(always)]
+    fn life_of(self, entity: Entity) -> u32 {
+        (self.0 & !Self::FLAG_MASK) ^ (entity.generation << Self::GENERATION_SHIFT)
     }
 
     #[inline]
@@ -81,9 +93,36 @@ struct Pool {
     /// Free slots between `floor` and `next` are in `freed`; later ones are found by looking.
     next: u32,
     freed: Bitset,
+    /// No word of `freed` before this one has a member.
+    first_freed_word: u32,
     wait_frames: u32,
     /// Slots that are held back, each with the frame that frees it.
     waiting: VecDeque<(u64, u32)>,
+}
+
+impl Pool {
+    /// The lowest word of `freed` that has members, and its bits.
+    #[inline(always)]
+    fn lowest_freed(&self) -> Option<(u32, u64)> {
+        match self.freed.word(self.first_freed_word) {
+            0 if self.freed.is_empty() => None,
+            0 => self.search_freed(),
+            bits => Some((self.first_freed_word, bits)),
+        }
+    }
+
+    #[inline(never)]
+    fn search_freed(&self) -> Option<(u32, u64)> {
+        self.freed.next_word(self.first_freed_word)
+    }
+
+    #[inline(always)]
+    fn take_back(&mut self, slot: u32) {
+        if (self.floor..self.next).contains(&slot) {
+            self.freed.insert(slot);
+            self.first_freed_word = self.first_freed_word.min(slot / WORD_BITS);
+        }
+    }
 }
 
 /// Hands out generational handles, lowest free slot first.
@@ -94,6 +133,7 @@ pub struct Entities {
     records: Paged<Record>,
     /// Occupants that are `Live` or `Dying`.
     listed: Bitset,
+    dying: usize,
     pools: Vec<Pool>,
     frame: u64,
 }
@@ -109,25 +149,23 @@ impl Entities {
     /// # Panics
     /// If every slot up to [`Entity::MAX_SLOT`] is taken.
     pub fn spawn(&mut self) -> Entity {
-        let entity = self.reserve(PoolId(0)).expect("every slot is taken");
-        self.list(entity.slot);
-        entity
+        self.spawn_in(PoolId(0)).expect("every slot is taken")
     }
 
     /// Ends an entity and frees its slot. Returns whether it was alive.
     pub fn despawn(&mut self, entity: Entity) -> bool {
         let alive = self.is_alive(entity);
         if alive {
-            self.unlist(entity.slot);
-            self.release(entity.slot);
+            self.despawn_live(entity.slot);
         }
         alive
     }
 
     /// Whether `entity` was made here and has not been despawned.
-    #[inline]
+    #[inline(always)]
     pub fn is_alive(&self, entity: Entity) -> bool {
-        matches!(self.life(entity), Life::Live | Life::Pending)
+        let life = self.record(entity.slot).life_of(entity);
+        (life == Life::Live as u32 || life == Life::Pending as u32) && entity.world == self.world
     }
 
     /// The number of entities.
@@ -155,6 +193,7 @@ impl Entities {
             next: slots.start,
             slots,
             freed: Bitset::new(),
+            first_freed_word: 0,
             wait_frames,
             waiting: VecDeque::new(),
         });
@@ -162,6 +201,7 @@ impl Entities {
             world: NEXT_WORLD.fetch_add(1, Ordering::Relaxed),
             records: Paged::default(),
             listed: Bitset::new(),
+            dying: 0,
             pools: pools.collect(),
             frame: 0,
         }
@@ -171,8 +211,28 @@ impl Entities {
         entity.world != self.world && entity != Entity::DEAD
     }
 
-    /// Whether `entity` is its slot's latest occupant, alive or not.
+    #[inline(always)]
+    pub(crate) fn record(&self, slot: u32) -> Record {
+        self.records.get(slot)
+    }
+
+    /// Whether `entity` is alive, and its creation has been applied.
+    #[inline(always)]
+    pub(crate) fn is_live(&self, entity: Entity) -> bool {
+        self.record(entity.slot).life_of(entity) == Life::Live as u32 && entity.world == self.world
+    }
+
+    /// The slots of a word whose occupants are `Live`.
     #[inline]
+    pub(crate) fn live_word(&self, word: u32) -> u64 {
+        let listed = self.listed.word(word);
+        let dying = Bits(if self.dying == 0 { 0 } else { listed })
+            .filter(|bit| self.life_at(word * WORD_BITS + bit) == Life::Dying);
+        dying.fold(listed, |bits, bit| bits & !(1 << bit))
+    }
+
+    /// Whether `entity` is its slot's latest occupant, alive or not.
+    #[inline(always)]
     pub(crate) fn is_latest(&self, entity: Entity) -> bool {
         self.records.get(entity.slot).generation() == entity.generation
             && entity.world == self.world
@@ -194,7 +254,7 @@ impl Entities {
     }
 
     /// The handle of the slot's latest occupant.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn handle(&self, slot: u32) -> Entity {
         Entity {
             slot,
@@ -205,7 +265,7 @@ impl Entities {
 
     #[inline]
     pub(crate) fn has_flag(&self, slot: u32, flag: Flag) -> bool {
-        self.records.get(slot).0 & flag as u32 != 0
+        self.record(slot).has(flag)
     }
 
     #[inline]
@@ -217,33 +277,81 @@ impl Entities {
         self.records.get_mut(slot).0 &= !(flag as u32);
     }
 
-    #[inline]
-    pub(crate) fn set_life(&mut self, slot: u32, life: Life) {
+    #[inline(always)]
+    fn set_life(&mut self, slot: u32, life: Life) {
         let record = self.records.get_mut(slot);
         record.0 = record.0 & !Record::LIFE_MASK | life as u32;
     }
 
     /// The slot that [`Self::reserve`] would take.
-    #[inline]
     pub(crate) fn peek(&self, pool: PoolId) -> Option<u32> {
-        let pool = &self.pools[pool.0];
-        if !pool.freed.is_empty() {
-            return pool.freed.first();
+        match self.pools[pool.0].lowest_freed() {
+            Some((word, bits)) => Some(word * WORD_BITS + bits.trailing_zeros()),
+            None => self.first_unused(pool),
         }
+    }
+
+    #[inline(always)]
+    fn first_unused(&self, pool: PoolId) -> Option<u32> {
+        let pool = &self.pools[pool.0];
         (pool.next..pool.slots.end).find(|&slot| self.life_at(slot) == Life::Free)
+    }
+
+    #[inline(always)]
+    fn take_slot(&mut self, id: PoolId) -> Option<u32> {
+        let pool = &mut self.pools[id.0];
+        if let Some((word, bits)) = pool.lowest_freed() {
+            let slot = word * WORD_BITS + bits.trailing_zeros();
+            pool.first_freed_word = word;
+            pool.freed.remove(slot);
+            return Some(slot);
+        }
+        let slot = self.first_unused(id)?;
+        self.pools[id.0].next = slot + 1;
+        Some(slot)
     }
 
     /// Gives the pool's lowest free slot a `Pending` occupant.
     #[inline]
     pub(crate) fn reserve(&mut self, pool: PoolId) -> Option<Entity> {
-        let slot = self.peek(pool)?;
+        let slot = self.take_slot(pool)?;
+        Some(self.occupy(slot, Life::Pending))
+    }
+
+    /// Gives the pool's lowest free slot a `Live` occupant.
+    #[inline(always)]
+    pub(crate) fn spawn_in(&mut self, pool: PoolId) -> Option<Entity> {
+        let slot = self.take_slot(pool)?;
+        self.listed.insert(slot);
+        Some(self.occupy(slot, Life::Live))
+    }
+
+    /// The pool's lowest free slots that lie in one word: that word, and their bits.
+    pub(crate) fn next_free_word(&self, pool: PoolId) -> Option<(u32, u64)> {
+        self.pools[pool.0].lowest_freed().or_else(|| {
+            let first = self.first_unused(pool)?;
+            let end = (first + 1).next_multiple_of(WORD_BITS);
+            let slots = first..end.min(self.pools[pool.0].slots.end);
+            let free = slots.filter(|&slot| self.life_at(slot) == Life::Free);
+            let bits = free.fold(0, |bits, slot| bits | 1 << (slot % WORD_BITS));
+            Some((first / WORD_BITS, bits))
+        })
+    }
+
+    /// Gives `Live` occupants to the lowest of the slots that [`Self::next_free_word`] gave.
+    pub(crate) fn spawn_word(
+        &mut self,
+        pool: PoolId,
+        word: u32,
+        bits: u64,
+        made: &mut Vec<Entity>,
+    ) {
         let pool = &mut self.pools[pool.0];
-        if slot < pool.next {
-            pool.freed.remove(slot);
-        } else {
-            pool.next = slot + 1;
-        }
-        Some(self.occupy(slot))
+        pool.freed.remove_word(word, bits);
+        pool.first_freed_word = word;
+        pool.next = (pool.next).max((word + 1) * WORD_BITS - bits.leading_zeros());
+        self.listed.insert_word(word, bits);
+        made.extend(Bits(bits).map(|bit| self.occupy(word * WORD_BITS + bit, Life::Live)));
     }
 
     /// Gives one slot a `Pending` occupant, if it is valid and free.
@@ -252,13 +360,13 @@ impl Entities {
             return None;
         }
         self.pool_of(slot)?.freed.remove(slot);
-        Some(self.occupy(slot))
+        Some(self.occupy(slot, Life::Pending))
     }
 
-    #[inline]
-    fn occupy(&mut self, slot: u32) -> Entity {
+    #[inline(always)]
+    fn occupy(&mut self, slot: u32, life: Life) -> Entity {
         let record = self.records.get_mut(slot);
-        *record = Record::new(record.generation() + 1, Life::Pending);
+        *record = Record::new(record.generation() + 1, life);
         Entity {
             slot,
             generation: record.generation(),
@@ -266,42 +374,53 @@ impl Entities {
         }
     }
 
+    /// Makes a `Pending` occupant `Live`.
     #[inline]
     pub(crate) fn list(&mut self, slot: u32) {
         self.set_life(slot, Life::Live);
         self.listed.insert(slot);
     }
 
+    /// Makes a `Live` occupant `Dying`.
     #[inline]
-    pub(crate) fn unlist(&mut self, slot: u32) {
+    pub(crate) fn begin_dying(&mut self, slot: u32) {
+        self.set_life(slot, Life::Dying);
+        self.dying += 1;
+    }
+
+    /// Makes a `Dying` occupant `Gone`.
+    #[inline]
+    pub(crate) fn end_dying(&mut self, slot: u32) {
         self.set_life(slot, Life::Gone);
         self.listed.remove(slot);
+        self.dying -= 1;
     }
 
-    /// Returns a `Gone` occupant's slot to its pool, unless its generations have run out.
-    #[inline]
+    /// Ends a `Live` occupant, and releases its slot.
+    #[inline(always)]
+    pub(crate) fn despawn_live(&mut self, slot: u32) {
+        self.listed.remove(slot);
+        self.release(slot);
+    }
+
+    /// Returns an unlisted occupant's slot to its pool, unless its generations have run out.
+    #[inline(always)]
     pub(crate) fn release(&mut self, slot: u32) {
-        if self.records.get(slot).generation() == Record::MAX_GENERATION {
-            return;
-        }
+        let is_spent = self.record(slot).generation() == Record::MAX_GENERATION;
         let frame = self.frame;
-        match self.pool_of(slot) {
-            Some(pool) if pool.wait_frames > 0 => {
+        let life = match self.pool_of(slot) {
+            Some(pool) if pool.wait_frames == 0 && !is_spent => {
+                pool.take_back(slot);
+                Life::Free
+            }
+            Some(pool) if !is_spent => {
                 let due = frame + u64::from(pool.wait_frames);
                 pool.waiting.push_back((due, slot));
+                Life::Gone
             }
-            _ => self.free(slot),
-        }
-    }
-
-    #[inline]
-    fn free(&mut self, slot: u32) {
-        self.set_life(slot, Life::Free);
-        if let Some(pool) = self.pool_of(slot)
-            && (pool.floor..pool.next).contains(&slot)
-        {
-            pool.freed.insert(slot);
-        }
+            _ => Life::Gone,
+        };
+        self.set_life(slot, life);
     }
 
     #[inline]
@@ -318,7 +437,8 @@ impl Entities {
     fn free_waiting(&mut self, frame: u64) {
         for pool in 0..self.pools.len() {
             while let Some((_, slot)) = self.pools[pool].waiting.pop_front_if(|w| w.0 <= frame) {
-                self.free(slot);
+                self.set_life(slot, Life::Free);
+                self.pools[pool].take_back(slot);
             }
         }
     }

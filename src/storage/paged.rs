@@ -1,50 +1,137 @@
 #![forbid(unsafe_code)]
 
-use std::hint::cold_path;
+/// The run may always reach this many pages. Past that it may only double.
+const FREE_RUN_PAGES: usize = 64;
 
-const PAGE_LEN: usize = 4096;
-
-/// A plain value for every slot, the default until written. Pages are made on demand.
-#[derive(Default)]
-pub(crate) struct Paged<T> {
-    pages: Vec<Option<Box<[T; PAGE_LEN]>>>,
+/// A plain value for every index, the default until written.
+///
+/// Low indices lie in one run, where a look-up is a single load. An index far past the run gets a
+/// page of its own, and so costs memory for its neighbourhood only.
+#[derive(Clone, Default)]
+pub(crate) struct Paged<T, const PAGE_LEN: usize = 4096> {
+    /// A whole number of pages.
+    run: Vec<T>,
+    /// By page number. The pages that the run covers are `None`.
+    far: Vec<Option<Box<[T; PAGE_LEN]>>>,
 }
 
-impl<T: Copy + Default> Paged<T> {
+impl<T: Copy + Default, const PAGE_LEN: usize> Paged<T, PAGE_LEN> {
     #[inline(always)]
-    pub fn get(&self, slot: u32) -> T {
-        match self.pages.get(slot as usize / PAGE_LEN) {
-            Some(Some(page)) => page[slot as usize % PAGE_LEN],
-            _ => {
-                cold_path();
-                T::default()
-            }
+    pub fn get(&self, index: u32) -> T {
+        match self.run.get(index as usize) {
+            Some(&value) => value,
+
+            None => self.get_far(index as usize),
+        }
+    }
+
+    /// [`Self::get`] for a caller that has a slower way to fall back on.
+    #[inline(always)]
+    pub fn get_near(&self, index: u32) -> Option<T> {
+        self.run.get(index as usize).copied()
+    }
+
+    // The optimiser must see this, to drop a look-up whose result goes unused.
+    #[cold]
+    #[inline]
+    fn get_far(&self, index: usize) -> T {
+        match self.far.get(index / PAGE_LEN) {
+            Some(Some(page)) => page[index % PAGE_LEN],
+            _ => T::default(),
         }
     }
 
     #[inline(always)]
-    pub fn get_mut(&mut self, slot: u32) -> &mut T {
-        let (page, offset) = (slot as usize / PAGE_LEN, slot as usize % PAGE_LEN);
-        if !matches!(self.pages.get(page), Some(Some(_))) {
-            return &mut self.add_page(page)[offset];
+    pub fn get_mut(&mut self, index: u32) -> &mut T {
+        if (index as usize) < self.run.len() {
+            return &mut self.run[index as usize];
         }
-        &mut self.pages[page].as_mut().expect("the page is there")[offset]
+        self.reach(index as usize)
+    }
+
+    /// [`Self::get_mut`], unless that would have to allocate.
+    #[inline(always)]
+    pub fn existing_mut(&mut self, index: u32) -> Option<&mut T> {
+        let index = index as usize;
+        if index < self.run.len() {
+            return Some(&mut self.run[index]);
+        }
+        std::hint::cold_path();
+        Some(&mut self.far.get_mut(index / PAGE_LEN)?.as_mut()?[index % PAGE_LEN])
     }
 
     /// The values of the pages that exist, by ascending slot.
     #[cfg(feature = "save")]
     pub fn iter(&self) -> impl Iterator<Item = (u32, T)> {
         let firsts = (0..).step_by(PAGE_LEN);
-        let pages = firsts.zip(&self.pages);
-        pages.flat_map(|(first, page)| (first..).zip(page.iter().flat_map(|p| p.iter().copied())))
+        let far = firsts
+            .zip(&self.far)
+            .filter_map(|(first, page)| Some((first, &page.as_ref()?[..])));
+        let pages = std::iter::once((0, &self.run[..])).chain(far);
+        pages.flat_map(|(first, values)| (first..).zip(values.iter().copied()))
     }
 
     #[cold]
     #[inline(never)]
-    fn add_page(&mut self, page: usize) -> &mut [T; PAGE_LEN] {
-        if page >= self.pages.len() {
-            self.pages.resize(page + 1, None);
+    fn reach(&mut self, index: usize) -> &mut T {
+        let (page, run_pages) = (index / PAGE_LEN, self.run.len() / PAGE_LEN);
+        if page >= FREE_RUN_PAGES.max(run_pages * 2) {
+            if page >= self.far.len() {
+                self.far.resize(page + 1, None);
+            }
+            let new_page = || Box::new([T::default(); PAGE_LEN]);
+            return &mut self.far[page].get_or_insert_with(new_page)[index % PAGE_LEN];
         }
-        self.pages[page].insert(Box::new([T::default(); PAGE_LEN]))
+        let missing = (page + 1 - run_pages) * PAGE_LEN;
+        if self.run.capacity() - self.run.len() < missing {
+            self.run.reserve_exact(missing.max(self.run.len() / 4));
+        }
+        for page in run_pages..=page {
+            match self.far.get_mut(page).and_then(Option::take) {
+                Some(values) => self.run.extend_from_slice(&*values),
+                None => self.run.resize((page + 1) * PAGE_LEN, T::default()),
+            }
+        }
+        if self.far.len() <= page + 1 {
+            self.far = Vec::new();
+        }
+        &mut self.run[index]
+    }
+
+    /// Frees what it can of the pages that `is_used` does not pick.
+    pub fn compact(&mut self, is_used: impl Fn(usize) -> bool) {
+        let used_len = |pages| (0..pages).rfind(|&page| is_used(page)).map_or(0, |p| p + 1);
+        self.run
+            .truncate(used_len(self.run.len() / PAGE_LEN) * PAGE_LEN);
+        self.run.shrink_to_fit();
+        self.far.truncate(used_len(self.far.len()));
+        self.far.shrink_to_fit();
+        for (page, values) in self.far.iter_mut().enumerate() {
+            values.take_if(|_| !is_used(page));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// ENT-18
+    #[test]
+    fn far_values_survive_the_run_growing_over_them() {
+        let mut paged = Paged::<u32, 4>::default();
+        for index in [5000, 1000] {
+            *paged.get_mut(index) = index;
+        }
+        assert!(paged.run.is_empty());
+        for index in [200, 400, 800, 1600] {
+            *paged.get_mut(index) = index;
+        }
+        assert_eq!(
+            (paged.get_near(1000), paged.get_near(5000)),
+            (Some(1000), None)
+        );
+        let written: Vec<_> = (0..6000).filter(|&index| paged.get(index) != 0).collect();
+        assert_eq!(written, [200, 400, 800, 1000, 1600, 5000]);
     }
 }

@@ -5,7 +5,7 @@ use std::{
     ptr::NonNull,
 };
 
-use super::words::{Bits, Indices, WORD_BITS, Words};
+use super::words::{Bits, Indices, WORD_BITS, Word, Words};
 
 /// Pages are cut from chunks of up to this size, so that neighbours lie together in memory.
 const MAX_CHUNK_BYTES: usize = 256 * 1024;
@@ -47,7 +47,7 @@ impl RawStore {
         self.words.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, slot: u32) -> bool {
         self.words.contains(slot)
     }
@@ -57,69 +57,110 @@ impl RawStore {
     }
 
     /// The presence bits of a word, and its page if it has ever held a value.
-    #[inline]
+    #[inline(always)]
     pub fn page(&self, word: u32) -> (u64, Page) {
-        self.words
-            .word(word)
-            .map_or((0, None), |word| (word.bits, word.extra))
+        let word = self.words.word(word);
+        (word.bits, word.extra)
     }
 
     /// The words that hold a value, ascending.
     pub fn words(&self) -> impl Iterator<Item = (u32, u64)> {
-        self.words.words().map(|(index, word)| (index, word.bits))
+        self.words.words()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, slot: u32) -> Option<NonNull<u8>> {
-        self.get_sized(slot, self.item.size())
+        // SAFETY: the word is this store's, and the size its items'.
+        unsafe { value_in(self.words.word(slot / WORD_BITS), slot, self.item.size()) }
     }
 
-    /// [`Self::get`] with the stride known at compile time. `T` should be the store's type.
-    #[inline]
-    pub fn get_as<T>(&self, slot: u32) -> Option<NonNull<T>> {
-        self.get_sized(slot, size_of::<T>()).map(NonNull::cast)
+    /// [`Self::get`] with the stride known at compile time.
+    ///
+    /// # Safety
+    /// `T` must be the store's type.
+    #[inline(always)]
+    pub unsafe fn get_as<T>(&self, slot: u32) -> Option<NonNull<T>> {
+        let word = self.words.word(slot / WORD_BITS);
+        // SAFETY: the word is this store's, and the caller vouches for the size.
+        Some(unsafe { value_in(word, slot, size_of::<T>()) }?.cast())
     }
 
-    #[inline]
-    fn get_sized(&self, slot: u32, size: usize) -> Option<NonNull<u8>> {
-        let word = self.words.word(slot / WORD_BITS)?;
-        if word.bits >> (slot % WORD_BITS) & 1 == 0 {
-            return None;
-        }
-        place_in(word.extra?, slot, size)
+    /// [`Self::get_as`], which may also miss a value in a very high slot.
+    ///
+    /// # Safety
+    /// `T` must be the store's type.
+    #[inline(always)]
+    pub unsafe fn get_near<T>(&self, slot: u32) -> Option<NonNull<T>> {
+        let word = self.words.near_word(slot / WORD_BITS)?;
+        // SAFETY: the word is this store's, and the caller vouches for the size.
+        Some(unsafe { value_in(word, slot, size_of::<T>()) }?.cast())
     }
 
     /// Marks `slot` present. Returns its place, and whether that holds a value already.
     ///
     /// # Safety
     /// If it does not, the caller must write one before the store is used again.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn occupy(&mut self, slot: u32) -> (NonNull<u8>, bool) {
-        let (fresh, page) = self.words.insert(slot);
-        let page = *page.get_or_insert_with(|| self.pages.next(self.item));
+        let (page, occupied) = self.occupy_page(slot);
         // SAFETY: a page has room for 64 items.
         let place = unsafe { page.add((slot % WORD_BITS) as usize * self.item.size()) };
-        (place, !fresh)
+        (place, occupied)
+    }
+
+    #[inline(always)]
+    fn occupy_page(&mut self, slot: u32) -> (NonNull<u8>, bool) {
+        let (fresh, page) = self.words.insert(slot);
+        let page = *page.get_or_insert_with(|| self.pages.next(self.item));
+        (page, !fresh)
     }
 
     /// Marks `slot` absent and hands its value, still in place, over to the caller.
-    #[inline]
+    #[inline(always)]
     pub fn vacate(&mut self, slot: u32) -> Option<NonNull<u8>> {
-        place_in(self.words.remove(slot)??, slot, self.item.size())
+        let page = self.words.remove(slot)??;
+        // SAFETY: a page has room for 64 items.
+        Some(unsafe { page.add((slot % WORD_BITS) as usize * self.item.size()) })
     }
 
     /// # Safety
     /// `T` must be the store's type, and no reference to the slot's value may be live.
     #[inline]
     pub unsafe fn insert<T>(&mut self, slot: u32, value: T) -> Option<T> {
-        // SAFETY: the place is written on both branches, and read only if it held a value.
+        let (page, occupied) = self.occupy_page(slot);
+        // SAFETY: the page has room for 64 `T`s. The place is written on both branches, and read
+        // only if it held a value.
         unsafe {
-            let (place, occupied) = self.occupy(slot);
+            let place = page.cast::<T>().add((slot % WORD_BITS) as usize);
             if occupied {
-                return Some(place.cast::<T>().replace(value));
+                return Some(place.replace(value));
             }
-            place.cast::<T>().write(value);
+            place.write(value);
             None
+        }
+    }
+
+    /// Moves all of `values` to the slots `bits` of one word, which must be as many, and vacant.
+    ///
+    /// # Safety
+    /// `T` must be the store's type.
+    #[inline]
+    pub unsafe fn fill<T>(&mut self, word: u32, bits: u64, values: &mut Vec<T>) {
+        assert!(self.page(word).0 & bits == 0, "the slots should be vacant");
+        assert!(bits != 0 && bits.count_ones() as usize == values.len());
+        let page = self.words.insert_bits(word, bits);
+        let page = (page.get_or_insert_with(|| self.pages.next(self.item))).cast::<T>();
+        // SAFETY: the page has room for 64 `T`s, and nothing refers to a vacant place. Each place
+        // that was marked present is written, and the vector forgets what is moved out of it.
+        unsafe {
+            values.set_len(0);
+            let source = values.as_ptr();
+            if bits == u64::MAX {
+                return source.copy_to_nonoverlapping(page.as_ptr(), WORD_BITS as usize);
+            }
+            for (index, bit) in Bits(bits).enumerate() {
+                page.add(bit as usize).write(source.add(index).read());
+            }
         }
     }
 
@@ -129,9 +170,15 @@ impl RawStore {
     /// Both must be distinct places for the store's type, and `to` must not be referenced.
     #[inline]
     pub unsafe fn copy(&self, from: NonNull<u8>, to: NonNull<u8>) {
-        if self.item.size() != 0 {
-            // SAFETY: the caller's promise.
-            unsafe { to.copy_from_nonoverlapping(from, self.item.size()) }
+        // SAFETY: the caller's promise.
+        let copy = |size| unsafe { to.copy_from_nonoverlapping(from, size) };
+        // A constant size is a move or two, where any other is a call.
+        match self.item.size() {
+            0 => {}
+            4 => copy(4),
+            8 => copy(8),
+            16 => copy(16),
+            size => copy(size),
         }
     }
 
@@ -166,8 +213,8 @@ impl RawStore {
 
     fn drop_values(&mut self) {
         let mut from = 0;
-        while let Some((index, &word)) = self.words.next_word(from) {
-            for bit in Bits(word.bits) {
+        while let Some((index, bits)) = self.words.next_word(from) {
+            for bit in Bits(bits) {
                 if let Some(value) = self.vacate(index * WORD_BITS + bit) {
                     // SAFETY: `vacate` handed the value over.
                     unsafe { self.drop_value(value) }
@@ -184,12 +231,14 @@ impl Drop for RawStore {
     }
 }
 
-#[inline]
-fn place_in(page: NonNull<u8>, slot: u32, size: usize) -> Option<NonNull<u8>> {
-    NonNull::new(
-        page.as_ptr()
-            .wrapping_add((slot % WORD_BITS) as usize * size),
-    )
+/// # Safety
+/// `word` must be a store's word for `slot`, and `size` the size of its items.
+#[inline(always)]
+unsafe fn value_in(word: Word<Page>, slot: u32, size: usize) -> Option<NonNull<u8>> {
+    let offset = slot % WORD_BITS;
+    // SAFETY: a word gets its page, with room for 64 items, along with its first bit.
+    (word.bits >> offset & 1 != 0)
+        .then(|| unsafe { word.extra.unwrap_unchecked().add(offset as usize * size) })
 }
 
 /// Hands out pages, and frees them all when dropped.
@@ -204,6 +253,7 @@ struct PageSupply {
 impl PageSupply {
     /// Aborts rather than unwinds on failure, because the slot is already marked present.
     #[cold]
+    #[inline(never)]
     fn next(&mut self, item: Layout) -> NonNull<u8> {
         if item.size() == 0 {
             return item.dangling_ptr();

@@ -105,6 +105,14 @@ impl<'a> Slots<'a> {
     pub fn of(slots: &'a [u32]) -> Self {
         Self::Few(slots.iter())
     }
+
+    #[inline]
+    pub fn append_to(self, list: &mut Vec<u32>) {
+        match self {
+            Self::Few(slots) => list.extend_from_slice(slots.as_slice()),
+            Self::Many(slots) => list.extend(slots),
+        }
+    }
 }
 
 impl Iterator for Slots<'_> {

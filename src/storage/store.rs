@@ -58,16 +58,14 @@ impl<T> Store<T> {
     #[inline]
     pub fn get(&self, slot: u32) -> Option<&T> {
         // SAFETY: a present slot holds a `T`, which `&self` keeps unchanged.
-        self.raw.get_as::<T>(slot).map(|v| unsafe { v.as_ref() })
+        unsafe { Some(self.raw.get_as::<T>(slot)?.as_ref()) }
     }
 
     /// The value at `slot`, for writing.
     #[inline]
     pub fn get_mut(&mut self, slot: u32) -> Option<&mut T> {
         // SAFETY: a present slot holds a `T`, which `&mut self` keeps exclusive.
-        self.raw
-            .get_as::<T>(slot)
-            .map(|mut v| unsafe { v.as_mut() })
+        unsafe { Some(self.raw.get_as::<T>(slot)?.as_mut()) }
     }
 
     /// Stores `value` at `slot`, and returns the value that was there.

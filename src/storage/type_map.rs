@@ -10,9 +10,9 @@ use foldhash::HashMap;
 const FRONT_LEN: usize = 512;
 
 /// A map from types that mostly answers with one comparison at an address known at compile time.
-pub(super) struct TypeMap<V> {
+pub(crate) struct TypeMap<V> {
     /// The first type to claim each place. It has no loop, so a look-up can leave a hot loop.
-    front: Box<[(TypeId, V); FRONT_LEN]>,
+    front: [(TypeId, V); FRONT_LEN],
     all: HashMap<TypeId, V>,
 }
 
@@ -20,19 +20,28 @@ pub(super) struct TypeMap<V> {
 struct Vacant;
 
 impl<V: Copy + Default> TypeMap<V> {
-    #[inline]
     pub fn get(&self, key: TypeId) -> Option<V> {
-        let (claimant, value) = self.front[place(key)];
-        if claimant == key {
-            Some(value)
-        } else {
-            self.get_displaced(key)
+        self.get_in_front(key)
+            .or_else(|| self.all.get(&key).copied())
+    }
+
+    #[inline(always)]
+    pub fn of<T: 'static>(&self) -> Option<V> {
+        #[cold]
+        #[inline(never)]
+        fn behind<T: 'static, V: Copy>(map: &TypeMap<V>) -> Option<V> {
+            map.all.get(&TypeId::of::<T>()).copied()
+        }
+        match self.get_in_front(TypeId::of::<T>()) {
+            None => behind::<T, V>(self),
+            found => found,
         }
     }
 
-    #[cold]
-    fn get_displaced(&self, key: TypeId) -> Option<V> {
-        self.all.get(&key).copied()
+    #[inline(always)]
+    fn get_in_front(&self, key: TypeId) -> Option<V> {
+        let (claimant, value) = self.front[place(key)];
+        (claimant == key).then_some(value)
     }
 
     pub fn insert(&mut self, key: TypeId, value: V) {
@@ -47,13 +56,13 @@ impl<V: Copy + Default> TypeMap<V> {
 impl<V: Copy + Default> Default for TypeMap<V> {
     fn default() -> Self {
         Self {
-            front: Box::new([(TypeId::of::<Vacant>(), V::default()); FRONT_LEN]),
+            front: [(TypeId::of::<Vacant>(), V::default()); FRONT_LEN],
             all: HashMap::default(),
         }
     }
 }
 
-#[inline]
+#[inline(always)]
 fn place(key: TypeId) -> usize {
     /// A `TypeId` is a hash already.
     struct PassThrough(u64);

@@ -19,7 +19,7 @@ use std::{
 
 use self::{column::Column, loans::Loans, pins::Pins, signatures::Signatures};
 pub(crate) use self::{loans::Lent, pins::PinId};
-use super::{Bitset, panics::Panics, type_map::TypeMap};
+use super::{Bits, Bitset, panics::Panics, type_map::TypeMap};
 
 /// A column's index. A type keeps its column for the life of the world.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Debug)]
@@ -29,6 +29,12 @@ impl ColumnId {
     #[inline]
     pub(crate) fn index(self) -> usize {
         self.0 as usize
+    }
+
+    /// Its bit in a [signature](Values::signature), if it is one of the first 64.
+    #[inline]
+    pub(crate) fn bit(self) -> Option<u64> {
+        1_u64.checked_shl(self.0)
     }
 }
 
@@ -55,9 +61,13 @@ pub(crate) struct Values {
 
 /// Columns.
 impl Values {
-    #[inline]
     pub fn column_of(&self, type_id: TypeId) -> Option<ColumnId> {
         self.types.get(type_id)
+    }
+
+    #[inline(always)]
+    pub fn column_for<T: Any>(&self) -> Option<ColumnId> {
+        self.types.of::<T>()
     }
 
     /// Adds the column that `T` is looked up in.
@@ -73,7 +83,7 @@ impl Values {
         ColumnId(self.columns.len() as u32 - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn typed<T: Any>(&mut self, column: ColumnId) -> &mut Column {
         let column = &mut self.columns[column.index()];
         assert!(column.holds::<T>(), "the column should hold this type");
@@ -84,12 +94,12 @@ impl Values {
 /// Reading.
 impl Values {
     /// Whether the slot has a value of its own or an inherited one.
-    #[inline]
+    #[inline(always)]
     pub fn has(&self, column: ColumnId, slot: u32) -> bool {
         self.signatures.contains(slot, column)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn owns(&self, column: ColumnId, slot: u32) -> bool {
         self.columns[column.index()].home.contains(slot)
     }
@@ -114,6 +124,13 @@ impl Values {
         heirs.iter().map(|(slot, _)| slot)
     }
 
+    /// The slots of a word that have a value of their own or an inherited one.
+    #[inline]
+    pub fn carrier_word(&self, column: ColumnId, word: u32) -> u64 {
+        let column = &self.columns[column.index()];
+        column.home.page(word).0 | column.heirs.word(word)
+    }
+
     /// The slot whose value this one inherits.
     #[inline]
     pub fn lender(&self, column: ColumnId, slot: u32) -> Option<u32> {
@@ -127,9 +144,15 @@ impl Values {
     }
 
     /// [`Self::has`] for the first 64 columns at once.
-    #[inline]
+    #[inline(always)]
     pub fn signature(&self, slot: u32) -> u64 {
         self.signatures.first_plane(slot)
+    }
+
+    /// Whether [`Self::signature`] tells all of the slot's columns.
+    #[inline(always)]
+    pub fn is_narrow(&self, slot: u32) -> bool {
+        self.signatures.is_narrow(slot)
     }
 
     /// Where the slot's value is, be it its own or inherited.
@@ -138,25 +161,19 @@ impl Values {
         self.columns[column.index()].locate(slot)
     }
 
-    #[inline]
-    pub fn get<T: Any>(&self, slot: u32) -> Result<Option<&T>, Lent> {
-        let Some(id) = self.column_of(TypeId::of::<T>()) else {
-            return Ok(None);
-        };
-        let column = &self.columns[id.index()];
-        if column.loans == 0 {
-            if let Some(value) = column.home.get_as::<T>(slot) {
-                // SAFETY: `add_column` made this column for `T`. With no loans the value is at
-                // home and no callback holds it, and `&self` keeps it unchanged.
-                return Ok(Some(unsafe { value.as_ref() }));
-            }
-            if column.heirs.is_empty() {
-                return Ok(None);
-            }
+    /// The slot's own `T`, if that can be had with no further thought.
+    #[inline(always)]
+    pub fn peek<T: Any>(&self, slot: u32) -> Option<&T> {
+        let column = self.columns.get(self.column_for::<T>()?.index())?;
+        if column.loans != 0 {
+            return None;
         }
-        self.get_in(id, slot)
+        // SAFETY: `add_column` made this column for `T`. With no loans the value is at home and no
+        // callback holds it, and `&self` keeps it unchanged.
+        unsafe { Some(column.home.get_near::<T>(slot)?.as_ref()) }
     }
 
+    #[inline]
     pub fn get_in<T: Any>(&self, column: ColumnId, slot: u32) -> Result<Option<&T>, Lent> {
         let place = self.locate(column, slot);
         place.map(|place| self.at(column, place)).transpose()
@@ -205,6 +222,36 @@ impl Values {
         old
     }
 
+    /// [`Self::put`] for a new entity, whose signature is then to be [written](Self::sign).
+    #[inline]
+    pub fn put_first<T: Any>(&mut self, column: ColumnId, slot: u32, value: T) {
+        let data = self.typed::<T>(column);
+        assert!(!data.home.contains(slot), "the slot should be vacant");
+        // SAFETY: the column holds `T`, and nothing refers to a vacant place.
+        unsafe { data.home.insert(slot, value) };
+        data.touch(slot);
+    }
+
+    /// [`Self::put_first`] for the slots `bits` of one word, which take all of `values`.
+    #[inline]
+    pub fn put_word<T: Any>(
+        &mut self,
+        column: ColumnId,
+        word: u32,
+        bits: u64,
+        values: &mut Vec<T>,
+    ) {
+        // SAFETY: the column holds `T`.
+        unsafe { self.typed::<T>(column).home.fill(word, bits, values) };
+        self.touch_word(column, word, bits);
+    }
+
+    /// Writes a new entity's [signature](Self::signature).
+    #[inline(always)]
+    pub fn sign(&mut self, slot: u32, signature: u64) {
+        *self.signatures.first_plane_mut(slot) = signature;
+    }
+
     /// [`Self::put`] for a value in a cell that only the caller holds. The cell is used up.
     #[inline]
     pub fn put_cell(&mut self, column: ColumnId, slot: u32, cell: Cell) {
@@ -215,16 +262,26 @@ impl Values {
     }
 
     /// Ensures that nothing refers to the slot's home place, and that it inherits nothing.
-    #[inline]
+    #[inline(always)]
     fn make_room(&mut self, column: ColumnId, slot: u32) {
-        if self.columns[column.index()].loans != 0 {
-            self.assert_movable(column, slot);
-            self.columns[column.index()].abandon_displaced(slot);
+        if !self.is_at_rest(column) {
+            self.evict(column, slot);
         }
-        let heirs = &mut self.columns[column.index()].heirs;
-        if !heirs.is_empty() {
-            heirs.remove(slot);
-        }
+    }
+
+    #[cold]
+    fn evict(&mut self, column: ColumnId, slot: u32) {
+        self.assert_movable(column, slot);
+        let column = &mut self.columns[column.index()];
+        column.abandon_displaced(slot);
+        column.heirs.remove(slot);
+    }
+
+    /// Whether none of the column's values is on loan or inherited.
+    #[inline(always)]
+    pub fn is_at_rest(&self, column: ColumnId) -> bool {
+        let column = &self.columns[column.index()];
+        column.loans == 0 && column.heirs.is_empty()
     }
 
     /// Puts a value in a cell, which the caller must use up or release.
@@ -250,20 +307,41 @@ impl Values {
     }
 
     /// Drops the slot's value, or lets go of it if it is inherited or still needed.
-    #[inline]
+    #[inline(always)]
     pub fn discard(&mut self, column: ColumnId, slot: u32) {
+        self.discard_value(column, slot);
+        self.signatures.remove(slot, column);
+    }
+
+    /// [`Self::discard`] for each of the slot's values, which must all be in the first 64 columns.
+    #[inline(always)]
+    pub fn discard_narrow(&mut self, slot: u32) {
+        for column in Bits(std::mem::take(self.signatures.first_plane_mut(slot))) {
+            self.discard_value(ColumnId(column), slot);
+        }
+    }
+
+    #[inline(always)]
+    fn discard_value(&mut self, column: ColumnId, slot: u32) {
         let data = &mut self.columns[column.index()];
-        if data.loans != 0 || data.is_pinned(slot) {
-            if let Some(cell) = self.take(column, slot) {
-                return self.release(column, cell);
-            }
-        } else if let Some(value) = data.home.vacate(slot) {
-            data.touch(slot);
+        if data.loans == 0
+            && !data.is_pinned(slot)
+            && let Some(value) = data.home.vacate(slot)
+        {
+            data.note_removal(slot);
             // SAFETY: `vacate` handed the value over, and the column has no loans.
             unsafe { data.drop_value(value, &mut self.panics) };
-            return self.signatures.remove(slot, column);
+        } else {
+            self.let_go(column, slot);
         }
-        self.set_lender(column, slot, None);
+    }
+
+    #[inline(never)]
+    fn let_go(&mut self, column: ColumnId, slot: u32) {
+        match self.take(column, slot) {
+            Some(cell) => self.release(column, cell),
+            None => self.set_lender(column, slot, None),
+        }
     }
 
     /// Gives up one count of a cell.

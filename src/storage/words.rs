@@ -1,6 +1,8 @@
 //! The sparse, three-level bit table under every set and store.
 #![forbid(unsafe_code)]
 
+use super::Paged;
+
 pub(crate) const WORD_BITS: u32 = u64::BITS;
 
 /// The positions of a word's set bits, ascending.
@@ -20,6 +22,22 @@ impl Iterator for Bits {
     }
 }
 
+/// Ascending slots, as the bits of each word that has some.
+#[inline]
+pub(crate) fn by_words(mut slots: &[u32]) -> impl Iterator<Item = (u32, u64)> {
+    std::iter::from_fn(move || {
+        let word = slots.first()? / WORD_BITS;
+        let mut bits = 0;
+        while let [slot, rest @ ..] = slots
+            && slot / WORD_BITS == word
+        {
+            bits |= 1 << (slot % WORD_BITS);
+            slots = rest;
+        }
+        Some((word, bits))
+    })
+}
+
 /// Presence bits for 64 neighbouring slots, beside whatever the owner keeps for them.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Word<E> {
@@ -27,23 +45,18 @@ pub(super) struct Word<E> {
     pub extra: E,
 }
 
-#[derive(Clone)]
-struct Block<E> {
-    /// Which of `words` are not empty.
-    summary: u64,
-    words: [Word<E>; WORD_BITS as usize],
-}
-
-/// Words in blocks that are made on demand, so a high index costs only its neighbourhood.
+/// Words of bits under two levels of summary, so that a search skips empty stretches.
 #[derive(Clone, Default)]
 pub(super) struct Words<E> {
-    blocks: Vec<Option<Box<Block<E>>>>,
-    /// Which of `blocks` are not empty.
-    summary: Vec<u64>,
+    words: Paged<Word<E>, { WORD_BITS as usize }>,
+    /// For each block of 64 words, which of them are not empty.
+    blocks: Vec<u64>,
+    /// For each group of 64 blocks, which of them are not empty.
+    groups: Vec<u64>,
     len: usize,
 }
 
-#[inline]
+#[inline(always)]
 fn split(index: u32) -> (usize, u32) {
     ((index / WORD_BITS) as usize, index % WORD_BITS)
 }
@@ -55,45 +68,44 @@ impl<E: Copy + Default> Words<E> {
     }
 
     #[inline(always)]
-    pub fn word(&self, word: u32) -> Option<&Word<E>> {
-        let (block, offset) = split(word);
-        Some(&self.blocks.get(block)?.as_ref()?.words[offset as usize])
+    pub fn word(&self, word: u32) -> Word<E> {
+        self.words.get(word)
     }
 
+    /// [`Self::word`] for a caller that has a slower way to fall back on.
     #[inline(always)]
-    pub fn bits(&self, word: u32) -> u64 {
-        self.word(word).map_or(0, |word| word.bits)
+    pub fn near_word(&self, word: u32) -> Option<Word<E>> {
+        self.words.get_near(word)
     }
 
     #[inline(always)]
     pub fn contains(&self, index: u32) -> bool {
-        self.bits(index / WORD_BITS) >> (index % WORD_BITS) & 1 != 0
-    }
-
-    #[inline(always)]
-    fn word_mut(&mut self, word: u32) -> Option<(&mut usize, &mut Word<E>)> {
-        let (block, offset) = split(word);
-        let block = self.blocks.get_mut(block)?.as_mut()?;
-        Some((&mut self.len, &mut block.words[offset as usize]))
+        self.word(index / WORD_BITS).bits >> (index % WORD_BITS) & 1 != 0
     }
 
     /// Sets one bit. Returns whether it was clear, and its word's extra.
     #[inline(always)]
     pub fn insert(&mut self, index: u32) -> (bool, &mut E) {
-        let bit = 1 << (index % WORD_BITS);
-        let (len, word) = self.occupy(index / WORD_BITS);
-        let fresh = word.bits & bit == 0;
-        word.bits |= bit;
-        *len += usize::from(fresh);
+        let word = self.words.get_mut(index / WORD_BITS);
+        let old = word.bits;
+        word.bits |= 1 << (index % WORD_BITS);
+        let fresh = word.bits != old;
+        self.len += usize::from(fresh);
+        if old == 0 {
+            mark_occupied(&mut self.blocks, &mut self.groups, index / WORD_BITS);
+        }
         (fresh, &mut word.extra)
     }
 
     /// Sets some bits of a word, of which there must be at least one. Returns its extra.
     #[inline]
-    pub fn insert_bits(&mut self, word: u32, bits: u64) -> &mut E {
+    pub fn insert_bits(&mut self, index: u32, bits: u64) -> &mut E {
         debug_assert_ne!(bits, 0);
-        let (len, word) = self.occupy(word);
-        *len += (bits & !word.bits).count_ones() as usize;
+        let word = self.words.get_mut(index);
+        if word.bits == 0 {
+            mark_occupied(&mut self.blocks, &mut self.groups, index);
+        }
+        self.len += (bits & !word.bits).count_ones() as usize;
         word.bits |= bits;
         &mut word.extra
     }
@@ -101,15 +113,15 @@ impl<E: Copy + Default> Words<E> {
     /// Clears one bit. Returns its word's extra if it was set.
     #[inline(always)]
     pub fn remove(&mut self, index: u32) -> Option<E> {
-        let (len, word) = self.word_mut(index / WORD_BITS)?;
+        let word = self.words.existing_mut(index / WORD_BITS)?;
         let bit = 1 << (index % WORD_BITS);
         if word.bits & bit == 0 {
             return None;
         }
-        word.bits &= !bit;
-        *len -= 1;
-        let extra = word.extra;
-        if word.bits == 0 {
+        word.bits ^= bit;
+        self.len -= 1;
+        let Word { bits, extra } = *word;
+        if bits == 0 {
             self.mark_empty(index / WORD_BITS);
         }
         Some(extra)
@@ -117,8 +129,8 @@ impl<E: Copy + Default> Words<E> {
 
     #[inline]
     pub fn remove_bits(&mut self, index: u32, bits: u64) {
-        if let Some((len, word)) = self.word_mut(index).filter(|w| w.1.bits & bits != 0) {
-            *len -= (word.bits & bits).count_ones() as usize;
+        if let Some(word) = (self.words.existing_mut(index)).filter(|w| w.bits & bits != 0) {
+            self.len -= (word.bits & bits).count_ones() as usize;
             word.bits &= !bits;
             if word.bits == 0 {
                 self.mark_empty(index);
@@ -126,99 +138,46 @@ impl<E: Copy + Default> Words<E> {
         }
     }
 
-    /// A word that the summaries show as not empty, for a caller about to set a bit in it.
-    #[inline(always)]
-    fn occupy(&mut self, word: u32) -> (&mut usize, &mut Word<E>) {
-        if self.bits(word) == 0 {
-            return self.mark_occupied(word);
-        }
-        self.word_mut(word).expect("the word has bits")
-    }
-
-    #[inline(never)]
-    fn mark_occupied(&mut self, word: u32) -> (&mut usize, &mut Word<E>) {
-        let (block_index, offset) = split(word);
-        if !matches!(self.blocks.get(block_index), Some(Some(_))) {
-            self.add_block(block_index);
-        }
-        let block = self.blocks[block_index]
-            .as_mut()
-            .expect("the block should have been added");
-        if block.summary == 0 {
-            let (group, bit) = split(block_index as u32);
-            self.summary[group] |= 1 << bit;
-        }
-        block.summary |= 1 << offset;
-        (&mut self.len, &mut block.words[offset as usize])
-    }
-
     #[inline(never)]
     fn mark_empty(&mut self, word: u32) {
-        let (block_index, offset) = split(word);
-        if let Some(block) = &mut self.blocks[block_index] {
-            block.summary &= !(1 << offset);
-            if block.summary == 0 {
-                let (group, bit) = split(block_index as u32);
-                self.summary[group] &= !(1 << bit);
-            }
+        let (block, offset) = split(word);
+        self.blocks[block] &= !(1 << offset);
+        if self.blocks[block] == 0 {
+            let (group, offset) = split(block as u32);
+            self.groups[group] &= !(1 << offset);
         }
     }
 
-    #[cold]
-    fn add_block(&mut self, block: usize) {
-        if block >= self.blocks.len() {
-            self.blocks.resize(block + 1, None);
-            self.summary.resize(block / WORD_BITS as usize + 1, 0);
-        }
-        self.blocks[block] = Some(Box::new(Block {
-            summary: 0,
-            words: [Word::default(); WORD_BITS as usize],
-        }));
-    }
-
-    /// The first word at or after `from` that is not empty.
+    /// The first word at or after `from` that is not empty, and its bits.
     #[inline]
-    pub fn next_word(&self, from: u32) -> Option<(u32, &Word<E>)> {
-        let (block_index, offset) = split(from);
-        if let Some(block) = self.blocks.get(block_index)? {
-            // Testing the word itself first keeps a run of full words free of bit scans.
-            if block.words[offset as usize].bits != 0 {
-                return Some((from, &block.words[offset as usize]));
-            }
-            if let Some(found) = Bits(block.summary & (u64::MAX << offset)).next() {
-                return Some((from - offset + found, &block.words[found as usize]));
-            }
+    pub fn next_word(&self, from: u32) -> Option<(u32, u64)> {
+        // Testing the word itself first keeps a run of occupied words free of bit scans.
+        match self.near_word(from) {
+            Some(word) if word.bits != 0 => Some((from, word.bits)),
+            _ => self.search(from),
         }
-        self.first_word_from_block(block_index as u32 + 1)
     }
 
-    fn first_word_from_block(&self, from: u32) -> Option<(u32, &Word<E>)> {
-        let (mut group, offset) = split(from);
-        let mut candidates = self.summary.get(group)? & (u64::MAX << offset);
-        while candidates == 0 {
-            group += 1;
-            candidates = *self.summary.get(group)?;
+    #[inline(never)]
+    fn search(&self, from: u32) -> Option<(u32, u64)> {
+        let (mut block, offset) = split(from);
+        let mut words = self.blocks.get(block)? & (u64::MAX << offset);
+        if words == 0 {
+            let (mut group, offset) = split(block as u32 + 1);
+            let mut blocks = self.groups.get(group)? & (u64::MAX << offset);
+            while blocks == 0 {
+                group += 1;
+                blocks = *self.groups.get(group)?;
+            }
+            block = group * WORD_BITS as usize + blocks.trailing_zeros() as usize;
+            words = self.blocks[block];
         }
-        let block_index = group as u32 * WORD_BITS + candidates.trailing_zeros();
-        let block = self.blocks[block_index as usize].as_ref()?;
-        let found = block.summary.trailing_zeros();
-        Some((
-            block_index * WORD_BITS + found,
-            &block.words[found as usize],
-        ))
+        let word = block as u32 * WORD_BITS + words.trailing_zeros();
+        Some((word, self.word(word).bits))
     }
 
-    /// The first block at or after `from` that is not empty, with those of its words that are not.
-    #[inline]
-    pub fn next_block(&self, from: u32) -> Option<(u32, impl Iterator<Item = (u32, u64)>)> {
-        let index = self.next_word(from * WORD_BITS)?.0 / WORD_BITS;
-        let block = self.blocks[index as usize].as_ref()?;
-        let word = move |offset| (offset, block.words[(offset % WORD_BITS) as usize].bits);
-        Some((index, Bits(block.summary).map(word)))
-    }
-
-    /// The words that are not empty, ascending.
-    pub fn words(&self) -> impl Iterator<Item = (u32, &Word<E>)> + Clone {
+    /// The words that are not empty, ascending, each with its bits.
+    pub fn words(&self) -> impl Iterator<Item = (u32, u64)> + Clone {
         std::iter::successors(self.next_word(0), |&(word, _)| self.next_word(word + 1))
     }
 
@@ -232,35 +191,42 @@ impl<E: Copy + Default> Words<E> {
 
     /// Clears every bit, in time proportional to the words in use, and keeps the extras.
     pub fn clear(&mut self) {
-        for (group, summary) in self.summary.iter_mut().enumerate() {
-            for bit in Bits(std::mem::take(summary)) {
-                if let Some(block) = &mut self.blocks[group * WORD_BITS as usize + bit as usize] {
-                    for word in Bits(std::mem::take(&mut block.summary)) {
-                        block.words[word as usize].bits = 0;
-                    }
+        for (group, blocks) in (0..).zip(&mut self.groups) {
+            for block in Bits(std::mem::take(blocks)).map(|bit| group * WORD_BITS + bit) {
+                for word in Bits(std::mem::take(&mut self.blocks[block as usize])) {
+                    self.words.get_mut(block * WORD_BITS + word).bits = 0;
                 }
             }
         }
         self.len = 0;
     }
 
-    /// Frees the empty blocks, and their extras with them.
+    /// Frees what it can of the empty blocks, and their extras with them.
     pub fn compact(&mut self) {
-        for block in &mut self.blocks {
-            block.take_if(|block| block.summary == 0);
-        }
-        let used = self.blocks.iter().rposition(Option::is_some);
-        let used = used.map_or(0, |last| last + 1);
-        self.blocks.truncate(used);
+        let used = self.blocks.iter().rposition(|&words| words != 0);
+        self.blocks.truncate(used.map_or(0, |last| last + 1));
         self.blocks.shrink_to_fit();
-        self.summary.truncate(used.div_ceil(WORD_BITS as usize));
-        self.summary.shrink_to_fit();
+        (self.groups).truncate(self.blocks.len().div_ceil(WORD_BITS as usize));
+        self.groups.shrink_to_fit();
+        (self.words).compact(|block| self.blocks.get(block).is_some_and(|&words| words != 0));
     }
 
-    /// One more than the highest index that the block directory reaches.
+    /// One more than the highest index that the summaries reach.
     pub fn capacity(&self) -> u64 {
         self.blocks.len() as u64 * u64::from(WORD_BITS * WORD_BITS)
     }
+}
+
+#[inline(never)]
+fn mark_occupied(blocks: &mut Vec<u64>, groups: &mut Vec<u64>, word: u32) {
+    let (block, offset) = split(word);
+    let (group, block_offset) = split(block as u32);
+    if block >= blocks.len() {
+        blocks.resize(block + 1, 0);
+        groups.resize(group + 1, 0);
+    }
+    blocks[block] |= 1 << offset;
+    groups[group] |= 1 << block_offset;
 }
 
 /// The set bits of a table, ascending.
@@ -277,9 +243,9 @@ impl<E: Copy + Default> Iterator for Indices<'_, E> {
     #[inline]
     fn next(&mut self) -> Option<u32> {
         if self.bits.0 == 0 {
-            let (index, word) = self.words.next_word(self.next_word)?;
+            let (index, bits) = self.words.next_word(self.next_word)?;
             self.next_word = index + 1;
-            self.bits = Bits(word.bits);
+            self.bits = Bits(bits);
         }
         Some((self.next_word - 1) * WORD_BITS + self.bits.next()?)
     }

@@ -2,7 +2,7 @@ use std::{any::TypeId, fmt};
 
 use crate::{
     ecs::{Component, ErrorKind, Relationship, Result, World},
-    storage::{ColumnId, Entity},
+    storage::{ColumnId, Entity, Values},
 };
 
 /// Names a component at run time: by its type, its id or its component entity.
@@ -152,10 +152,29 @@ pub trait ComponentList: sealed::Sealed {
     message = "`{Self}` is not a tuple of components",
     note = "write a single component as `(value,)`"
 )]
-pub trait Components: sealed::Sealed {
+pub trait Components: ComponentList + Sized + 'static {
+    /// A tuple of vectors, one for each component.
+    #[doc(hidden)]
+    type Columns: Default;
+
     #[doc(hidden)]
     #[track_caller]
     fn set_on(self, world: &mut World, entity: Entity);
+
+    #[doc(hidden)]
+    fn put_first(self, to: Destination<'_>, slot: u32);
+
+    #[doc(hidden)]
+    fn push_to(self, buffer: &mut Self::Columns);
+
+    #[doc(hidden)]
+    fn put_word(buffer: &mut Self::Columns, to: Destination<'_>, word: (u32, u64));
+}
+
+/// Where a new entity's components go: one column for each.
+pub struct Destination<'a> {
+    pub(crate) values: &'a mut Values,
+    pub(crate) columns: &'a [ColumnId],
 }
 
 mod sealed {
@@ -163,7 +182,7 @@ mod sealed {
 }
 
 macro_rules! impl_lists {
-    ($(($T:ident, $value:ident)),*) => {
+    ($(($n:tt, $T:ident)),*) => {
         impl<$($T: Component),*> sealed::Sealed for ($($T,)*) {}
 
         impl<$($T: Component),*> ComponentList for ($($T,)*) {
@@ -173,13 +192,32 @@ macro_rules! impl_lists {
         }
 
         impl<$($T: Component),*> Components for ($($T,)*) {
+            type Columns = ($(Vec<$T>,)*);
+
             #[inline]
             fn set_on(self, world: &mut World, entity: Entity) {
-                let ($($value,)*) = self;
-                $(world.set(entity, $value);)*
+                $(world.set(entity, self.$n);)*
+            }
+
+            #[inline(always)]
+            fn put_first(self, to: Destination<'_>, slot: u32) {
+                $(to.values.put_first(to.columns[$n], slot, self.$n);)*
+            }
+
+            #[inline(always)]
+            fn push_to(self, buffer: &mut Self::Columns) {
+                $(buffer.$n.push(self.$n);)*
+            }
+
+            fn put_word(
+                buffer: &mut Self::Columns,
+                to: Destination<'_>,
+                (word, bits): (u32, u64),
+            ) {
+                $(to.values.put_word(to.columns[$n], word, bits, &mut buffer.$n);)*
             }
         }
     };
 }
 
-variadics_please::all_tuples!(impl_lists, 1, 12, T, value);
+variadics_please::all_tuples_enumerated!(impl_lists, 1, 12, T);

@@ -1,7 +1,5 @@
 //! Reading components. Reads notify nobody, and while deferred they show committed state.
 
-use std::any::TypeId;
-
 use crate::{
     ecs::{Component, ErrorKind, Key, Result, World, component::Kind},
     storage::{ColumnId, Entity, Lent},
@@ -12,22 +10,32 @@ impl World {
     ///
     /// # Panics
     /// If a running callback holds this very value as `&mut T`.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
         if !self.entities.is_latest(entity) {
             return None;
         }
-        match self.values.get(entity.slot()) {
+        match self.values.peek(entity.slot()) {
+            None => self.search_for(entity.slot()),
+            found => found,
+        }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn search_for<T: Component>(&self, slot: u32) -> Option<&T> {
+        let column = self.values.column_for::<T>()?;
+        match self.values.get_in(column, slot) {
             Ok(value) => value,
-            Err(Lent) => self.refuse_read(entity, TypeId::of::<T>()),
+            Err(Lent) => self.refuse_read(self.entities.handle(slot), column),
         }
     }
 
     /// [`get`](Self::get), with an error in place of the panic, and for another world's handle.
     pub fn try_get<T: Component>(&self, entity: Entity) -> Result<Option<&T>> {
         self.require_local(entity)?;
-        let column = self.values.column_of(TypeId::of::<T>());
+        let column = self.values.column_for::<T>();
         match column.filter(|_| self.entities.is_latest(entity)) {
             Some(column) => (self.values.get_in(column, entity.slot()))
                 .map_err(|Lent| self.value_error(ErrorKind::Borrowed, entity, column)),
@@ -37,16 +45,14 @@ impl World {
 
     #[cold]
     #[track_caller]
-    fn refuse_read(&self, entity: Entity, type_id: TypeId) -> ! {
-        let column = self.values.column_of(type_id);
-        let error = self.attribute(ErrorKind::Borrowed.into(), Some(entity), column);
-        panic!("{error}");
+    fn refuse_read(&self, entity: Entity, column: ColumnId) -> ! {
+        panic!("{}", self.value_error(ErrorKind::Borrowed, entity, column));
     }
 
     /// Whether the entity has a `T`, its own or inherited.
     #[inline]
     pub fn has<T: Component>(&self, entity: Entity) -> bool {
-        let column = self.values.column_of(TypeId::of::<T>());
+        let column = self.values.column_for::<T>();
         column.is_some_and(|column| self.has_column(entity, column))
     }
 
@@ -58,7 +64,7 @@ impl World {
 
     /// Whether the entity has a `T` that is not inherited.
     pub fn owns<T: Component>(&self, entity: Entity) -> bool {
-        let column = self.values.column_of(TypeId::of::<T>());
+        let column = self.values.column_for::<T>();
         column.is_some_and(|column| {
             self.entities.is_latest(entity) && self.values.owns(column, entity.slot())
         })

@@ -11,7 +11,7 @@ use super::{Cloner, OnDelete, hooks::Hooks, rules::Rules};
 use crate::{
     ecs::{
         Component, ErrorKind, IdPool, Relationship, Result, World,
-        query::Reader,
+        query::Readers,
         relationship::Edges,
         traits::{Alias, Aliases},
     },
@@ -41,14 +41,13 @@ pub(crate) struct ComponentInfo {
     pub edges: Option<Box<Edges>>,
     pub rules: Rules,
     pub hooks: Hooks,
-    /// The queries that a write concerns, in the order they were built.
-    pub readers: Vec<Reader>,
+    pub readers: Readers,
     pub aliases: Aliases,
     pub exclusive_with: Vec<ColumnId>,
     /// The entities that have removed an inherited value.
     pub hidden: Bitset,
     /// For each slot with a `modified` under way, the generation of its entity.
-    pub marks: Paged<u32>,
+    marks: Paged<u32>,
     pub make_default: Option<MakeDefault>,
     pub make_copy: Option<MakeCopy>,
     pub cloner: Option<Cloner>,
@@ -56,11 +55,24 @@ pub(crate) struct ComponentInfo {
 
 impl ComponentInfo {
     /// Whether a write needs more than storing the value and telling the readers.
-    #[inline]
+    #[inline(always)]
     pub fn has_behaviour(&self) -> bool {
         !self.rules.is_empty() || !self.hooks.is_empty() || !self.aliases.is_empty()
     }
 
+    /// Whether a hook or a trait hears of its loss.
+    #[inline(always)]
+    pub fn is_observed(&self) -> bool {
+        !self.hooks.is_empty() || self.rules.has_effects()
+    }
+
+    /// Whether it is registered, is no relationship and has no behaviour.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        self.entity.slot() != 0 && self.edges.is_none() && !self.has_behaviour()
+    }
+
+    #[inline]
     pub fn declare_default<T: Component + Default>(&mut self) {
         self.make_default = Some(|values, column| values.stage(column, T::default()));
     }
@@ -84,6 +96,9 @@ pub(crate) struct Registry {
     /// Columns of destroyed tags that a command or query may still name.
     retired_tags: Vec<ColumnId>,
     free_tags: Vec<ColumnId>,
+    /// Changes whenever a component's description may have, so that what is worked out from the
+    /// descriptions can be kept. Indexing for writing counts as a change.
+    version: u64,
 }
 
 impl Registry {
@@ -97,6 +112,26 @@ impl Registry {
         self[column].entity.slot()
     }
 
+    #[inline(always)]
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    #[inline(always)]
+    pub fn edges_mut(&mut self, column: ColumnId) -> Option<&mut Edges> {
+        self.infos[column.index()].edges.as_deref_mut()
+    }
+
+    #[inline(always)]
+    pub fn mark_mut(&mut self, column: ColumnId, slot: u32) -> &mut u32 {
+        self.infos[column.index()].marks.get_mut(slot)
+    }
+
+    #[inline(always)]
+    pub fn declare_default<T: Component + Default>(&mut self, column: ColumnId) {
+        self.infos[column.index()].declare_default::<T>();
+    }
+
     fn sort_relationships(&mut self) {
         let infos = &self.infos;
         self.relationships
@@ -107,15 +142,16 @@ impl Registry {
 impl Index<ColumnId> for Registry {
     type Output = ComponentInfo;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, column: ColumnId) -> &ComponentInfo {
         &self.infos[column.index()]
     }
 }
 
 impl IndexMut<ColumnId> for Registry {
-    #[inline]
+    #[inline(always)]
     fn index_mut(&mut self, column: ColumnId) -> &mut ComponentInfo {
+        self.version += 1;
         &mut self.infos[column.index()]
     }
 }
@@ -124,7 +160,7 @@ impl World {
     /// `T`'s column, registering it if this is its first use.
     #[inline]
     pub(crate) fn column<T: Component>(&mut self) -> Result<ColumnId> {
-        match self.values.column_of(TypeId::of::<T>()) {
+        match self.values.column_for::<T>() {
             Some(column) if self.registry.id(column) != 0 => Ok(column),
             _ => {
                 let column = self.column_without_entity::<T>();
@@ -135,7 +171,7 @@ impl World {
 
     #[cold]
     pub(crate) fn column_without_entity<T: Component>(&mut self) -> ColumnId {
-        self.values.column_of(TypeId::of::<T>()).unwrap_or_else(|| {
+        self.values.column_for::<T>().unwrap_or_else(|| {
             let column = self.values.add_column::<T>();
             self.describe_column(column, Kind::Value(type_name::<T>()))
         })

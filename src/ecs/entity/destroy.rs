@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 use crate::{
     ecs::{
         EdgeChange, ErrorKind, OnDelete, OnDeleteTarget, Result, Stage, World, WriteKind,
-        component::Kind, write::Op,
+        component::Kind, query::Role, write::Op,
     },
-    storage::{ColumnId, Entity, Flag, Life},
+    storage::{Bits, ColumnId, Entity, Flag},
 };
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
@@ -41,7 +41,9 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn destroy(&mut self, entity: Entity) {
-        if self.is_alive(entity) {
+        if !self.is_deferred() && self.entities.is_live(entity) && self.destroy_directly(entity) {
+            self.resume_panic();
+        } else if self.is_alive(entity) {
             let destroyed = self.try_destroy(entity);
             self.keep_write(destroyed);
         }
@@ -60,7 +62,7 @@ impl World {
     }
 
     pub(crate) fn apply_destroy(&mut self, entity: Entity) -> Result {
-        if !self.admit(entity) {
+        if !self.admit(entity) || self.destroy_directly(entity) {
             return Ok(());
         }
         let base = self.teardown.steps.len();
@@ -92,7 +94,7 @@ impl World {
         if self.entities.has_flag(entity.slot(), Flag::Key) {
             return self.begin_destroy_key(entity);
         }
-        self.entities.set_life(entity.slot(), Life::Dying);
+        self.entities.begin_dying(entity.slot());
         self.tear_down(entity);
         Ok(())
     }
@@ -100,6 +102,9 @@ impl World {
     /// Returns whether `entity` could be destroyed, and reports it if not.
     #[inline]
     fn cascade_to(&mut self, entity: Entity) -> bool {
+        if self.destroy_directly(entity) {
+            return true;
+        }
         let begun = self.begin_destroy(entity);
         begun.map_err(|error| self.report(error)).is_ok()
     }
@@ -122,7 +127,7 @@ impl World {
             self.entities.clear_flag(key.slot(), Flag::Doomed);
             return Err(self.value_error(kind, key, column));
         }
-        self.entities.set_life(key.slot(), Life::Dying);
+        self.entities.begin_dying(key.slot());
         let rules = &mut self.registry[column].rules;
         rules.guard::<Dying>(|_, write| match write.kind {
             WriteKind::Add => Err(ErrorKind::Dead.into()),
@@ -175,14 +180,55 @@ impl World {
         })
     }
 
+    /// The short way to destroy a live entity that nothing points at, if that runs no callback.
+    /// Returns whether it could be taken.
+    fn destroy_directly(&mut self, entity: Entity) -> bool {
+        let slot = entity.slot();
+        let record = self.entities.record(slot);
+        let columns = Bits(self.values.signature(slot)).map(ColumnId);
+        if record.has(Flag::Target)
+            || record.has(Flag::Key)
+            || self.reactions.is_running()
+            || !self.queries.open.is_empty()
+            || !self.values.is_narrow(slot)
+        {
+            return false;
+        }
+        for column in columns.clone() {
+            let info = &self.registry[column];
+            if info.is_observed() || !info.readers.are_silent() {
+                return false;
+            }
+        }
+        for column in columns {
+            let mut index = 0;
+            while let Some(reader) = self.registry[column].readers.get(index) {
+                index += 1;
+                // A query that requires several of the columns is left at the last of them.
+                if reader.role != Role::Required || reader.gate.with >> column.0 == 0 {
+                    self.leave_silently(reader.query, entity);
+                }
+            }
+            if let Some(edges) = self.registry.edges_mut(column) {
+                edges.unlink_all(slot);
+            }
+        }
+        self.values.discard_narrow(slot);
+        self.record_destruction(entity);
+        if record.has(Flag::Labelled) {
+            self.unlabel(slot);
+        }
+        self.entities.despawn_live(slot);
+        true
+    }
+
     /// Takes a dying entity out of its queries, runs its hooks and drops its values.
     fn tear_down(&mut self, entity: Entity) {
         let slot = entity.slot();
         let mut columns = SmallVec::<[ColumnId; 8]>::new();
         let mut observed = false;
         for column in self.values.columns_at(slot) {
-            let info = &self.registry[column];
-            observed |= !info.hooks.is_empty() || info.rules.has_effects();
+            observed |= self.registry[column].is_observed();
             columns.push(column);
         }
         self.leave_all_queries(entity, &columns);
@@ -190,12 +236,12 @@ impl World {
             self.announce_losses(entity, &mut columns);
         }
         for &column in &columns {
-            if let Some(edges) = &mut self.registry[column].edges {
+            if let Some(edges) = self.registry.edges_mut(column) {
                 edges.unlink_all(slot);
             }
             self.values.discard(column, slot);
         }
-        self.entities.unlist(slot);
+        self.entities.end_dying(slot);
         self.record_destruction(entity);
         if self.entities.has_flag(slot, Flag::Labelled) {
             self.unlabel(slot);

@@ -17,24 +17,19 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn(&mut self) -> Entity {
+        if self.spawns_directly()
+            && let Some(entity) = self.entities.spawn_in(self.options.entity_pool)
+        {
+            return entity;
+        }
         let spawned = self.try_spawn();
         self.keep(spawned).unwrap_or(Entity::DEAD)
     }
 
     /// [`spawn`](Self::spawn), failing if the pool is full or the world is disposed.
-    #[inline]
     pub fn try_spawn(&mut self) -> Result<Entity> {
         let entity = self.reserve(self.options.entity_pool)?;
         Ok(self.create_in_scope(entity))
-    }
-
-    /// Makes an entity and [sets](Self::set) each component of the tuple, in order.
-    #[inline]
-    #[track_caller]
-    pub fn spawn_with(&mut self, components: impl Components) -> Entity {
-        let entity = self.spawn();
-        components.set_on(self, entity);
-        entity
     }
 
     /// Makes a child of `parent` and [sets](Self::set) each component of the tuple, in order.
@@ -115,7 +110,7 @@ impl World {
 
     /// Whether the entity exists in this world, its creation applied or queued, and its
     /// destruction has not begun.
-    #[inline]
+    #[inline(always)]
     pub fn is_alive(&self, entity: Entity) -> bool {
         self.entities.is_alive(entity)
     }
@@ -173,6 +168,16 @@ impl World {
             return Err(self.error(ErrorKind::Disposed));
         }
         Ok(())
+    }
+
+    /// Whether a new entity needs nothing but a slot: no queueing, parent, scene or query.
+    #[inline(always)]
+    pub(crate) fn spawns_directly(&self) -> bool {
+        !self.is_deferred()
+            && self.scope.is_none()
+            && self.scenes.current.is_none()
+            && self.queries.open.is_empty()
+            && self.teardown.mode < Mode::Closing
     }
 
     /// A pending entity, which must be given to [`Self::create`].

@@ -63,6 +63,17 @@ impl Visit<'_> {
             ..Self::of(entity)
         }
     }
+
+    /// The slot whose own value, if it has one, is the one to hand over.
+    #[inline(always)]
+    fn home_of(&self, leaf: Leaf, subject: Subject, world: &World) -> Option<u32> {
+        match self.pins.get(leaf.pin as usize) {
+            Some(pinned) if pinned.inherited => None,
+            Some(pinned) => world.values.pinned_at_home(pinned.id?),
+            None => (self.departure.is_none() && world.entities.is_latest(subject))
+                .then_some(subject.slot()),
+        }
+    }
 }
 
 /// The entity that an item is read from.
@@ -137,8 +148,24 @@ impl Fetch<'_> {
     }
 
     /// Lends the leaf's value until the loans of this call end.
-    #[inline]
+    #[inline(always)]
     pub(super) fn lend(
+        &mut self,
+        leaf: Leaf,
+        subject: Subject,
+        writable: bool,
+    ) -> Result<NonNull<u8>, Miss> {
+        if let Lender::InPlace(world) = &mut self.lender
+            && let Some(slot) = self.visit.home_of(leaf, subject, world)
+            && let Some(value) = world.values.lend_alone(leaf.column, slot, writable)
+        {
+            return Ok(value);
+        }
+        self.locate_and_lend(leaf, subject, writable)
+    }
+
+    #[inline(never)]
+    fn locate_and_lend(
         &mut self,
         leaf: Leaf,
         subject: Subject,
@@ -209,26 +236,42 @@ fn lend_copy(
 
 /// Pins the entity's value for an inbox event: the one it has, or else the one it has just lost.
 /// An interface takes two pins, one for the alias and one for the value.
-#[inline]
+#[inline(always)]
 pub(crate) fn pin_for_event(
     values: &mut Values,
     departures: &[Departure],
     slot: u32,
     (column, is_interface): (ColumnId, bool),
-    mut keep: impl FnMut(Pinned),
+    pins: &mut Vec<Pinned>,
+) {
+    if !is_interface && let Some(id) = values.pin_own(column, slot) {
+        return pins.push(Pinned {
+            id: Some(id),
+            inherited: false,
+        });
+    }
+    pin_any(values, departures, slot, (column, is_interface), pins);
+}
+
+#[inline(never)]
+fn pin_any(
+    values: &mut Values,
+    departures: &[Departure],
+    slot: u32,
+    (column, is_interface): (ColumnId, bool),
+    pins: &mut Vec<Pinned>,
 ) {
     let pinned = pin(values, departures, slot, column);
-    keep(pinned);
+    pins.push(pinned);
     if is_interface {
         let alias = pinned
             .id
             .map(|id| values.at::<Alias>(column, values.pinned(id)));
         let concrete = alias.and_then(Result::ok).map(|alias| alias.concrete);
-        keep(concrete.map_or(Pinned::default(), |c| pin(values, departures, slot, c)));
+        pins.push(concrete.map_or(Pinned::default(), |c| pin(values, departures, slot, c)));
     }
 }
 
-#[inline]
 fn pin(values: &mut Values, departures: &[Departure], slot: u32, column: ColumnId) -> Pinned {
     if let Some(id) = values.pin(column, slot) {
         return Pinned {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    Callback, Inject, Reaction, ReadOnly,
+    Inject, Reaction, ReadOnly,
     access::{Access, Planner},
     fetch::{Fetch, Lender, Miss, Visit},
 };
@@ -13,7 +13,6 @@ use crate::{
 };
 
 pub(crate) type SharedCallback = Arc<dyn Fn(&mut World, &Visit<'_>) + Send + Sync>;
-pub(crate) type OwnedCallback = Box<dyn FnMut(&mut World, &Visit<'_>) + Send + Sync>;
 
 /// What happens when a value that a callback asks for is on loan to another.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,23 +70,38 @@ impl<Q: Inject> Injection<Q> {
     ) {
         self.assert_planned_in(world);
         let mark = world.values.loan_mark();
-        world.guarded(|world| {
-            let fetch = &mut Fetch {
-                lender: lender(world),
-                visit,
-                access: &self.access,
-            };
-            // SAFETY: planned in this world. The item goes to a callback that cannot keep it, and
-            // the loans end only after that.
-            let outcome = match unsafe { Q::fetch(self.state, fetch, visit.entity) } {
-                Ok(item) => callback(world, visit.entity, item),
-                Err(Miss::Absent) => Ok(()),
-                Err(Miss::Failed(error)) => refuse(error, refusal),
-            };
-            world.report_outcome(outcome, visit.entity);
-        });
+        // SAFETY: planned in this world, and the loans end below.
+        world.guarded(|world| unsafe { self.hand_over(world, visit, lender, refusal, callback) });
         // SAFETY: the callback has returned or unwound.
         unsafe { world.values.end_loans(mark) };
+    }
+
+    /// Takes the loans and calls back. The caller catches any panic, and ends the loans.
+    ///
+    /// # Safety
+    /// The injection must have been planned in `world`.
+    #[inline(always)]
+    pub(super) unsafe fn hand_over(
+        &self,
+        world: &mut World,
+        visit: &Visit<'_>,
+        lender: impl FnOnce(&mut World) -> Lender<'_>,
+        refusal: Refusal,
+        callback: impl for<'a> FnOnce(&mut World, Entity, Q::Item<'a>) -> Result,
+    ) {
+        let fetch = &mut Fetch {
+            lender: lender(world),
+            visit,
+            access: &self.access,
+        };
+        // SAFETY: planned in this world. The item goes to a callback that cannot keep it, and the
+        // loans end only after that.
+        let outcome = match unsafe { Q::fetch(self.state, fetch, visit.entity) } {
+            Ok(item) => callback(world, visit.entity, item),
+            Err(Miss::Absent) => Ok(()),
+            Err(Miss::Failed(error)) => refuse(error, refusal),
+        };
+        world.report_outcome(outcome, visit.entity);
     }
 }
 
@@ -134,25 +148,6 @@ pub(crate) fn share<M: 'static, F: Reaction<M>>(
             |w| Lender::Aside(w),
             Refusal::Panics,
             |world, entity, item| callback.react(world, entity, item),
-        );
-    });
-    Ok((erased, access))
-}
-
-/// Erases the type of a system's event callback, which must be called while deferred.
-pub(crate) fn own<M: 'static, F: Callback<M> + Send + Sync + 'static>(
-    world: &mut World,
-    mut callback: F,
-) -> Result<(OwnedCallback, Access)> {
-    let injection = Injection::<F::Inject>::new(world)?;
-    let access = injection.access.clone();
-    let erased: OwnedCallback = Box::new(move |world, visit| {
-        injection.call(
-            world,
-            visit,
-            |w| Lender::InPlace(w),
-            Refusal::Panics,
-            |world, entity, item| callback.call(world, entity, item),
         );
     });
     Ok((erased, access))

@@ -37,7 +37,7 @@ impl<T: Component> Inject for &T {
         plan_value::<T>(planner, false)
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn fetch<'a>(leaf: Leaf, fetch: &mut Fetch<'_>, of: Subject) -> Result<&'a T, Miss> {
         // SAFETY: the leaf is `T`'s column, and the loan keeps the value unchanged for `'a`.
         Ok(unsafe { fetch.lend(leaf, of, false)?.cast().as_ref() })
@@ -66,7 +66,7 @@ impl<T: Component> Inject for &mut T {
         plan_value::<T>(planner, true)
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn fetch<'a>(leaf: Leaf, fetch: &mut Fetch<'_>, of: Subject) -> Result<&'a mut T, Miss> {
         // SAFETY: the leaf is `T`'s column, and the loan keeps the value exclusive for `'a`.
         Ok(unsafe { fetch.lend(leaf, of, true)?.cast().as_mut() })
@@ -97,7 +97,7 @@ impl<Q: Inject> Inject for Option<Q> {
         planner.optionally(Q::plan)
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn fetch<'a>(
         state: Q::State,
         fetch: &mut Fetch<'_>,
@@ -136,7 +136,7 @@ impl Inject for Entity {
         planner.term(None, false);
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn fetch<'a>((): (), _: &mut Fetch<'_>, of: Subject) -> Result<Self::Item<'a>, Miss> {
         Ok(of)
     }
@@ -187,7 +187,7 @@ impl<T: Component + Clone> Inject for Cloned<T> {
         plan_value::<T>(planner, false)
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn fetch<'a>(
         leaf: Leaf,
         fetch: &mut Fetch<'_>,
@@ -295,7 +295,7 @@ macro_rules! impl_tuple {
                 ($($Q::plan(planner),)*)
             }
 
-            #[inline]
+            #[inline(always)]
             unsafe fn fetch<'a>(
                 ($($q,)*): Self::State,
                 fetch: &mut Fetch<'_>,

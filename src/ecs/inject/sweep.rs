@@ -1,5 +1,8 @@
 //! Calling a callback for many entities: the loop under `each` and `for_each`.
 
+use std::ops::ControlFlow;
+
+use arrayvec::ArrayVec;
 use smallvec::SmallVec;
 
 use super::{
@@ -20,32 +23,53 @@ pub(crate) enum Members<'a> {
 }
 
 impl Members<'_> {
-    /// The next slots that lie in one word and are to be visited in ascending order.
+    /// Gives `visit` each next run of slots that lie in one word and ascend, until it breaks.
     #[inline(always)]
-    fn next(self, world: &World, position: &mut u32) -> Option<(u32, u64)> {
-        match self {
-            Self::Of(query) => {
-                let (word, bits) = world.queries.get(query)?.members.next_word(*position)?;
-                *position = word + 1;
-                Some((word, bits))
-            }
-            Self::Listed(slots) => {
-                let (&first, rest) = slots.get(*position as usize..)?.split_first()?;
-                let (word, mut bits) = (first / WORD_BITS, 1 << (first % WORD_BITS));
-                *position += 1;
-                for &slot in rest {
-                    let bit = 1 << (slot % WORD_BITS);
-                    if slot / WORD_BITS != word || bit <= bits {
-                        break;
-                    }
-                    bits |= bit;
-                    *position += 1;
+    pub(super) fn try_words<B>(
+        self,
+        world: &World,
+        position: &mut u32,
+        mut visit: impl FnMut(u32, u64) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let members = match self {
+            Self::Of(query) => world.queries.get(query).map(|query| &query.members),
+            Self::Listed(_) => None,
+        };
+        loop {
+            let (word, bits) = match self {
+                Self::Of(_) if let Some(next) = members.and_then(|m| m.next_word(*position)) => {
+                    *position = next.0 + 1;
+                    next
                 }
-                Some((word, bits))
-            }
+                Self::Listed(slots) if let [first, rest @ ..] = &slots[*position as usize..] => {
+                    let (word, mut bits) = (first / WORD_BITS, 1 << (first % WORD_BITS));
+                    *position += 1;
+                    for &slot in rest {
+                        let bit = 1 << (slot % WORD_BITS);
+                        if slot / WORD_BITS != word || bit <= bits {
+                            break;
+                        }
+                        bits |= bit;
+                        *position += 1;
+                    }
+                    (word, bits)
+                }
+                _ => return ControlFlow::Continue(()),
+            };
+            visit(word, bits)?;
         }
     }
 }
+
+/// Some slots of one word, and where their values lie.
+#[derive(Clone, Copy)]
+pub(super) struct Span<P> {
+    pub word: u32,
+    pub bits: u64,
+    pub page: P,
+}
+
+type Spans<Q> = ArrayVec<Span<<Q as Inject>::Page>, 64>;
 
 /// What keeps a sweep from simply reading pages.
 struct Obstacles {
@@ -61,26 +85,25 @@ struct Obstacles {
 
 impl Obstacles {
     fn is_empty(&self) -> bool {
-        self.except.is_none()
-            && self.contested.is_empty()
-            && self.with_heirs.is_empty()
-            && self.tracked.is_empty()
+        self.except.is_none() && self.contested.is_empty() && self.with_heirs.is_empty()
     }
 
-    /// Whether these slots can be read from pages. If so, marks what is lent for writing.
-    fn clear(&self, world: &mut World, word: u32, bits: u64) -> bool {
-        let inherits = |&column: &ColumnId| world.values.heir_word(column, word) & bits != 0;
-        let is_visited =
-            |&slot: &u32| slot / WORD_BITS == word && bits >> (slot % WORD_BITS) & 1 != 0;
-        if self.contested.iter().any(is_visited) || self.with_heirs.iter().any(inherits) {
-            return false;
-        }
-        for &column in &self.tracked {
-            let (present, _) = world.values.page(column, word);
-            world.values.touch_word(column, word, bits & present);
-        }
-        true
+    fn skipped(&self, word: u32) -> u64 {
+        self.except.map_or(0, |slot| bit_in(word, slot))
     }
+
+    /// Whether these slots can be read from pages.
+    fn is_clear(&self, world: &World, word: u32, bits: u64) -> bool {
+        let contested = self.contested.iter().map(|&slot| bit_in(word, slot));
+        let inherited = (self.with_heirs.iter()).map(|&c| world.values.heir_word(c, word));
+        contested
+            .chain(inherited)
+            .all(|blocked| blocked & bits == 0)
+    }
+}
+
+fn bit_in(word: u32, slot: u32) -> u64 {
+    u64::from(slot / WORD_BITS == word) << (slot % WORD_BITS)
 }
 
 impl<Q: Inject> Injection<Q> {
@@ -128,17 +151,24 @@ impl<Q: Inject> Injection<Q> {
     ) where
         F: for<'a> FnMut(&mut World, Entity, Q::Item<'a>) -> Result,
     {
-        let unobstructed = obstacles.is_empty();
         let mut position = 0;
-        while let Some((word, mut bits)) = members.next(world, &mut position) {
-            if !unobstructed && let Some(slot) = obstacles.except.filter(|s| s / WORD_BITS == word)
-            {
-                bits &= !(1 << (slot % WORD_BITS));
+        let mut spans = Spans::<Q>::new();
+        loop {
+            let obstructed = self.gather(world, members, obstacles, &mut position, &mut spans);
+            if spans.is_empty() && obstructed.is_none() {
+                return;
             }
-            if Q::PLAIN && (unobstructed || obstacles.clear(world, word, bits)) {
-                // SAFETY: the sweep is open, and nothing stands in the way in this word.
-                unsafe { Self::visit_page(self.state, world, word, bits, callback) };
-            } else {
+            for &column in &obstacles.tracked {
+                for span in &spans {
+                    let (present, _) = world.values.page(column, span.word);
+                    world
+                        .values
+                        .touch_word(column, span.word, span.bits & present);
+                }
+            }
+            // SAFETY: the sweep is open, and nothing stands in the way of these spans.
+            unsafe { Self::visit_spans(world, &spans, callback) };
+            if let Some((word, bits)) = obstructed {
                 // SAFETY: no callback of this sweep is running.
                 unsafe { world.values.park_cursor() };
                 self.visit_one_by_one(world, word, bits, refusal, callback);
@@ -146,37 +176,68 @@ impl<Q: Inject> Injection<Q> {
         }
     }
 
+    /// Looks up the pages of the next words. Stops early at a word that cannot be read from pages,
+    /// and returns that.
+    ///
+    /// Doing this apart from the callbacks lets the optimiser find each column just once.
+    #[inline(never)]
+    fn gather(
+        &self,
+        world: &World,
+        members: Members<'_>,
+        obstacles: &Obstacles,
+        position: &mut u32,
+        spans: &mut Spans<Q>,
+    ) -> Option<(u32, u64)> {
+        let unobstructed = obstacles.is_empty();
+        spans.clear();
+        let mut visit = |word, mut bits: u64| {
+            if !unobstructed {
+                bits &= !obstacles.skipped(word);
+            }
+            if !Q::PLAIN || !(unobstructed || obstacles.is_clear(world, word, bits)) {
+                return ControlFlow::Break(Some((word, bits)));
+            }
+            let page = Q::page(self.state, world, word, &mut bits);
+            spans.push(Span { word, bits, page });
+            if spans.is_full() {
+                return ControlFlow::Break(None);
+            }
+            ControlFlow::Continue(())
+        };
+        members
+            .try_words(world, position, &mut visit)
+            .break_value()?
+    }
+
     /// # Safety
     /// The innermost sweep must be over this injection's columns, and no other loan or inherited
-    /// value may stand in the way of `bits`.
-    #[inline]
-    unsafe fn visit_page<F>(
-        state: Q::State,
-        world: &mut World,
-        word: u32,
-        mut bits: u64,
-        callback: &mut F,
-    ) where
+    /// value may stand in the way of the spans.
+    // Inlining would lose the knowledge that `world` does not alias the pages.
+    #[inline(never)]
+    unsafe fn visit_spans<F>(world: &mut World, spans: &[Span<Q::Page>], callback: &mut F)
+    where
         F: for<'a> FnMut(&mut World, Entity, Q::Item<'a>) -> Result,
     {
-        let page = Q::page(state, world, word, &mut bits);
-        let mut visit = |bit: u32| {
-            let slot = word * WORD_BITS + bit;
-            let entity = world.entities.handle(slot);
-            // SAFETY: the previous callback has returned, so the cursor can move. That puts these
-            // values on loan, and the callback cannot keep them.
-            let item = unsafe {
-                world.values.move_cursor(slot);
-                Q::at(page, bit, entity)
+        for &Span { word, bits, page } in spans {
+            let mut visit = |bit: u32| {
+                let slot = word * WORD_BITS + bit;
+                let entity = world.entities.handle(slot);
+                // SAFETY: the previous callback has returned, so the cursor can move. That puts
+                // these values on loan, and the callback cannot keep them.
+                let item = unsafe {
+                    world.values.move_cursor(slot);
+                    Q::at(page, bit, entity)
+                };
+                let outcome = callback(world, entity, item);
+                world.report_outcome(outcome, entity);
             };
-            let outcome = callback(world, entity, item);
-            world.report_outcome(outcome, entity);
-        };
-        if bits == u64::MAX {
-            // A counted loop, which the compiler can vectorise.
-            (0..WORD_BITS).for_each(&mut visit);
-        } else {
-            Bits(bits).for_each(&mut visit);
+            if bits == u64::MAX {
+                // A counted loop, which the compiler can vectorise.
+                (0..WORD_BITS).for_each(&mut visit);
+            } else {
+                Bits(bits).for_each(&mut visit);
+            }
         }
     }
 

@@ -3,15 +3,25 @@
 use super::{Node, Predicate, Set, Test};
 use crate::{
     ecs::{Key, Result, Scene, World},
-    storage::{ColumnId, Life, WORD_BITS},
+    storage::{Bits, ColumnId, Life, WORD_BITS},
 };
 
+/// Has all of `with` and none of `without`, as masks of the first 64 columns.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Masks {
+    pub with: u64,
+    pub without: u64,
+}
+
+impl Masks {
+    #[inline(always)]
+    pub fn admit(self, signature: u64) -> bool {
+        signature & self.with == self.with && signature & self.without == 0
+    }
+}
+
 pub(crate) enum Expr {
-    /// Has all of `with` and none of `without`, as masks of the first 64 columns.
-    Masks {
-        with: u64,
-        without: u64,
-    },
+    Masks(Masks),
     Has(ColumnId),
     Only(Vec<ColumnId>),
     All(Vec<Expr>),
@@ -93,7 +103,7 @@ impl Expr {
     /// A conjunction that tests its plain terms at one stroke, and calls user functions last.
     pub fn all(operands: impl IntoIterator<Item = Self>) -> Self {
         let bit = |expr: &Self| match *expr {
-            Self::Has(column) if column.0 < WORD_BITS => Some(1 << column.0),
+            Self::Has(column) => column.bit(),
             _ => None,
         };
         let (mut with, mut without, mut rest) = (0, 0, Vec::new());
@@ -103,10 +113,7 @@ impl Expr {
         };
         for operand in operands.into_iter().flat_map(flatten) {
             match &operand {
-                Self::Masks {
-                    with: w,
-                    without: wo,
-                } => (with, without) = (with | w, without | wo),
+                Self::Masks(more) => (with, without) = (with | more.with, without | more.without),
                 Self::Not(inner) if let Some(bit) = bit(inner) => without |= bit,
                 _ if let Some(bit) = bit(&operand) => with |= bit,
                 _ => rest.push(operand),
@@ -114,7 +121,7 @@ impl Expr {
         }
         rest.sort_by_key(Self::calls_user_code);
         if with | without != 0 {
-            rest.insert(0, Self::Masks { with, without });
+            rest.insert(0, Self::Masks(Masks { with, without }));
         }
         match <[Self; 1]>::try_from(rest) {
             Ok([single]) => single,
@@ -122,14 +129,10 @@ impl Expr {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn matches(&self, world: &World, slot: u32) -> bool {
         match *self {
-            Self::Masks { with, without } => {
-                let signature = world.values.signature(slot);
-                signature & with == with && signature & without == 0
-            }
-            Self::Has(column) => world.values.has(column, slot),
+            Self::Masks(masks) => masks.admit(world.values.signature(slot)),
             _ => self.matches_compound(world, slot),
         }
     }
@@ -140,7 +143,8 @@ impl Expr {
         };
         let edges = |&column: &ColumnId| world.registry[column].edges.as_ref();
         match self {
-            Self::Masks { .. } | Self::Has(_) => self.matches(world, slot),
+            Self::Masks(_) => self.matches(world, slot),
+            Self::Has(column) => world.values.has(*column, slot),
             Self::Only(columns) => world.values.columns_at(slot).eq(columns.iter().copied()),
             Self::All(operands) => operands.iter().all(|operand| operand.matches(world, slot)),
             Self::Any(operands) => operands.iter().any(|operand| operand.matches(world, slot)),
@@ -153,6 +157,31 @@ impl Expr {
                 edges(column).is_some_and(|e| e.sources(slot).any(|other| across(inner, other)))
             }
             Self::Test(test, _) => test.0(world, world.entities.handle(slot)),
+        }
+    }
+
+    /// [`Self::matches`] for the slots `among` one word, at one stroke where that can be done.
+    /// `via` is a relationship by which they are known to share a target.
+    pub fn matching(&self, world: &World, word: u32, among: u64, via: Option<ColumnId>) -> u64 {
+        let carriers = |column| world.values.carrier_word(column, word);
+        let narrow = |among, operand: &Self| operand.matching(world, word, among, via);
+        match self {
+            _ if among == 0 => 0,
+            Self::Masks(Masks { with, without }) => {
+                let with = columns_in(*with).fold(among, |bits, c| bits & carriers(c));
+                columns_in(*without).fold(with, |bits, c| bits & !carriers(c))
+            }
+            Self::Has(column) => among & carriers(*column),
+            Self::All(operands) => operands.iter().fold(among, narrow),
+            Self::Any(operands) => (operands.iter()).fold(0, |bits, o| bits | narrow(among, o)),
+            Self::Not(inner) => among & !narrow(among, inner),
+            Self::Target(column, _) if via == Some(*column) && !world.edges(*column).many => {
+                let all_match = self.matches(world, word * WORD_BITS + among.trailing_zeros());
+                if all_match { among } else { 0 }
+            }
+            _ => Bits(among)
+                .filter(|bit| self.matches(world, word * WORD_BITS + bit))
+                .fold(0, |bits, bit| bits | 1 << bit),
         }
     }
 
@@ -170,6 +199,15 @@ impl Expr {
             }
     }
 
+    /// Masks that every match passes, and whether they are all that there is to it.
+    pub fn masks(&self) -> (Masks, bool) {
+        match self {
+            Self::Masks(masks) => (*masks, true),
+            Self::All(operands) if let [Self::Masks(masks), ..] = **operands => (masks, false),
+            _ => (Masks::default(), false),
+        }
+    }
+
     pub fn calls_user_code(&self) -> bool {
         self.contains(|expr| matches!(expr, Self::Test(..)))
     }
@@ -182,7 +220,7 @@ impl Expr {
     pub fn empty_entity_can_give(&self, answer: bool) -> bool {
         let can = |operand: &Self| operand.empty_entity_can_give(answer);
         match self {
-            Self::Masks { with, .. } => (*with == 0) == answer,
+            Self::Masks(Masks { with, .. }) => (*with == 0) == answer,
             Self::Has(_) | Self::Target(..) => !answer,
             Self::Only(columns) => columns.is_empty() == answer,
             Self::All(operands) if answer => operands.iter().all(can),
@@ -196,7 +234,7 @@ impl Expr {
     /// Reports each dependency, with the relationships that lead from the entity to it.
     pub fn mentions(&self, path: &mut Vec<ColumnId>, found: &mut impl FnMut(Mention, &[ColumnId])) {
         match self {
-            Self::Masks { with, without } => {
+            Self::Masks(Masks { with, without }) => {
                 columns_in(with | without).for_each(|c| found(Mention::Presence(c), path));
             }
             Self::Has(column) => found(Mention::Presence(*column), path),
@@ -227,7 +265,7 @@ impl Expr {
     fn rarest_required(&self, world: &World) -> Option<ColumnId> {
         let count = |&column: &ColumnId| world.values.carrier_count(column);
         match self {
-            Self::Masks { with, .. } => columns_in(*with).min_by_key(count),
+            Self::Masks(Masks { with, .. }) => columns_in(*with).min_by_key(count),
             Self::Has(column) | Self::Target(column, _) => Some(*column),
             Self::Only(columns) => columns.iter().copied().min_by_key(count),
             Self::All(operands) => {
@@ -257,5 +295,5 @@ impl Expr {
 }
 
 fn columns_in(mask: u64) -> impl Iterator<Item = ColumnId> {
-    crate::storage::Bits(mask).map(ColumnId)
+    Bits(mask).map(ColumnId)
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Query, QueryId, QueryState, Reader, routing::Interest};
+use super::{Interest, Query, QueryId, QueryState, Reader, Role};
 use crate::{
     ecs::{
         Error, ErrorKind, Key, Result, Stage, Traversable, World, Write, WriteKind,
         inject::{Hop, Term},
-        predicate::{Expr, Mention},
+        predicate::{Expr, Masks, Mention},
     },
     storage::ColumnId,
 };
@@ -24,7 +24,7 @@ fn end_query(world: &mut World, write: &Write) -> Result {
         && let Some((id, mut query)) = world.queries.remove(write.entity.slot())
     {
         for column in world.registry.columns() {
-            world.registry[column].readers.retain(|r| r.query != id);
+            world.registry[column].readers.remove(id);
         }
         if let Some(system) = &mut query.system {
             system.inbox.clear(&mut world.values);
@@ -131,27 +131,32 @@ impl World {
         query.entry_watchers = on_entry;
 
         let universal = interests.columns.get(&None).copied();
-        let reader = |named: Option<(Interest, Interest)>, watcher| {
+        let reader = |column: Option<ColumnId>| {
+            let named = column.and_then(|_| interests.columns.get(&column).copied());
             let ((a, b), (c, d)) = (named.unwrap_or_default(), universal.unwrap_or_default());
-            Reader {
+            let (direct, indirect) = (a.or(c), b.or(d));
+            let watcher = query.watchers.iter().position(|w| Some(w.column) == column);
+            let (gate, role) = gate_and_role(&query.expr, column, direct, indirect);
+            named.or(universal).map(|_| Reader {
                 query: id,
                 order,
                 named: named.is_some(),
-                direct: a.or(c),
-                indirect: b.or(d),
-                watcher,
-            }
+                direct,
+                indirect,
+                watcher: watcher.map(|index| index as u16),
+                silent: query.is_silent(),
+                takes_value: column.is_some_and(|column| query.takes_value(column)),
+                gate,
+                role,
+            })
         };
         for column in self.registry.columns() {
-            let named = interests.columns.get(&Some(column)).copied();
-            if named.or(universal).is_some() {
-                let watcher = query.watchers.iter().position(|w| w.column == column);
-                let watcher = watcher.map(|index| index as u16);
-                self.registry[column].readers.push(reader(named, watcher));
+            if let Some(reader) = reader(Some(column)) {
+                self.registry[column].readers.push(reader);
             }
         }
-        if universal.is_some() {
-            self.queries.universal_readers.push(reader(None, None));
+        if let Some(reader) = reader(None) {
+            self.queries.universal_readers.push(reader);
         }
     }
 
@@ -163,6 +168,30 @@ impl World {
         }
         error
     }
+}
+
+fn gate_and_role(
+    expr: &Expr,
+    column: Option<ColumnId>,
+    direct: Interest,
+    indirect: Interest,
+) -> (Masks, Role) {
+    if indirect != Interest::default() {
+        return (Masks::default(), Role::Other);
+    }
+    let (Masks { with, without }, is_whole) = expr.masks();
+    let bit = column.and_then(ColumnId::bit).unwrap_or(0);
+    let role = match (with & bit != 0, without & bit != 0) {
+        _ if !is_whole || direct != Interest::PRESENCE => Role::Other,
+        (true, false) => Role::Required,
+        (false, true) => Role::Excluded,
+        _ => Role::Other,
+    };
+    let gate = Masks {
+        with: with & !bit,
+        without: without & !bit,
+    };
+    (gate, role)
 }
 
 /// The components that the callbacks, the order and the groups add to the predicate.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Builder, QueryId, QueryState, routing::Interest};
+use super::{Builder, Interest, QueryId, QueryState};
 use crate::{
     ecs::{
         Comparison, ReadOnly, Relationship, World,

@@ -5,62 +5,11 @@
 
 use smallvec::SmallVec;
 
-use super::{Event, Query, QueryId, QueryState};
+use super::{Change, Event, Interest, Query, QueryId, QueryState, Reader};
 use crate::{
     ecs::{World, builtins::SILENCE_SOURCE, inject::Visit, reactions::Reactor},
     storage::{ColumnId, Entity, Life},
 };
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Change {
-    Added,
-    Removed,
-    Set,
-    /// A relationship stays, with other targets.
-    Edges,
-}
-
-/// Why a query cares about a column.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Interest(u8);
-
-impl Interest {
-    /// The predicate depends on whether the component is there.
-    pub const PRESENCE: Self = Self(1);
-    /// The predicate depends on its value.
-    pub const VALUE: Self = Self(2);
-    /// The order or the groups depend on it.
-    pub const KEY: Self = Self(4);
-
-    pub fn or(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    #[inline]
-    pub fn includes(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    #[inline]
-    fn retests(self, change: Change) -> bool {
-        self.includes(Self::VALUE) || (self.includes(Self::PRESENCE) && change != Change::Set)
-    }
-}
-
-/// A query's subscription to a column.
-#[derive(Clone, Copy)]
-pub(crate) struct Reader {
-    pub query: QueryId,
-    /// The query's place in the order of building.
-    pub order: u64,
-    /// The query names the column, and does not just use `only`.
-    pub named: bool,
-    /// Its interest in the column on a member.
-    pub direct: Interest,
-    /// Its interest in the column on the entities that a member points at.
-    pub indirect: Interest,
-    pub watcher: Option<u16>,
-}
 
 impl World {
     /// Tells the column's readers of a change, in the order they were built.
@@ -71,7 +20,7 @@ impl World {
         }
     }
 
-    fn notify_readers(&mut self, entity: Entity, column: ColumnId, change: Change) {
+    pub(super) fn notify_readers(&mut self, entity: Entity, column: ColumnId, change: Change) {
         // A query that a callback builds meanwhile has seen the change already.
         let newest = self.queries.built;
         let mut index = 0;
@@ -109,8 +58,13 @@ impl World {
     }
 
     /// Returns whether the entity's own membership changed.
-    #[inline]
-    fn inform(&mut self, reader: Reader, entity: Entity, column: ColumnId, change: Change) -> bool {
+    pub(super) fn inform(
+        &mut self,
+        reader: Reader,
+        entity: Entity,
+        column: ColumnId,
+        change: Change,
+    ) -> bool {
         if !self.is_alive(entity) {
             return false;
         }
@@ -145,13 +99,23 @@ impl World {
             return;
         }
         self.with_scratch(|world, slots| {
+            let mut via = None;
             for (named, path) in &world.queries[reader.query].paths {
                 if named.is_none_or(|named| named == column) {
+                    via = match **path {
+                        [relationship] if slots.is_empty() => Some(relationship),
+                        _ => None,
+                    };
                     world.collect_sources(entity.slot(), path, slots);
                 }
             }
-            slots.sort_unstable();
-            slots.dedup();
+            if via.is_none() {
+                slots.sort_unstable();
+                slots.dedup();
+            }
+            if reader.silent && !rekeys {
+                return world.retest_silently(reader.query, slots, via);
+            }
             for &slot in &*slots {
                 let source = world.entities.handle(slot);
                 if !(retests && world.retest(reader.query, source)) && rekeys {
@@ -165,7 +129,7 @@ impl World {
     fn collect_sources(&self, slot: u32, path: &[ColumnId], found: &mut Vec<u32>) {
         match path {
             [] => found.push(slot),
-            &[column] => found.extend(self.edges(column).sources(slot)),
+            &[column] => self.edges(column).sources(slot).append_to(found),
             [nearer @ .., column] => {
                 for source in self.edges(*column).sources(slot) {
                     self.collect_sources(source, nearer, found);
@@ -218,7 +182,7 @@ impl World {
         // only just lost it.
         let lost = self.departures.iter().filter(|d| d.entity == entity);
         for column in columns.iter().copied().chain(lost.map(|d| d.column)) {
-            for reader in &self.registry[column].readers {
+            for reader in self.registry[column].readers.iter() {
                 consider(reader.order, reader.query);
             }
         }
@@ -335,8 +299,7 @@ impl World {
     }
 
     /// Whether the query ignores the updates of the system that is running or draining.
-    #[inline]
-    fn is_silenced(&self, id: QueryId) -> bool {
+    pub(super) fn is_silenced(&self, id: QueryId) -> bool {
         let Some(system) = self.running_system() else {
             return false;
         };

@@ -6,9 +6,8 @@ use std::{
 };
 
 use slotmap::SlotMap;
-use smallvec::SmallVec;
 
-use super::{Query, Reader, Watch, group::Grouping, order::Order};
+use super::{Query, Readers, Watch, group::Grouping, order::Order};
 use crate::{
     ecs::{
         Error, Predicate, Scene, World,
@@ -36,7 +35,7 @@ pub(crate) enum Event {
 pub(crate) struct Handler {
     pub access: Access,
     /// The values that an inbox event fixes, each with whether it is an interface.
-    pub pinned: SmallVec<[(ColumnId, bool); 2]>,
+    pub pinned: Vec<(ColumnId, bool)>,
     /// How many pins come before those, for values that are looked up at replay.
     pub late_pins: u8,
     /// A standalone query's callback. A system keeps its own.
@@ -100,7 +99,7 @@ pub(crate) struct QueryState {
 }
 
 impl QueryState {
-    #[inline]
+    #[inline(always)]
     pub fn handler_and_system(
         &mut self,
         event: Event,
@@ -111,6 +110,18 @@ impl QueryState {
             Event::Update(index) => Some(&self.watchers[usize::from(index)].handler),
         };
         (handler, self.system.as_deref_mut())
+    }
+
+    /// Whether keeping it up to date runs no user code: no test, key function or callback.
+    pub fn is_silent(&self) -> bool {
+        !self.calls_user_code && self.groups.is_none() && (self.system.is_some() || !self.reactive)
+    }
+
+    /// Whether one of its events is handed the column's value.
+    pub fn takes_value(&self, column: ColumnId) -> bool {
+        let watchers = self.watchers.iter().map(|watcher| &watcher.handler);
+        let mut handlers = self.enter.iter().chain(&self.exit).chain(watchers);
+        handlers.any(|handler| handler.pinned.iter().any(|pinned| pinned.0 == column))
     }
 
     /// Whether reads show the members. A system keeps them either way.
@@ -130,7 +141,7 @@ pub(crate) struct Queries {
     /// The queries that can match an entity with no components, in the order they were built.
     pub open: Vec<(u64, QueryId)>,
     /// The readers that every column has, for queries that use `only`.
-    pub universal_readers: Vec<Reader>,
+    pub universal_readers: Readers,
     /// Spare lists of slots, so that passes allocate nothing.
     scratch: Vec<Vec<u32>>,
 }
@@ -206,7 +217,7 @@ impl Queries {
     pub(super) fn remove(&mut self, slot: u32) -> Option<(QueryId, QueryState)> {
         let id = self.by_slot.remove(slot)?;
         self.open.retain(|entry| entry.1 != id);
-        self.universal_readers.retain(|reader| reader.query != id);
+        self.universal_readers.remove(id);
         Some((id, self.states.remove(id)?))
     }
 }
@@ -214,14 +225,14 @@ impl Queries {
 impl Index<QueryId> for Queries {
     type Output = QueryState;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, id: QueryId) -> &QueryState {
         &self.states[id]
     }
 }
 
 impl IndexMut<QueryId> for Queries {
-    #[inline]
+    #[inline(always)]
     fn index_mut(&mut self, id: QueryId) -> &mut QueryState {
         &mut self.states[id]
     }

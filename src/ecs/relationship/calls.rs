@@ -155,7 +155,7 @@ impl World {
     fn column_for_link<R: Relationship + Default>(&mut self, source: Entity) -> Result<ColumnId> {
         self.require_alive(source)?;
         let column = self.relationship_column::<R>()?;
-        self.registry[column].declare_default::<R>();
+        self.registry.declare_default::<R>(column);
         Ok(column)
     }
 }

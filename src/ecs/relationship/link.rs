@@ -19,7 +19,7 @@ impl World {
 
     #[inline]
     pub(crate) fn edges_mut(&mut self, column: ColumnId) -> &mut Edges {
-        self.registry[column].edges.as_mut().expect(IS_RELATIONSHIP)
+        self.registry.edges_mut(column).expect(IS_RELATIONSHIP)
     }
 
     pub(crate) fn apply_parent(&mut self, child: Entity, parent: Entity) -> Result {
@@ -101,11 +101,8 @@ impl World {
         if has_effects || !info.hooks.is_empty() {
             self.announce_link(&write, target, manner);
         } else {
-            self.notify(
-                source,
-                column,
-                if first { Change::Added } else { Change::Edges },
-            );
+            let change = if first { Change::Added } else { Change::Edges };
+            self.notify_at_once(source, column, change);
         }
         Ok(())
     }

@@ -3,8 +3,6 @@
 #[cfg(feature = "save")]
 mod transfer;
 
-use std::collections::VecDeque;
-
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
@@ -14,23 +12,30 @@ use super::run::Code;
 use crate::{
     ecs::{
         ErrorKind, World,
-        inject::{Pinned, Visit, pin_for_event},
+        inject::{Letter, Pinned, Unread, pin_for_event},
         query::{Event, Query, QueryId},
     },
     storage::{Entity, Values},
 };
 
-#[derive(Clone, Copy)]
-struct Letter {
-    entity: Entity,
-    event: Event,
-    /// How many of the inbox's pins are this event's.
-    pins: u8,
+const OUTLIVES_RUN: &str = "a running system's destruction should still be queued";
+
+/// Events in order of arrival, and the values that they fixed.
+#[derive(Default)]
+struct Mail {
+    letters: Vec<Letter>,
+    pins: Vec<Pinned>,
+}
+
+impl Mail {
+    fn clear(&mut self, values: &mut Values) {
+        self.letters.clear();
+        unpin(values, self.pins.drain(..));
+    }
 }
 
 pub(crate) struct Inbox {
-    letters: VecDeque<Letter>,
-    pins: VecDeque<Pinned>,
+    mail: Mail,
     /// Entities whose `enter` was skipped as stale, until their `exit` comes.
     skipped: HashSet<Entity>,
     /// The size past which the inbox is folded.
@@ -41,8 +46,7 @@ pub(crate) struct Inbox {
 impl Inbox {
     pub(super) fn new(limit: usize) -> Self {
         Self {
-            letters: VecDeque::new(),
-            pins: VecDeque::new(),
+            mail: Mail::default(),
             skipped: HashSet::default(),
             limit,
             warned: false,
@@ -51,34 +55,29 @@ impl Inbox {
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.letters.is_empty()
+        self.mail.letters.is_empty()
     }
 
     pub fn len(&self) -> usize {
-        self.letters.len()
+        self.mail.letters.len()
     }
 
     pub fn clear(&mut self, values: &mut Values) {
-        self.letters.clear();
+        self.mail.clear(values);
         self.skipped.clear();
-        unpin(values, self.pins.drain(..));
     }
 
     /// Keeps only the events that make up the net effect for each entity.
     #[cold]
     fn fold(&mut self, values: &mut Values) {
-        let keep = net_effect(
-            self.letters
-                .iter()
-                .map(|letter| (letter.entity, letter.event)),
-        );
-        let mut keep = keep.into_iter();
-        let mut pins = std::mem::take(&mut self.pins);
-        self.letters.retain(|letter| {
-            let own = pins.drain(..usize::from(letter.pins));
+        let Mail { letters, pins } = &mut self.mail;
+        let mut keep = net_effect(letters.iter().map(|l| (l.entity, l.event))).into_iter();
+        let mut old_pins = std::mem::take(pins).into_iter();
+        letters.retain(|letter| {
+            let own = old_pins.by_ref().take(usize::from(letter.pins));
             let kept = keep.next() == Some(true);
             if kept {
-                self.pins.extend(own);
+                pins.extend(own);
             } else {
                 unpin(values, own);
             }
@@ -109,42 +108,37 @@ pub(crate) fn net_effect(events: impl Iterator<Item = (Entity, Event)>) -> Vec<b
     keep
 }
 
-#[inline]
+#[inline(always)]
 fn unpin(values: &mut Values, pins: impl Iterator<Item = Pinned>) {
-    pins.filter_map(|pinned| pinned.id)
-        .for_each(|id| values.unpin(id));
+    for id in pins.filter_map(|pinned| pinned.id) {
+        values.unpin(id);
+    }
 }
 
 impl World {
     /// Leaves an event in a system's inbox. Enters and exits go in even without a callback, because
     /// folding and skipping need to know of them.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn post(&mut self, id: QueryId, entity: Entity, event: Event) {
         let (handler, system) = self.queries[id].handler_and_system(event);
         let Some(system) = system.filter(|system| system.enabled) else {
             return;
         };
-        let inbox = &mut system.inbox;
-        let mut pins = handler.map_or(0, |handler| handler.late_pins);
-        (0..pins).for_each(|_| inbox.pins.push_back(Pinned::LATE));
-        for &value in handler.map_or(&[][..], |handler| &handler.pinned) {
-            pin_for_event(
-                &mut self.values,
-                &self.departures,
-                entity.slot(),
-                value,
-                |pinned| {
-                    inbox.pins.push_back(pinned);
-                    pins += 1;
-                },
-            );
+        let mail = &mut system.inbox.mail;
+        let pins_before = mail.pins.len();
+        for _ in 0..handler.map_or(0, |handler| handler.late_pins) {
+            mail.pins.push(Pinned::LATE);
         }
-        inbox.letters.push_back(Letter {
+        for &value in handler.map_or(&[][..], |handler| &handler.pinned) {
+            let (values, slot) = (&mut self.values, entity.slot());
+            pin_for_event(values, &self.departures, slot, value, &mut mail.pins);
+        }
+        mail.letters.push(Letter {
             entity,
             event,
-            pins,
+            pins: (mail.pins.len() - pins_before) as u16,
         });
-        if inbox.letters.len() > inbox.limit {
+        if mail.letters.len() > system.inbox.limit {
             self.fold_inbox(id);
         }
     }
@@ -166,35 +160,44 @@ impl World {
         }
     }
 
-    /// Replays the inbox until it is empty or a callback panics.
+    /// Replays the inbox until it is empty, the system disables itself or a callback panics. The
+    /// world must be deferred, so that no event arrives meanwhile.
     pub(super) fn replay(&mut self, id: QueryId, code: &mut Code) {
-        let mut pins = SmallVec::<[Pinned; 4]>::new();
-        while let Some(system) = self.system_state_mut(id)
-            && let Some(letter) = system.inbox.letters.pop_front()
+        let Some(system) = self.system_state_mut(id).filter(|s| !s.inbox.is_empty()) else {
+            return;
+        };
+        let skips = system.skip_stale_enter && code.enter.is_some();
+        let mut mail = std::mem::take(&mut system.inbox.mail);
+        let mut unread = Unread {
+            letters: &mail.letters,
+            pins: &mail.pins,
+        };
+        while let Some(&letter) = unread.letters.first()
+            && !(self.pipeline.interrupted || self.values.panics.is_due())
         {
-            pins.clear();
-            for _ in 0..letter.pins {
-                pins.extend(system.inbox.pins.pop_front());
+            let pins = unread.pins;
+            match code.callback(letter.event) {
+                _ if skips && self.is_stale(id, letter) => unread.skip(),
+                Some(callback) => callback(self, &mut unread, skips),
+                None => unread.skip(),
             }
-            let skips = system.skip_stale_enter && code.enter.is_some();
-            if !(skips && self.is_stale(id, letter))
-                && let Some(callback) = code.callback(letter.event)
-            {
-                let visit = Visit {
-                    pins: &pins,
-                    ..Visit::of(letter.entity)
-                };
-                callback(self, &visit);
-            }
-            unpin(&mut self.values, pins.iter().copied());
-            if self.values.panics.is_due() {
-                return;
-            }
+            let read = &pins[..pins.len() - unread.pins.len()];
+            unpin(&mut self.values, read.iter().copied());
         }
-        let limit = self.options.inbox_limit;
-        if let Some(system) = self.system_state_mut(id) {
-            system.inbox.limit = limit;
+        let read = (
+            mail.letters.len() - unread.letters.len(),
+            mail.pins.len() - unread.pins.len(),
+        );
+        mail.letters.drain(..read.0);
+        mail.pins.drain(..read.1);
+        if self.pipeline.interrupted {
+            mail.clear(&mut self.values);
         }
+        let limit = self.options.inbox_limit.max(mail.letters.len() * 2);
+        let inbox = &mut self.system_state_mut(id).expect(OUTLIVES_RUN).inbox;
+        mail.letters.append(&mut inbox.mail.letters);
+        mail.pins.append(&mut inbox.mail.pins);
+        (inbox.mail, inbox.limit) = (mail, limit);
     }
 
     /// Whether the event belongs to a stay that had ended before its `enter` could be replayed.

@@ -90,6 +90,10 @@ impl World {
         cell: Cell,
         manner: Manner,
     ) -> Result {
+        if self.is_direct(entity, column) {
+            self.store_cell_directly(entity, column, cell, manner);
+            return Ok(());
+        }
         if self.registry[column].edges.is_some() && !self.holds(entity, column) {
             return self.apply_without_target(entity, column, cell, manner);
         }
@@ -214,7 +218,7 @@ impl World {
 
     #[inline]
     fn unmark(&mut self, entity: Entity, column: ColumnId) {
-        let mark = self.registry[column].marks.get_mut(entity.slot());
+        let mark = self.registry.mark_mut(column, entity.slot());
         if *mark == entity.generation() {
             *mark = 0;
         }
@@ -223,8 +227,11 @@ impl World {
 
 /// Removing.
 impl World {
-    #[inline]
     pub(crate) fn apply_remove(&mut self, entity: Entity, column: ColumnId) -> Result {
+        if self.is_direct(entity, column) {
+            self.remove_directly(entity, column);
+            return Ok(());
+        }
         if !self.is_alive(entity) {
             return Ok(());
         }
@@ -267,7 +274,7 @@ impl World {
         for &alias in &group[1..] {
             self.depart(entity, alias);
         }
-        if let Some(edges) = &mut self.registry[column].edges {
+        if let Some(edges) = self.registry.edges_mut(column) {
             edges.unlink_all(entity.slot());
         }
         let write = self.describe_write(entity, column, WriteKind::Remove, edge);

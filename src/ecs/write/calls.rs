@@ -1,6 +1,6 @@
 //! The calls that add, set, remove and announce a component.
 
-use std::{any::TypeId, panic::Location};
+use std::panic::Location;
 
 use super::{Manner, Op};
 use crate::{
@@ -17,7 +17,9 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn set<T: Component>(&mut self, entity: Entity, value: T) {
-        if self.is_alive(entity) {
+        if let Some(column) = self.direct_column::<T>(entity) {
+            self.set_directly(entity, column, value);
+        } else if self.is_alive(entity) {
             let stored = self.store(entity, value, Manner::Set);
             self.keep_write(stored);
         }
@@ -27,6 +29,10 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn try_set<T: Component>(&mut self, entity: Entity, value: T) -> Result {
+        if let Some(column) = self.direct_column::<T>(entity) {
+            self.set_directly(entity, column, value);
+            return Ok(());
+        }
         self.require_alive(entity)?;
         self.store(entity, value, Manner::Set)
     }
@@ -44,7 +50,12 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn add<T: Component + Default>(&mut self, entity: Entity) {
-        if self.is_alive(entity) {
+        if let Some(column) = self.direct_column::<T>(entity) {
+            self.registry.declare_default::<T>(column);
+            if !self.values.owns(column, entity.slot()) {
+                self.set_directly(entity, column, T::default());
+            }
+        } else if self.is_alive(entity) {
             let added = self.try_add::<T>(entity);
             self.keep_write(added);
         }
@@ -56,7 +67,7 @@ impl World {
     pub fn try_add<T: Component + Default>(&mut self, entity: Entity) -> Result {
         self.require_alive(entity)?;
         let column = self.column::<T>()?;
-        self.registry[column].declare_default::<T>();
+        self.registry.declare_default::<T>(column);
         if !self.is_deferred() && self.values.has(column, entity.slot()) {
             return Ok(());
         }
@@ -144,7 +155,10 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn remove<T: Component>(&mut self, entity: Entity) {
-        if self.is_alive(entity) {
+        if let Some(column) = self.direct_column::<T>(entity) {
+            self.remove_directly(entity, column);
+            self.resume_panic();
+        } else if self.is_alive(entity) {
             let removed = self.try_remove::<T>(entity);
             self.keep_write(removed);
         }
@@ -194,7 +208,7 @@ impl World {
     #[track_caller]
     pub fn try_modified<T: Component>(&mut self, entity: Entity) -> Result {
         self.require_alive(entity)?;
-        let column = self.values.column_of(TypeId::of::<T>());
+        let column = self.values.column_for::<T>();
         let location = Location::caller();
         column.map_or(Ok(()), |column| self.mark(entity, column, location))
     }
@@ -224,14 +238,14 @@ impl World {
         column: ColumnId,
         location: &'static Location<'static>,
     ) -> Result {
-        let mark = self.registry[column].marks.get_mut(entity.slot());
+        let mark = self.registry.mark_mut(column, entity.slot());
         if std::mem::replace(mark, entity.generation()) == entity.generation() {
             return Ok(());
         }
         self.submit_at(entity, Op::Modified(column), location)
     }
 
-    #[inline]
+    #[inline(never)]
     #[track_caller]
     pub(crate) fn store<T: Component>(
         &mut self,

@@ -1,7 +1,6 @@
 //! Editing a value in place.
 
 use std::{
-    any::TypeId,
     fmt,
     ops::{Deref, DerefMut},
     panic::Location,
@@ -152,7 +151,7 @@ type Opened = (ColumnId, Place, Ending);
 impl World {
     #[inline]
     fn open_present<T: Component>(&mut self, entity: Entity) -> Result<Option<Opened>> {
-        let column = self.values.column_of(TypeId::of::<T>());
+        let column = self.values.column_for::<T>();
         column.map_or(Ok(None), |column| self.open(entity, column))
     }
 

@@ -79,7 +79,7 @@ impl Queue {
 impl World {
     /// Whether writes are being queued: in a system, a `for_each`, a [`defer`](Self::defer) block
     /// or a drain.
-    #[inline]
+    #[inline(always)]
     pub fn is_deferred(&self) -> bool {
         self.queue.scopes != 0 || (self.queue.draining && !self.queue.in_effect)
     }

@@ -52,6 +52,7 @@ impl Entities {
             floor: pool.slots.start,
             next: pool.slots.start,
             freed: Bitset::new(),
+            first_freed_word: 0,
             wait_frames: pool.wait_frames,
             waiting: Default::default(),
         });
@@ -59,6 +60,7 @@ impl Entities {
             world: self.world,
             records: Paged::default(),
             listed: Bitset::new(),
+            dying: 0,
             pools: pools.collect(),
             frame: 0,
         }
@@ -89,7 +91,11 @@ impl Entities {
             Some(pool) if wait > 0 && pool.wait_frames > 0 => {
                 pool.waiting.push_back((due, last.slot));
             }
-            _ => self.free(last.slot),
+            Some(pool) => {
+                pool.take_back(last.slot);
+                self.set_life(last.slot, Life::Free);
+            }
+            None => {}
         }
     }
 

@@ -54,7 +54,7 @@ impl Column {
         self.type_id == TypeId::of::<T>()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_pinned(&self, slot: u32) -> bool {
         self.pin_count != 0 && self.pins.get(slot).is_some()
     }
@@ -90,10 +90,18 @@ impl Column {
         value.expect("a located value should still be in its place")
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn touch(&mut self, slot: u32) {
         if let Some(touched) = &mut self.touched {
-            touched.insert(slot);
+            mark(touched, slot);
+        }
+    }
+
+    #[inline(always)]
+    pub fn note_removal(&mut self, slot: u32) {
+        if let Some(touched) = &mut self.touched {
+            mark(touched, slot);
+            mark(&mut self.removed, slot);
         }
     }
 
@@ -121,7 +129,6 @@ impl Column {
     }
 
     /// When the count reaches zero, a displaced value goes home and any other is dropped.
-    #[inline]
     pub fn release(&mut self, cell: Cell, panics: &mut Panics) {
         let count = &mut self.counts[cell.0 as usize];
         *count = count.checked_sub(1).expect("the cell should be held");
@@ -151,13 +158,21 @@ impl Column {
 
     /// # Safety
     /// `value` must be a valid value of this column that nothing will use again.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn drop_value(&self, value: NonNull<u8>, panics: &mut Panics) {
+        if self.home.needs_drop() {
+            // SAFETY: the caller's promise.
+            unsafe { self.run_drop(value, panics) }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::drop_value`].
+    #[inline(never)]
+    unsafe fn run_drop(&self, value: NonNull<u8>, panics: &mut Panics) {
         // SAFETY: the caller's promise.
         let drop = AssertUnwindSafe(|| unsafe { self.home.drop_value(value) });
-        if self.home.needs_drop()
-            && let Err(payload) = panic::catch_unwind(drop)
-        {
+        if let Err(payload) = panic::catch_unwind(drop) {
             panics.hold(payload);
         }
     }
@@ -193,10 +208,7 @@ impl Column {
             // SAFETY: `vacate` handed the value over.
             unsafe { self.copy_aside(value) }
         };
-        if let Some(touched) = &mut self.touched {
-            touched.insert(slot);
-            self.removed.insert(slot);
-        }
+        self.note_removal(slot);
         Some(cell)
     }
 
@@ -231,6 +243,12 @@ impl Column {
         }
         cell
     }
+}
+
+/// Kept out of line, since most columns are not tracked.
+#[inline(never)]
+fn mark(set: &mut Bitset, slot: u32) {
+    set.insert(slot);
 }
 
 impl Drop for Column {

@@ -91,6 +91,23 @@ impl Values {
         Ok(value)
     }
 
+    /// [`Self::lend`] for a slot's own value, in a column that has no other loan.
+    #[inline(always)]
+    pub fn lend_alone(
+        &mut self,
+        column: ColumnId,
+        slot: u32,
+        writable: bool,
+    ) -> Option<NonNull<u8>> {
+        let data = &mut self.columns[column.index()];
+        let value = data.home.get(slot).filter(|_| data.loans == 0)?;
+        if writable {
+            data.touch(slot);
+        }
+        self.push_loan(column, Held::At(Place::Home(slot)), writable);
+        Some(value)
+    }
+
     /// Lends a value for reading, to a callback that may replace or remove it meanwhile.
     pub fn lend_aside(&mut self, column: ColumnId, place: Place) -> Result<NonNull<u8>, Lent> {
         let Place::Home(slot) = place else {
@@ -105,7 +122,7 @@ impl Values {
         Ok(value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_loan(&mut self, column: ColumnId, held: Held, writable: bool) {
         self.columns[column.index()].loans += 1;
         self.loans.stack.push(Loan {
@@ -127,7 +144,7 @@ impl Values {
 
     /// # Safety
     /// No reference made from a loan taken since `mark` may be used again.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn end_loans(&mut self, mark: usize) {
         while self.loans.stack.len() > mark
             && let Some(loan) = self.loans.stack.pop()

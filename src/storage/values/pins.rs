@@ -30,7 +30,7 @@ impl Pins {
         &mut self.pins[id.0.get() as usize - 1]
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, column: ColumnId, place: Place) -> PinId {
         let pin = Pin {
             column,
@@ -61,19 +61,36 @@ impl Pins {
 
 impl Values {
     /// Pins the value that the slot owns or inherits.
-    #[inline]
     pub fn pin(&mut self, column: ColumnId, slot: u32) -> Option<PinId> {
+        let owner = self.columns[column.index()].owner(slot)?;
+        self.pin_own(column, owner)
+    }
+
+    /// Pins the value that the slot owns.
+    #[inline(always)]
+    pub fn pin_own(&mut self, column: ColumnId, slot: u32) -> Option<PinId> {
         let data = &mut self.columns[column.index()];
-        let owner = data.owner(slot)?;
-        let shared = data.pins.get_mut(owner);
+        if !data.home.contains(slot) {
+            return None;
+        }
+        let shared = data.pins.get_mut(slot);
         match *shared {
             Some(id) => self.pins.get_mut(id).holders += 1,
             None => {
-                *shared = Some(self.pins.add(column, Place::Home(owner)));
+                *shared = Some(self.pins.add(column, Place::Home(slot)));
                 data.pin_count += 1;
             }
         }
         *shared
+    }
+
+    /// The slot of the pinned value, while it is attached.
+    #[inline(always)]
+    pub fn pinned_at_home(&self, id: PinId) -> Option<u32> {
+        match self.pins.pins[id.0.get() as usize - 1].place {
+            Place::Home(slot) => Some(slot),
+            Place::Aside(_) => None,
+        }
     }
 
     /// Pins a value that has been removed.
@@ -92,7 +109,7 @@ impl Values {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn unpin(&mut self, id: PinId) {
         let pin = self.pins.get_mut(id);
         pin.holders -= 1;

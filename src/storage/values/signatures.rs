@@ -12,12 +12,12 @@ pub(super) struct Signatures {
 }
 
 impl Signatures {
-    #[inline]
+    #[inline(always)]
     pub fn first_plane(&self, slot: u32) -> u64 {
         self.first.get(slot)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, slot: u32, column: ColumnId) -> bool {
         let word = match (column.0 / WORD_BITS).checked_sub(1) {
             None => self.first.get(slot),
@@ -26,12 +26,12 @@ impl Signatures {
         word & bit(column) != 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, slot: u32, column: ColumnId) {
         *self.word_mut(slot, column) |= bit(column);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, slot: u32, column: ColumnId) {
         *self.word_mut(slot, column) &= !bit(column);
     }
@@ -49,15 +49,31 @@ impl Signatures {
         })
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn first_plane_mut(&mut self, slot: u32) -> &mut u64 {
+        self.first.get_mut(slot)
+    }
+
+    /// Whether the first plane holds all of the slot's columns.
+    #[inline(always)]
+    pub fn is_narrow(&self, slot: u32) -> bool {
+        self.rest.iter().all(|plane| plane.get(slot) == 0)
+    }
+
+    #[inline(always)]
     fn word_mut(&mut self, slot: u32, column: ColumnId) -> &mut u64 {
-        let Some(plane) = (column.0 / WORD_BITS).checked_sub(1) else {
-            return self.first.get_mut(slot);
-        };
-        if plane as usize >= self.rest.len() {
-            self.rest.resize_with(plane as usize + 1, Paged::default);
+        match (column.0 / WORD_BITS).checked_sub(1) {
+            None => self.first.get_mut(slot),
+            Some(plane) => self.later_word_mut(slot, plane as usize),
         }
-        self.rest[plane as usize].get_mut(slot)
+    }
+
+    #[inline(never)]
+    fn later_word_mut(&mut self, slot: u32, plane: usize) -> &mut u64 {
+        if plane >= self.rest.len() {
+            self.rest.resize_with(plane + 1, Paged::default);
+        }
+        self.rest[plane].get_mut(slot)
     }
 }
 

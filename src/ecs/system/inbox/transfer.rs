@@ -20,14 +20,14 @@ pub(crate) struct WaitingEvent<V> {
     pub values: Vec<(ColumnId, Option<V>)>,
 }
 
-/// `None` if the query has no such watcher.
-fn pinned_columns(query: &QueryState, event: Event) -> Option<&[(ColumnId, bool)]> {
+/// How many pins fix nothing, and the columns of the rest. `None` if there is no such watcher.
+fn pinned_columns(query: &QueryState, event: Event) -> Option<(usize, &[(ColumnId, bool)])> {
     let handler = match event {
         Event::Enter => query.enter.as_ref(),
         Event::Exit => query.exit.as_ref(),
         Event::Update(index) => Some(&query.watchers.get(usize::from(index))?.handler),
     };
-    Some(handler.map_or(&[], |handler| &handler.pinned))
+    Some(handler.map_or((0, &[]), |h| (usize::from(h.late_pins), &h.pinned)))
 }
 
 impl World {
@@ -35,10 +35,11 @@ impl World {
         let Some(system) = self.system_state(id) else {
             return Vec::new();
         };
-        let mut pins = system.inbox.pins.iter();
+        let mut pins = system.inbox.mail.pins.iter();
         let describe = |&Letter { entity, event, .. }: &Letter| {
             let mut values = Vec::new();
-            let columns = pinned_columns(&self.queries[id], event).unwrap_or_default();
+            let (late, columns) = pinned_columns(&self.queries[id], event).unwrap_or_default();
+            pins.by_ref().take(late).for_each(drop);
             for &(column, is_interface) in columns {
                 let pinned = pins.next().copied().unwrap_or_default();
                 if is_interface {
@@ -58,14 +59,14 @@ impl World {
                 values,
             }
         };
-        system.inbox.letters.iter().map(describe).collect()
+        system.inbox.mail.letters.iter().map(describe).collect()
     }
 
     /// Adds an event to the inbox of an enabled system, if it takes that kind.
     pub(crate) fn repost(&mut self, id: QueryId, waiting: WaitingEvent<Boxed>) {
         let (entity, event) = (waiting.entity, waiting.event);
         let query = &self.queries[id];
-        let Some(columns) = pinned_columns(query, event).filter(|_| query.reactive) else {
+        let Some((late, columns)) = pinned_columns(query, event).filter(|_| query.reactive) else {
             return;
         };
         let stated: Vec<_> = waiting.values.iter().map(|entry| entry.0).collect();
@@ -77,26 +78,24 @@ impl World {
                 value: Departed::Own(value.stage(&mut self.values, column)),
             }));
         }
-        let mut pins = Vec::<Pinned>::new();
+        let mut pins = vec![Pinned::LATE; late];
         for &pinned in columns {
             // Slot 0 has no values of its own, so only the staged ones are found there.
             let is_current = self.entities.is_alive(entity) && !stated.contains(&pinned.0);
             let slot = if is_current { entity.slot() } else { 0 };
-            pin_for_event(&mut self.values, &departures, slot, pinned, |p| {
-                pins.push(p)
-            });
+            pin_for_event(&mut self.values, &departures, slot, pinned, &mut pins);
         }
         let mark = self.departures.len();
         self.departures.extend(departures);
         self.end_departures(mark);
         match self.system_state_mut(id).filter(|system| system.enabled) {
             Some(system) => {
-                system.inbox.letters.push_back(Letter {
+                system.inbox.mail.letters.push(Letter {
                     entity,
                     event,
-                    pins: pins.len() as u8,
+                    pins: pins.len() as u16,
                 });
-                system.inbox.pins.extend(pins);
+                system.inbox.mail.pins.extend(pins);
             }
             None => super::unpin(&mut self.values, pins.into_iter()),
         }

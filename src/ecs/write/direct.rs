@@ -1,0 +1,76 @@
+//! The short way for the commonest write: to a plain component of a live entity.
+//!
+//! It has the same effect as [`apply`](super::apply), less the steps that have nothing to do.
+
+use super::Manner;
+use crate::{
+    ecs::{Component, World, query::Change},
+    storage::{Cell, ColumnId, Entity},
+};
+
+impl World {
+    /// Whether a write needs only to change the value and tell the readers.
+    #[inline(always)]
+    pub(super) fn is_direct(&self, entity: Entity, column: ColumnId) -> bool {
+        self.registry[column].is_plain()
+            && self.values.is_at_rest(column)
+            && self.entities.is_live(entity)
+    }
+
+    /// `T`'s column, if a write to it is [direct](Self::is_direct) and need not be queued.
+    #[inline(always)]
+    pub(super) fn direct_column<T: Component>(&self, entity: Entity) -> Option<ColumnId> {
+        if self.is_deferred() {
+            return None;
+        }
+        let column = self.values.column_for::<T>()?;
+        self.is_direct(entity, column).then_some(column)
+    }
+
+    #[inline]
+    pub(super) fn set_directly<T: Component>(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        value: T,
+    ) {
+        // The old value is dropped last, so that a panic in its `Drop` costs no event.
+        match self.values.put(column, entity.slot(), value) {
+            None => self.notify_at_once(entity, column, Change::Added),
+            Some(old) => {
+                self.notify_at_once(entity, column, Change::Set);
+                if std::mem::needs_drop::<T>() {
+                    self.guarded(|_| drop(old));
+                }
+            }
+        }
+        self.resume_panic();
+    }
+
+    #[inline(always)]
+    pub(super) fn store_cell_directly(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        cell: Cell,
+        manner: Manner,
+    ) {
+        let change = match (self.values.owns(column, entity.slot()), manner) {
+            (false, _) => Change::Added,
+            (true, Manner::Set) => Change::Set,
+            (true, Manner::Add) => return self.values.release(column, cell),
+        };
+        self.values.put_cell(column, entity.slot(), cell);
+        self.notify_at_once(entity, column, change);
+    }
+
+    #[inline]
+    pub(super) fn remove_directly(&mut self, entity: Entity, column: ColumnId) {
+        if self.registry[column].readers.need_removed_value() {
+            self.detach(entity, column);
+        } else if self.values.owns(column, entity.slot()) {
+            self.values.discard(column, entity.slot());
+            self.notify_at_once(entity, column, Change::Removed);
+        }
+    }
+}
