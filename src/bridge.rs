@@ -33,7 +33,9 @@ pub use self::{
         Entered, Exited, Inbox, InboxEvent, InboxEventKind, InboxFilter, Several, Updated, Watched,
     },
     inspect::{GraphFormat, Inspect},
-    mirror::{BundleFn, Flow, FromBevyFn, MirrorFlow, ToBevyFn, Uncompared},
+    mirror::{
+        BundleFn, Flow, FromBevyFn, MirrorFlow, ToBevyFn, TwinSources, TwinTargets, Uncompared,
+    },
     plugin::VecsPlugin,
     prefab::{PrefabSlots, PrefabSource},
     twin::{Adopt, Twin},

@@ -1,12 +1,12 @@
 use std::marker::PhantomData;
 
 use bevy_app::App;
-use bevy_ecs::{component::Mutable, prelude::*};
+use bevy_ecs::{component::Mutable, prelude::*, relationship::Relationship};
 use disqualified::ShortName;
 
 use super::{
-    BundleFn, FromBevyFn, InboxFilter, MirrorFlow, ToBevyFn, VecsWorld, Watched, backlog, frame,
-    inbox, log,
+    BundleFn, Flow, FromBevyFn, InboxFilter, MirrorFlow, ToBevyFn, VecsWorld, Watched, backlog,
+    frame, inbox, log,
     mirror::{self, Copied, Projected},
     sync,
 };
@@ -134,6 +134,65 @@ pub trait VecsAppExt: sealed::Sealed {
         V: vecs::Component,
         B: Bundle;
 
+    /// Mirrors the [world-wide](vecs::World::global) `T`, such as a singleton, with the Bevy resource
+    /// `T`. Inserting, changing and removing it all cross.
+    ///
+    /// ```
+    /// # use bevy_app::App;
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_vecs::prelude::*;
+    /// #[derive(Resource, Clone, PartialEq)]
+    /// struct Gravity(f32);
+    ///
+    /// let mut app = App::new();
+    /// app.add_plugins(VecsPlugin)
+    ///     .insert_resource(Gravity(9.8))
+    ///     .mirror_resource::<Gravity>(Flow::FromBevy)
+    ///     .update();
+    /// assert!(app.world().resource::<VecsWorld>().global() == Some(&Gravity(9.8)));
+    /// ```
+    fn mirror_resource<T>(&mut self, flow: impl MirrorFlow<T>) -> &mut Self
+    where
+        T: Resource<Mutability = Mutable> + Clone;
+
+    /// Mirrors a one-target relationship with Bevy's `ChildOf`, both ways, so that transforms
+    /// propagate along it.
+    ///
+    /// It is [`mirror_relationship`](Self::mirror_relationship) for that pair. [`vecs::ChildOf`]
+    /// suits a game in which what owns an entity also carries it. Otherwise use a relationship of
+    /// your own:
+    ///
+    /// ```
+    /// # use bevy_app::App;
+    /// # use bevy_vecs::prelude::*;
+    /// #[derive(Default)]
+    /// struct DrawnIn;
+    /// impl vecs::Relationship for DrawnIn {}
+    ///
+    /// App::new().add_plugins(VecsPlugin).mirror_hierarchy::<DrawnIn>();
+    /// ```
+    fn mirror_hierarchy<R: vecs::Relationship + Default>(&mut self) -> &mut Self {
+        self.mirror_relationship::<R, ChildOf>(Flow::BothWays)
+    }
+
+    /// Mirrors the edges of the one-target relationship `R` with those of Bevy's `B`. Both ends of
+    /// an edge get twins.
+    ///
+    /// `R`'s [policy](vecs::OnDeleteTarget) decides who dies with a target, whichever side ends it.
+    /// An edge from Bevy that vecs refuses is reported and undone. An edge to a Bevy entity that is
+    /// no twin counts as none in vecs, and is left alone.
+    ///
+    /// # Panics
+    /// If `R` has many targets.
+    fn mirror_relationship<R, B>(&mut self, flow: Flow) -> &mut Self
+    where
+        R: vecs::Relationship + Default,
+        B: Relationship;
+
+    /// Shows a relationship with any number of targets on twins, as the read-only lists
+    /// [`TwinTargets<R>`](super::TwinTargets) and [`TwinSources<R>`](super::TwinSources).
+    fn mirror_targets<R: vecs::Relationship>(&mut self) -> &mut Self;
+
     /// Lets Bevy win when both sides have written the vecs type `V`, or what it is mirrored with,
     /// between two syncs.
     ///
@@ -247,6 +306,28 @@ impl VecsAppExt for App {
         B: Bundle,
     {
         mirror::bundle(self.world_mut(), build);
+        self
+    }
+
+    fn mirror_resource<T>(&mut self, flow: impl MirrorFlow<T>) -> &mut Self
+    where
+        T: Resource<Mutability = Mutable> + Clone,
+    {
+        mirror::resource(self.world_mut(), flow.flow(), flow.same());
+        self
+    }
+
+    fn mirror_relationship<R, B>(&mut self, flow: Flow) -> &mut Self
+    where
+        R: vecs::Relationship + Default,
+        B: Relationship,
+    {
+        mirror::edges::<R, B>(self.world_mut(), flow);
+        self
+    }
+
+    fn mirror_targets<R: vecs::Relationship>(&mut self) -> &mut Self {
+        mirror::lists::<R>(self.world_mut());
         self
     }
 

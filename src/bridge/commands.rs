@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 
-use super::{PrefabSource, Twin, VecsWorld, prefab};
+use super::{BevyAccess, PrefabSource, Twin, VecsWorld, prefab, twin::Journal};
 use crate::vecs::{self, Outcome};
 
 /// Queues writes to the vecs world, for a system or observer that does not take
@@ -93,22 +93,26 @@ impl VecsEntityCommandsExt for EntityCommands<'_> {
     ) -> &mut Self {
         let twin = self.id();
         self.commands().queue(move |bevy: &mut World| {
-            let Ok(entity) = bevy.get_entity(twin).map(|e| e.get().map(Twin::entity)) else {
-                return;
-            };
-            run(bevy, |world| match entity {
-                Some(entity) => write(world, entity).into_result(),
-                None => {
+            run(bevy, move |world| {
+                let Ok(found) = world.bevy()?.get_entity(twin) else {
+                    return Ok(());
+                };
+                let Some(entity) = found.get().map(Twin::entity) else {
                     let missing = format!("vecs entity for Bevy's {twin}, which is not a twin");
-                    Err(vecs::ErrorKind::NotFound(missing).into())
-                }
+                    return Err(vecs::ErrorKind::NotFound(missing).into());
+                };
+                write(world, entity).into_result()
             });
         });
         self
     }
 }
 
-fn run(bevy: &mut World, write: impl FnOnce(&mut vecs::World) -> vecs::Result) {
+fn run(bevy: &mut World, write: impl FnOnce(&mut vecs::World) -> vecs::Result + Send + 'static) {
+    if VecsWorld::peek(bevy).is_none() {
+        let retry = |bevy: &mut World| run(bevy, write);
+        return Journal::of(bevy).writes.push(retry);
+    }
     VecsWorld::lend(bevy, |world| {
         if let Err(error) = write(world) {
             world.report(error);

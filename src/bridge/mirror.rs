@@ -2,23 +2,33 @@
 
 mod bundle;
 mod claims;
+mod edges;
 mod from_bevy;
+mod lists;
 mod name;
-mod notes;
+mod removals;
+mod resource;
 mod to_bevy;
 
 use bevy_ecs::{
-    entity_disabling::DefaultQueryFilters, prelude::*, query::QueryData, world::DeferredWorld,
+    component::ComponentId, entity_disabling::DefaultQueryFilters, prelude::*, query::QueryData,
+    resource::IsResource, world::DeferredWorld,
 };
+use disqualified::ShortName;
 
+pub use self::lists::{TwinSources, TwinTargets};
 pub(super) use self::{
     bundle::bundle,
     claims::{Claims, Share},
+    edges::edges,
     from_bevy::from_bevy,
+    lists::lists,
     name::names,
+    resource::resource,
     to_bevy::{Copied, Projected, to_bevy},
 };
 use super::world::resource_mut;
+use crate::{storage::Flag, vecs};
 
 /// Which way a mirror's writes go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +101,10 @@ pub(super) mod sealed {
         /// `None` if the type is not compared.
         const SAME: Option<Same<T>>;
         fn flow(&self) -> super::Flow;
+
+        fn same(&self) -> Option<Same<T>> {
+            Self::SAME
+        }
     }
 
     pub trait ToBevyFn<V, B>: Send + Sync + 'static {
@@ -222,4 +236,26 @@ fn query_all<D: QueryData>(bevy: &mut World) -> QueryState<D> {
     let query = bevy.query();
     filters.and_then(|filters| swap(bevy, filters));
     query
+}
+
+/// Whether the entity is a component, query, system, phase or module. Its edges are not mirrored.
+fn is_machinery(world: &vecs::World, entity: vecs::Entity) -> bool {
+    world.entities.has_flag(entity.slot(), Flag::Key)
+        || world.has::<vecs::Query>(entity)
+        || world.has::<vecs::System>(entity)
+        || world.has::<vecs::Phase>(entity)
+        || world.modules.contains(entity)
+}
+
+/// Registers a component for twins. Bevy's resources are components too, but belong on no twin.
+fn register_for_twins<B: Component>(bevy: &mut World) -> ComponentId {
+    let component = bevy.register_component::<B>();
+    let marker = bevy.register_component::<IsResource>();
+    let required = bevy.get_required_components_by_id(component);
+    assert!(
+        !required.is_some_and(|required| required.iter_ids().any(|id| id == marker)),
+        "`{}` is a Bevy resource; mirror it with `mirror_resource`",
+        ShortName::of::<B>(),
+    );
+    component
 }

@@ -142,6 +142,7 @@ impl Syncer {
 
     fn pull(&mut self, bevy: &mut World) {
         twin::adopt_waiting(bevy);
+        Journal::replay_writes(bevy);
         close_forgotten_scopes(bevy);
         let doomed = &mut self.entities;
         doomed.clear();
@@ -196,6 +197,7 @@ impl Syncer {
             self.mirrors.iter_mut().map(|m| m.export(&mut sides)).sum()
         });
         bevy.increment_change_tick();
+        self.watches.cut.clear();
         count(bevy, exported);
 
         let mut changes = Changes {

@@ -4,12 +4,16 @@
 
 mod table;
 
-use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
+use bevy_ecs::{
+    lifecycle::HookContext,
+    prelude::*,
+    world::{CommandQueue, DeferredWorld},
+};
 
 pub(crate) use self::table::{Link, Twins};
 use super::{
     VecsWorld,
-    world::{Host, resource_mut},
+    world::{Host, NEEDS_PLUGIN, resource_mut},
 };
 use crate::vecs;
 
@@ -40,8 +44,10 @@ pub struct Adopt;
 
 /// What Bevy has done to twins since the last sync. It is a resource of its own because hooks run
 /// even while `VecsWorld` is scoped out.
-#[derive(Resource, Default)]
+#[derive(Resource)]
 pub(super) struct Journal {
+    /// Queued writes to the vecs world whose turn came while it was scoped out.
+    pub writes: CommandQueue,
     adoptions: Vec<Entity>,
     losses: Vec<Loss>,
     /// The twin that the bridge itself is despawning.
@@ -54,13 +60,31 @@ struct Loss {
     despawned: bool,
 }
 
+impl Default for Journal {
+    fn default() -> Self {
+        Self {
+            writes: CommandQueue::silent(),
+            adoptions: Vec::new(),
+            losses: Vec::new(),
+            despawning: None,
+        }
+    }
+}
+
 impl Journal {
     pub fn of(bevy: &mut World) -> &mut Self {
-        resource_mut(bevy).expect("the plugin should have made the journal")
+        resource_mut(bevy).expect(NEEDS_PLUGIN)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.adoptions.is_empty() && self.losses.is_empty()
+        self.adoptions.is_empty() && self.losses.is_empty() && self.writes.is_empty()
+    }
+
+    pub fn replay_writes(bevy: &mut World) {
+        let writes = &mut Self::of(bevy).writes;
+        if !writes.is_empty() {
+            std::mem::replace(writes, CommandQueue::silent()).apply(bevy);
+        }
     }
 }
 
@@ -164,6 +188,12 @@ pub(crate) fn insert(
     }
 }
 
+/// The vecs entity, alive or not, whose twin this is.
+pub(crate) fn entity_of(bevy: &World, world: &vecs::World, twin: Entity) -> Option<vecs::Entity> {
+    let entity = bevy.get::<Twin>(twin)?.0;
+    (Host::of(world).twins.get(entity) == Some(twin)).then_some(entity)
+}
+
 /// The entity's twin, if it has one that is spawned.
 #[inline]
 pub(crate) fn get_mut(bevy: &mut World, entity: vecs::Entity) -> Option<EntityWorldMut<'_>> {
@@ -236,10 +266,8 @@ pub(super) fn despawn(bevy: &mut World, entity: vecs::Entity) {
     let Some(twin) = Host::of_mut(VecsWorld::of(bevy)).twins.remove(entity) else {
         return;
     };
-    Journal::of(bevy).despawning = Some(twin);
-    if let Ok(twin) = bevy.get_entity_mut(twin)
-        && twin.get() == Some(&Twin(entity))
-    {
-        twin.despawn();
+    if bevy.get(twin) == Some(&Twin(entity)) {
+        Journal::of(bevy).despawning = Some(twin);
+        bevy.despawn(twin);
     }
 }

@@ -1,8 +1,8 @@
 //! Building a Bevy bundle from a vecs component.
 
-use bevy_ecs::{component::ComponentId, prelude::*, world::DeferredWorld};
+use bevy_ecs::{change_detection::Tick, component::ComponentId, prelude::*, world::DeferredWorld};
 
-use super::{claims::Share, sealed::BundleFn};
+use super::{claims::Share, removals::Removals, sealed::BundleFn};
 use crate::{
     bridge::{
         VecsWorld,
@@ -85,23 +85,24 @@ impl<V: vecs::Component, B: Bundle, F: BundleFn<V, B>> Mirror for Built<V, B, F>
     }
 
     fn apply(&mut self, step: Step, changes: &mut Changes) {
+        let components = &changes.watches[self.watch].writes;
         match step {
             Step::Remove => {
                 for &(_, twin) in &self.removals {
-                    if let Ok(mut twin) = changes.bevy.get_entity_mut(twin) {
-                        twin.remove::<B>();
-                    }
+                    Removals::remove_unnoted::<B>(changes.bevy, twin, components);
                 }
             }
             Step::Insert => {
                 for (entity, bundle) in self.insertions.drain(..) {
-                    twin::insert(changes.bevy, entity, bundle);
+                    if let Some(twin) = twin::insert(changes.bevy, entity, bundle) {
+                        sign(changes.bevy, twin, components, changes.own_tick);
+                    }
                 }
             }
             Step::Relate if self.removals.is_empty() => {}
             // A removal may have taken a component that another bundle has too. Rebuild that one.
             Step::Relate => {
-                let removed = changes.watches[self.watch].writes.clone();
+                let removed = components.clone();
                 for (entity, twin) in self.removals.drain(..) {
                     for watch in changes.watches.iter_mut() {
                         if watch.shown.contains(entity.slot())
@@ -119,4 +120,15 @@ impl<V: vecs::Component, B: Bundle, F: BundleFn<V, B>> Mirror for Built<V, B, F>
 
 fn has_all(bevy: &World, twin: Entity, components: &[ComponentId]) -> bool {
     (bevy.get_entity(twin)).is_ok_and(|twin| components.iter().all(|&id| twin.contains_id(id)))
+}
+
+/// Marks the components that a mirror from Bevy reads as the bridge's own write.
+fn sign(bevy: &mut World, twin: Entity, components: &[ComponentId], own_tick: Tick) {
+    for &component in components {
+        if Removals::is_observed(bevy, component)
+            && let Some(mut value) = bevy.get_mut_by_id(twin, component)
+        {
+            value.set_last_changed(own_tick);
+        }
+    }
 }

@@ -1,8 +1,8 @@
 //! Setting vecs components from one Bevy component.
 
-use bevy_ecs::{change_detection::Tick, prelude::*, world::DeferredWorld};
+use bevy_ecs::{change_detection::Tick, component::ComponentId, prelude::*};
 
-use super::{notes::Notes, query_all, sealed::Same};
+use super::{query_all, register_for_twins, removals::Removals, sealed::Same};
 use crate::{
     bridge::{
         Twin, VecsWorld,
@@ -12,9 +12,6 @@ use crate::{
     vecs,
 };
 
-/// The twins that have lost their `B`. `RemovedComponents` would forget them after a frame.
-pub(super) type Removals<B> = Notes<B, Entity>;
-
 pub(crate) fn from_bevy<B, V, F>(bevy: &mut World, read: F, same: Option<Same<V>>)
 where
     B: Component,
@@ -22,19 +19,20 @@ where
     F: Fn(&B) -> V + Send + Sync + 'static,
 {
     let route = Route {
-        from: bevy.register_component::<B>(),
+        from: register_for_twins::<B>(bevy),
         to: VecsWorld::of(bevy).column_without_entity::<V>(),
     };
     sync::configure(bevy, |bevy, syncer| {
         syncer.claims.write_vecs::<B, V>(route.from);
         let origin = syncer.find_or_add(|| {
-            bevy.insert_resource(Removals::<B>::new());
-            bevy.add_observer(note_removal::<B>);
+            Removals::observe::<B>(bevy);
             Origin::<B> {
+                component: route.from,
                 sinks: Vec::new(),
                 query: query_all(bevy),
                 last_read: Tick::default(),
                 found: Vec::new(),
+                removals: Vec::new(),
             }
         });
         origin.sinks.push(Box::new(Column {
@@ -45,13 +43,6 @@ where
             writes: Vec::new(),
         }));
     });
-}
-
-fn note_removal<B: Component>(removal: On<Remove<B>>, mut bevy: DeferredWorld) {
-    let (twin, is_despawn) = (removal.entity, removal.trigger().new_archetype.is_none());
-    if !is_despawn && bevy.get::<Twin>(twin).is_some() {
-        bevy.resource_mut::<Removals<B>>().take(twin, twin);
-    }
 }
 
 /// Why a twin is looked at. Of several causes, the first counts.
@@ -70,10 +61,12 @@ type Found = (vecs::Entity, Cause, Entity);
 
 /// A Bevy component with all that reads it, so that it is searched for changes once.
 struct Origin<B: Component> {
+    component: ComponentId,
     sinks: Vec<Box<dyn Sink<B>>>,
     query: QueryState<(Entity, &'static Twin, Ref<'static, B>)>,
     last_read: Tick,
     found: Vec<Found>,
+    removals: Vec<Entity>,
 }
 
 impl<B: Component> Mirror for Origin<B> {
@@ -103,7 +96,8 @@ impl<B: Component> Mirror for Origin<B> {
                     .map(|twin| (entity, Cause::BevyWrite, twin)),
             );
         }
-        while let Some(twin) = Removals::<B>::of(sides.bevy).pop() {
+        Removals::take(sides.bevy, self.component, &mut self.removals);
+        for twin in self.removals.drain(..) {
             let link = sides.bevy.get::<Twin>(twin);
             found.extend(link.map(|link| (link.entity(), Cause::Removal, twin)));
         }

@@ -8,7 +8,9 @@ use bevy_ecs::{
     prelude::*,
 };
 
-use super::{claims::Share, from_bevy::Removals, query_all, sealed, sealed::Same};
+use super::{
+    claims::Share, query_all, register_for_twins, removals::Removals, sealed, sealed::Same,
+};
 use crate::{
     bridge::{
         Twin, VecsWorld,
@@ -92,7 +94,7 @@ where
     B: Component<Mutability = Mutable>,
     W: Writer<V, B>,
 {
-    let component = bevy.register_component::<B>();
+    let component = register_for_twins::<B>(bevy);
     sync::configure(bevy, |bevy, syncer| {
         syncer.claims.write_bevy::<V, B>(&[component], W::SHARE);
         let world = VecsWorld::of(bevy);
@@ -262,15 +264,13 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
                         bevy.entity_mut(twin).insert(blank());
                         sign::<B>(bevy, twin, own_tick, |_| true);
                     } else {
-                        Removals::<B>::unnoted(bevy, twin, |twin| {
-                            twin.remove::<B>();
-                        });
+                        Removals::remove_unnoted::<B>(bevy, twin, &[self.component]);
                     }
                 }
             }
             Step::Insert if self.insertions.is_empty() => {}
             Step::Insert => {
-                let is_read_back = bevy.contains_resource::<Removals<B>>();
+                let is_read_back = Removals::is_observed(bevy, self.component);
                 let compare = self.compare.filter(|_| is_read_back);
                 for (entity, value) in self.insertions.drain(..) {
                     let sent = compare.map(|(same, clone)| (same, clone(&value)));

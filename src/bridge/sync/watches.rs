@@ -70,6 +70,8 @@ pub(crate) struct Watches {
     pub yielding: Vec<ColumnId>,
     /// Destroyed entities whose twins are still to be despawned.
     pub destroyed: Vec<vecs::Entity>,
+    /// The entities whose links were cut since the last export.
+    pub cut: Vec<vecs::Entity>,
     drained: Bitset,
 }
 
@@ -101,7 +103,9 @@ impl Watches {
     }
 
     pub fn is_clean(&self) -> bool {
-        self.destroyed.is_empty() && self.watches.iter().all(|watch| watch.dirty.is_empty())
+        self.destroyed.is_empty()
+            && self.cut.is_empty()
+            && self.watches.iter().all(|watch| watch.dirty.is_empty())
     }
 
     /// Takes in what the world has recorded since the last call.
@@ -126,7 +130,7 @@ impl Watches {
                 watch.shown.remove(entity.slot());
             }
         }
-        Host::of_mut(world).twins.cut.clear();
+        self.cut.append(&mut Host::of_mut(world).twins.cut);
         self.destroyed.append(&mut world.destroyed);
     }
 

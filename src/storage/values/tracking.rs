@@ -45,6 +45,13 @@ impl Values {
         }
     }
 
+    /// Whether the slot's value has been written or removed since the last drain.
+    pub fn is_written(&self, column: ColumnId, slot: u32) -> bool {
+        let column = &self.columns[column.index()];
+        let is_touched = column.touched.as_ref().is_some_and(|t| t.contains(slot));
+        is_touched && (column.home.contains(slot) || column.removed.contains(slot))
+    }
+
     /// Takes back a touch. If the slot `may_lend` its value, its heirs are touched in its place.
     pub fn untouch(&mut self, column: ColumnId, slot: u32, may_lend: bool) {
         let column = &mut self.columns[column.index()];
