@@ -7,15 +7,9 @@ use bevy_vecs::vecs::{
 
 use crate::support::*;
 
-trait Counter {
-    fn count(&self) -> i32;
-}
+trait Counter {}
 
-impl Counter for Num {
-    fn count(&self) -> i32 {
-        self.0
-    }
-}
+impl Counter for Num {}
 
 /// A world in which `Num` is inheritable and a `Counter`, and `Link` has many targets.
 fn rich_world() -> Box<World> {

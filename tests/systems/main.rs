@@ -2,6 +2,7 @@
 
 mod borrowing;
 mod cadence;
+mod compile_fail;
 mod deferral;
 mod definition;
 mod disabling;
