@@ -8,4 +8,7 @@ macro_rules! pages {
     )*};
 }
 
-pages! {}
+pages! {
+    inboxes: "docs/inboxes.md",
+    inspecting: "docs/inspecting.md",
+}
