@@ -17,6 +17,7 @@ mod prefab;
 #[cfg(feature = "state")]
 mod scene;
 mod sync;
+mod threads;
 mod twin;
 mod world;
 

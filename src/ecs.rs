@@ -35,7 +35,7 @@ pub use self::{
     inherit::{IsA, OnInstantiate},
     inject::{
         Callback, Cloned, Comparison, Down, Dyn, DynMut, Inject, Iter, KeyFunction, Outcome,
-        Parent, Reaction, ReadOnly, Target, Targets,
+        ParCallback, Parent, Reaction, ReadOnly, Target, Targets, Worker,
     },
     module::{IntoModule, Module},
     options::{IdPool, WorldOptions},

@@ -39,6 +39,7 @@ pub struct VecsWorld(Option<Box<vecs::World>>);
 
 impl VecsWorld {
     pub(super) fn new(mut world: Box<vecs::World>) -> Self {
+        world.threads = Some(super::threads::run_on_pool);
         world.host = Some(Box::new(Host {
             bevy: World::new(),
             is_lent: false,

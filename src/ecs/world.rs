@@ -4,6 +4,7 @@ use super::{
     Error, WorldOptions,
     component::Registry,
     entity::{Names, Recipes, Teardown},
+    inject::Threads,
     module::Modules,
     pipeline::Pipeline,
     query::Queries,
@@ -63,6 +64,8 @@ pub struct World<Unsized: ?Sized = [()]> {
     /// The parent of new entities; see [`World::scope`].
     pub(crate) scope: Option<Entity>,
     pub(crate) options: WorldOptions,
+    /// The threads that the program around the world lends to `par_each`.
+    pub(crate) threads: Option<Threads>,
     /// What the program around the world lends to its callbacks.
     pub(crate) host: Option<Box<dyn Any + Send + Sync>>,
     /// The [followed](World::follow) entities that were destroyed since the host last took them.
@@ -100,6 +103,7 @@ impl World {
             departures: Vec::new(),
             scope: None,
             options,
+            threads: None,
             host: None,
             destroyed: Vec::new(),
             _unsized: [(); 0],

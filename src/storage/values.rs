@@ -397,6 +397,12 @@ impl Values {
         self.columns[column.index()].touch(slot);
     }
 
+    /// Touches those of a word's slots `bits` that own a value.
+    #[inline]
+    pub fn touch_present(&mut self, column: ColumnId, word: u32, bits: u64) {
+        self.touch_word(column, word, bits & self.page(column, word).0);
+    }
+
     #[inline]
     pub fn touch_word(&mut self, column: ColumnId, word: u32, bits: u64) {
         if let Some(touched) = &mut self.columns[column.index()].touched {

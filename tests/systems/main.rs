@@ -12,5 +12,7 @@ mod inbox;
 mod inspection;
 mod model;
 mod panics;
+mod parallel;
+mod short_ways;
 mod soundness;
 mod support;

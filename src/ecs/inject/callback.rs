@@ -7,7 +7,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Inject, ReadOnly};
+use super::{Inject, ReadOnly, Worker};
 use crate::{
     ecs::{Result, World},
     storage::Entity,
@@ -75,6 +75,59 @@ pub trait Reaction<Marker>: sealed::Sealed<Marker> + Send + Sync + 'static {
 
     #[doc(hidden)]
     fn react(&self, world: &mut World, entity: Entity, item: Item<'_, Self::Inject>) -> Result;
+}
+
+/// A function that [`par_each`](crate::vecs::SystemBuilder::par_each) calls for an entity, on any
+/// thread. With `Q` an [injection](Inject), it takes one of these and returns an [`Outcome`]:
+///
+/// - `(worker: &mut Worker, entity: Entity, values: Q)`
+/// - `(values: Q)`
+#[diagnostic::on_unimplemented(
+    message = "this is not a callback for `par_each`",
+    label = "expected `|worker: &mut Worker, entity, values: (&A, &mut B)|` or `|values: &mut A|`",
+    note = "it runs on several threads, so it must be `Fn` and takes a `Worker` in place of the world"
+)]
+pub trait ParCallback<Marker>: sealed::Sealed<Marker> + Send + Sync + 'static {
+    /// What the callback is handed.
+    type Inject: Inject + 'static;
+
+    #[doc(hidden)]
+    fn call(&self, worker: &mut Worker<'_>, entity: Entity, item: Item<'_, Self::Inject>)
+    -> Result;
+}
+
+impl<Q, R, F> sealed::Sealed<(Worker<'static>, Q, R)> for F {}
+impl<Q: Inject + 'static, R: Outcome, F> ParCallback<(Worker<'static>, Q, R)> for F
+where
+    for<'f, 'a> &'f F:
+        Fn(&mut Worker<'_>, Entity, Q) -> R + Fn(&mut Worker<'_>, Entity, Item<'a, Q>) -> R,
+    F: Send + Sync + 'static,
+{
+    type Inject = Q;
+
+    #[inline(always)]
+    fn call(&self, worker: &mut Worker<'_>, entity: Entity, item: Item<'_, Q>) -> Result {
+        #[inline(always)]
+        fn pick<I, R, F: Fn(&mut Worker<'_>, Entity, I) -> R>(
+            f: F,
+        ) -> impl Fn(&mut Worker<'_>, Entity, I) -> R {
+            f
+        }
+        pick::<Item<'_, Q>, R, _>(self)(worker, entity, item).into_result()
+    }
+}
+
+impl<Q: Inject + 'static, R: Outcome, F> ParCallback<fn(Q) -> R> for F
+where
+    for<'f, 'a> &'f F: Fn(Q) -> R + Fn(Item<'a, Q>) -> R,
+    F: Send + Sync + 'static,
+{
+    type Inject = Q;
+
+    #[inline(always)]
+    fn call(&self, _: &mut Worker<'_>, _: Entity, item: Item<'_, Q>) -> Result {
+        call_alone::<Item<'_, Q>, R>(self, item).into_result()
+    }
 }
 
 /// A function `(a: Q, b: Q) -> Ordering` of two entities' [read-only](ReadOnly) values.

@@ -92,6 +92,8 @@ pub(super) enum Lender<'w> {
     Aside(&'w mut World),
     /// The callback does not get the world, so it needs no loans.
     Shared(&'w World),
+    /// As `Shared`, but the caller has the use of the entity's own values in the written columns.
+    Thread(&'w World),
 }
 
 pub struct Fetch<'w> {
@@ -105,7 +107,7 @@ impl Fetch<'_> {
     pub(super) fn world(&self) -> &World {
         match &self.lender {
             Lender::InPlace(world) | Lender::Aside(world) => world,
-            Lender::Shared(world) => world,
+            Lender::Shared(world) | Lender::Thread(world) => world,
         }
     }
 
@@ -178,9 +180,14 @@ impl Fetch<'_> {
                 return lend_copy(world, subject, column, place).map_err(Miss::Failed);
             }
             Lender::InPlace(world) => world.values.lend(column, place, writable),
+            Lender::Thread(world) if writable => {
+                world.values.home(column, subject.slot()).ok_or(Lent)
+            }
             _ if writable => Err(Lent),
             Lender::Aside(world) => world.values.lend_aside(column, place),
-            Lender::Shared(world) => world.values.unlent(column, place, false),
+            Lender::Shared(world) | Lender::Thread(world) => {
+                world.values.unlent(column, place, false)
+            }
         };
         lent.map_err(|Lent| self.refusal(subject, column))
     }

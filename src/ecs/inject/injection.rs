@@ -128,7 +128,7 @@ impl<Q: ReadOnly> Injection<Q> {
 }
 
 #[cold]
-fn refuse(error: Error, refusal: Refusal) -> Result {
+pub(super) fn refuse(error: Error, refusal: Refusal) -> Result {
     let panics = refusal == Refusal::Panics && *error.kind() == ErrorKind::Borrowed;
     assert!(!panics, "{error}");
     Err(error)

@@ -63,16 +63,16 @@ impl Members<'_> {
 
 /// Some slots of one word, and where their values lie.
 #[derive(Clone, Copy)]
-pub(super) struct Span<P> {
-    pub word: u32,
-    pub bits: u64,
-    pub page: P,
+struct Span<P> {
+    word: u32,
+    bits: u64,
+    page: P,
 }
 
 type Spans<Q> = ArrayVec<Span<<Q as Inject>::Page>, 64>;
 
 /// What keeps a sweep from simply reading pages.
-struct Obstacles {
+pub(super) struct Obstacles {
     /// A slot to pass over.
     except: Option<u32>,
     /// Slots whose value an outer callback holds.
@@ -93,7 +93,7 @@ impl Obstacles {
     }
 
     /// Whether these slots can be read from pages.
-    fn is_clear(&self, world: &World, word: u32, bits: u64) -> bool {
+    pub fn is_clear(&self, world: &World, word: u32, bits: u64) -> bool {
         let contested = self.contested.iter().map(|&slot| bit_in(word, slot));
         let inherited = (self.with_heirs.iter()).map(|&c| world.values.heir_word(c, word));
         contested
@@ -121,11 +121,24 @@ impl<Q: Inject> Injection<Q> {
         F: for<'a> FnMut(&mut World, Entity, Q::Item<'a>) -> Result,
     {
         self.assert_planned_in(world);
-        let columns = (self.access.direct())
-            .filter(|_| Q::PLAIN)
-            .map(|(column, term)| (column, term.writable));
         let mark = world.values.loan_mark();
-        let obstacles = Obstacles {
+        let obstacles = self.begin_sweep(world, except, Q::PLAIN);
+        world.guarded(|world| self.visit_words(world, members, &obstacles, refusal, callback));
+        // SAFETY: every callback has returned or unwound.
+        unsafe { world.values.end_sweep(mark) };
+    }
+
+    /// Opens a sweep, which `reads_pages` or else lends value by value.
+    pub(super) fn begin_sweep(
+        &self,
+        world: &mut World,
+        except: Option<u32>,
+        reads_pages: bool,
+    ) -> Obstacles {
+        let columns = (self.access.direct())
+            .filter(|_| reads_pages)
+            .map(|(column, term)| (column, term.writable));
+        Obstacles {
             except,
             contested: world.values.begin_sweep(columns.clone()),
             with_heirs: (columns.map(|(column, _)| column))
@@ -134,10 +147,7 @@ impl<Q: Inject> Injection<Q> {
             tracked: (self.access.written())
                 .filter(|&column| world.values.is_tracked(column))
                 .collect(),
-        };
-        world.guarded(|world| self.visit_words(world, members, &obstacles, refusal, callback));
-        // SAFETY: every callback has returned or unwound.
-        unsafe { world.values.end_sweep(mark) };
+        }
     }
 
     #[inline]
@@ -160,10 +170,7 @@ impl<Q: Inject> Injection<Q> {
             }
             for &column in &obstacles.tracked {
                 for span in &spans {
-                    let (present, _) = world.values.page(column, span.word);
-                    world
-                        .values
-                        .touch_word(column, span.word, span.bits & present);
+                    world.values.touch_present(column, span.word, span.bits);
                 }
             }
             // SAFETY: the sweep is open, and nothing stands in the way of these spans.
@@ -242,7 +249,7 @@ impl<Q: Inject> Injection<Q> {
     }
 
     #[inline(never)]
-    fn visit_one_by_one<F>(
+    pub(super) fn visit_one_by_one<F>(
         &self,
         world: &mut World,
         word: u32,

@@ -2,10 +2,10 @@ use std::time::Duration;
 
 use super::{
     System, TickSource,
-    run::{Code, SystemState},
+    run::{Code, EachCallback, SystemState},
 };
 use crate::ecs::{
-    Builder, Callback, DependsOn, ErrorKind, IntoPhase, Outcome, Result, Watch, World,
+    Builder, Callback, DependsOn, ErrorKind, IntoPhase, Outcome, ParCallback, Result, Watch, World,
     inject::{Access, Injection, Refusal, own},
     phase,
     query::{Event, QueryId},
@@ -35,6 +35,16 @@ impl World {
     fn unbuilt_system(&mut self, id: QueryId) -> &mut SystemState {
         self.system_state_mut(id)
             .expect("the query should be a system")
+    }
+
+    fn set_each(&mut self, id: QueryId, access: Access, each: EachCallback) -> Result {
+        let system = self.unbuilt_system(id);
+        if system.each.is_some() {
+            return Err(ErrorKind::InvalidQuery("it has an `each` already").into());
+        }
+        (system.each, system.tracked) = (Some(access.clone()), true);
+        self.code_with(id, Some(access)).each = Some(each);
+        Ok(())
     }
 
     /// The callbacks of a system being defined, which is to be handed `access`.
@@ -119,13 +129,8 @@ impl SystemBuilder<'_> {
         F: Callback<M> + Send + Sync + 'static,
     {
         self.configure_planned(Injection::<F::Inject>::for_sweep, |world, id, injection| {
-            let system = world.unbuilt_system(id);
-            if system.each.is_some() {
-                return Err(ErrorKind::InvalidQuery("it has an `each` already").into());
-            }
             let access = injection.access.clone();
-            (system.each, system.tracked) = (Some(access.clone()), true);
-            world.code_with(id, Some(access)).each = Some(Box::new(move |world, members| {
+            let each: EachCallback = Box::new(move |world, members| {
                 injection.sweep(
                     world,
                     members,
@@ -138,9 +143,42 @@ impl SystemBuilder<'_> {
                         callback.call(world, entity, item)
                     },
                 );
-            }));
-            Ok(())
+            });
+            world.set_each(id, access, each)
         })
+    }
+
+    /// [`each`](Self::each) across the threads of Bevy's compute task pool; in a world that is not
+    /// an app's, on the calling thread. The result is the same for any number of threads.
+    ///
+    /// The callback writes only its own injected values, and reads no other entity's value of a
+    /// type that it writes. Anything else it [queues](crate::vecs::Worker::queue).
+    ///
+    /// ```
+    /// use bevy_vecs::vecs::{Worker, World};
+    ///
+    /// struct Fuse(f32);
+    ///
+    /// let mut world = World::new();
+    /// world.system("Burn").par_each(|worker: &mut Worker, bomb, fuse: &mut Fuse| {
+    ///     fuse.0 -= worker.delta_secs();
+    ///     if fuse.0 <= 0.0 {
+    ///         worker.queue(move |world| world.destroy(bomb));
+    ///     }
+    /// });
+    /// ```
+    #[track_caller]
+    pub fn par_each<M: 'static, F: ParCallback<M>>(self, callback: F) -> Self {
+        self.configure_planned(
+            Injection::<F::Inject>::for_threads,
+            |world, id, injection| {
+                let access = injection.access.clone();
+                let each: EachCallback = Box::new(move |world, members| {
+                    injection.sweep_in_parallel(world, members, &callback);
+                });
+                world.set_each(id, access, each)
+            },
+        )
     }
 
     #[track_caller]

@@ -18,6 +18,8 @@ enum Held {
     At(Place),
     /// At home, under the cursor of the sweep at this depth.
     Cursor(usize),
+    /// Every value of the column, wherever it is.
+    Whole,
 }
 
 #[derive(Clone, Copy)]
@@ -39,13 +41,15 @@ pub(super) struct Loans {
 }
 
 impl Loans {
+    /// `None` for a loan of the whole column.
     #[inline]
-    fn place(&self, loan: &Loan) -> Place {
+    fn place(&self, loan: &Loan) -> Option<Place> {
         match loan.held {
-            Held::At(place) => place,
-            Held::Cursor(depth) => {
-                Place::Home(*self.outer_cursors.get(depth).unwrap_or(&self.cursor))
-            }
+            Held::At(place) => Some(place),
+            Held::Cursor(depth) => Some(Place::Home(
+                *self.outer_cursors.get(depth).unwrap_or(&self.cursor),
+            )),
+            Held::Whole => None,
         }
     }
 
@@ -65,7 +69,9 @@ impl Values {
         writable: bool,
     ) -> Result<NonNull<u8>, Lent> {
         let data = &self.columns[column.index()];
-        let excludes = |loan: &Loan| (writable || loan.writable) && self.loans.place(loan) == place;
+        let excludes = |loan: &Loan| {
+            (writable || loan.writable) && self.loans.place(loan).is_none_or(|held| held == place)
+        };
         if data.loans != 0 && self.loans.on(column).any(excludes) {
             return Err(Lent);
         }
@@ -132,6 +138,19 @@ impl Values {
         });
     }
 
+    /// Refuses every other access to the columns' values until the loans end.
+    pub fn lend_whole(&mut self, columns: &[ColumnId]) {
+        for &column in columns {
+            self.push_loan(column, Held::Whole, true);
+        }
+    }
+
+    /// A pointer to the slot's own value at home, whatever the loans.
+    #[inline]
+    pub fn home(&self, column: ColumnId, slot: u32) -> Option<NonNull<u8>> {
+        self.columns[column.index()].home.get(slot)
+    }
+
     pub fn is_on_loan(&self, column: ColumnId) -> bool {
         self.columns[column.index()].loans != 0
     }
@@ -163,7 +182,7 @@ impl Values {
     pub(super) fn assert_movable(&self, column: ColumnId, slot: u32) {
         let pins_it = |loan: &Loan| match loan.held {
             Held::At(place) => place == Place::Home(slot),
-            Held::Cursor(_) => true,
+            Held::Cursor(_) | Held::Whole => true,
         };
         assert!(
             self.columns[column.index()].loans == 0 || !self.loans.on(column).any(pins_it),
@@ -183,7 +202,11 @@ impl Values {
         let mut contested = SmallVec::new();
         for (column, writable) in columns.clone() {
             for loan in self.loans.on(column).filter(|l| writable || l.writable) {
-                if let Place::Home(slot) = self.loans.place(loan) {
+                let place = self
+                    .loans
+                    .place(loan)
+                    .expect("no sweep should begin in `par_each`");
+                if let Place::Home(slot) = place {
                     contested.push(slot);
                 }
             }

@@ -1,0 +1,146 @@
+//! A world takes short ways where no user code can watch a write. They must change nothing.
+
+use bevy_vecs::vecs::{Entity, Predicate, System, Watch, World, all, any, has, not, parent};
+use proptest::{
+    prelude::{Just, ProptestConfig, Strategy, prop, prop_assert_eq, prop_oneof, proptest},
+    test_runner::RngSeed,
+};
+
+use crate::support::*;
+
+#[derive(Clone, Debug)]
+enum Step {
+    Spawn(u8),
+    Batch(u8, usize),
+    Write(u8, usize),
+    Adopt(usize, usize),
+    Destroy(usize, usize),
+    Frame,
+}
+
+fn steps() -> impl Strategy<Value = Vec<Step>> {
+    let who = || 0..400_usize;
+    let step = prop_oneof![
+        3 => (0..4_u8).prop_map(Step::Spawn),
+        1 => (0..4_u8, 0..150_usize).prop_map(|(kind, count)| Step::Batch(kind, count)),
+        9 => (0..6_u8, who()).prop_map(|(kind, entity)| Step::Write(kind, entity)),
+        3 => (who(), 0..4_usize).prop_map(|(child, parent)| Step::Adopt(child, parent)),
+        2 => (who(), 1..40_usize).prop_map(|(first, count)| Step::Destroy(first, count)),
+        1 => Just(Step::Frame),
+    ];
+    prop::collection::vec(step, 1..50)
+}
+
+fn predicate(index: usize) -> Predicate {
+    let (num, other, tag) = (has::<Num>, has::<Other>, has::<Tag>);
+    match index {
+        0 => num(),
+        1 => all([num(), other()]),
+        2 => all([num(), not(other())]),
+        3 => all([tag(), not(num())]),
+        4 => any([other(), tag()]),
+        5 => parent(tag()),
+        _ => all([num(), not(parent(other()))]),
+    }
+}
+
+fn add_system(world: &mut World, index: usize, takes_values: bool) -> System {
+    let system = world.system("").with(predicate(index)).track();
+    if !takes_values {
+        let says = |word| move |entity: Entity| log(format!("{index} {word} {entity}"));
+        return system.enter(says("enter")).exit(says("exit")).build();
+    }
+    let says = |word| {
+        move |values: (Entity, Option<&Num>, Option<&Other>)| {
+            log(format!("{index} {word} {values:?}"))
+        }
+    };
+    let watch = Watch::new().optional().on_enter().on_remove();
+    let system = system.enter(says("enter")).exit(says("exit"));
+    system.update_with(watch, says("update")).build()
+}
+
+/// Everything that can be seen of the steps. With `watched`, a hook rules out every short way.
+fn play(systems: &[(usize, bool)], steps: &[Step], deferred: bool, watched: bool) -> Vec<String> {
+    let mut world = new_world();
+    let nothing = |_: &mut World, _| ();
+    world.component::<Num>();
+    world.component::<Other>();
+    world.component::<Tag>();
+    if watched {
+        world.component::<Num>().on_add(nothing);
+        world.component::<Other>().on_add(nothing);
+        world.component::<Tag>().on_add(nothing);
+    }
+    let systems: Vec<_> = (systems.iter())
+        .map(|&(index, takes_values)| add_system(&mut world, index, takes_values))
+        .collect();
+    let mut entities = vec![world.spawn()];
+    let mut seen = Vec::new();
+    for (n, step) in (0..).zip(steps.iter().chain([&Step::Frame])) {
+        if let Step::Frame = step {
+            seen.push(frame(&mut world));
+        } else if deferred {
+            let _refused_cycles = world.defer(|world| apply(world, &mut entities, step, n));
+        } else {
+            apply(&mut world, &mut entities, step, n);
+            let _refused_cycles = world.flush();
+        }
+        for system in &systems {
+            let members = system.iter(&world).map(|e| (e, num(&world, e)));
+            seen.push(format!("{:?}", Vec::from_iter(members)));
+        }
+    }
+    seen.push(format!("{entities:?}"));
+    seen
+}
+
+fn apply(world: &mut World, entities: &mut Vec<Entity>, step: &Step, n: i32) {
+    let pick = |index: usize| entities[index % entities.len()];
+    match *step {
+        Step::Spawn(kind) => entities.push(match kind {
+            0 => world.spawn_with((Num(n),)),
+            1 => world.spawn_with((Num(n), Other(n))),
+            2 => world.spawn_with((Other(n), Num(n), Tag)),
+            _ => world.spawn_with((Num(n), Num(-n))),
+        }),
+        Step::Batch(kind, count) => {
+            let numbers = (0..count as i32).map(Num);
+            entities.extend(match kind {
+                0 => world.spawn_batch(numbers.map(|num| (num,))),
+                1 => world.spawn_batch(numbers.map(|num| (num, Other(n)))),
+                2 => world.spawn_batch(numbers.map(|num| (Other(n), num))),
+                _ => world.spawn_batch(numbers.map(|num| (Tag, num))),
+            });
+        }
+        Step::Write(0, entity) => world.set(pick(entity), Num(n)),
+        Step::Write(1, entity) => world.set(pick(entity), Other(n)),
+        Step::Write(2, entity) => world.add::<Tag>(pick(entity)),
+        Step::Write(3, entity) => world.remove::<Num>(pick(entity)),
+        Step::Write(4, entity) => world.remove::<Other>(pick(entity)),
+        Step::Write(_, entity) => world.remove::<Tag>(pick(entity)),
+        Step::Adopt(child, parent) => world.set_parent(pick(child), pick(parent)),
+        Step::Destroy(first, count) => (0..count).for_each(|k| world.destroy(pick(first + 3 * k))),
+        Step::Frame => {}
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 200,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    /// CMP-9, ENT-11, ENT-24, QRY-4, QRY-19, SYS-9, SYS-14
+    #[test]
+    fn an_idle_hook_changes_no_handle_member_or_event(
+        systems in prop::collection::vec((0..7_usize, prop::bool::ANY), 1..4),
+        steps in steps(),
+        deferred in prop::bool::weighted(0.2),
+    ) {
+        let [short, long] = [false, true].map(|watched| play(&systems, &steps, deferred, watched));
+        prop_assert_eq!(short, long);
+    }
+}
