@@ -5,8 +5,10 @@
 
 mod compare;
 mod complete;
+mod component;
 mod document;
 mod error;
+mod number;
 mod parser;
 mod patch;
 mod resolver;

@@ -1,6 +1,7 @@
 //! Prefab files.
 
 mod assets;
+mod checker;
 mod damage;
 mod editors;
 mod errors;

@@ -16,11 +16,12 @@ use serde::{
 
 use super::{
     MAX_CHILD_DEPTH, MAX_ENTITIES, PrefabError, VERSION,
+    component::read_component,
     error::unknown,
+    number::WholeNumber,
     parser::Parser,
     source::{Format, Source},
     types::Catalog,
-    value::read_component,
 };
 use crate::prefab::{EdgeTarget, part::Part};
 
@@ -133,7 +134,7 @@ impl<'a> Visitor<'a> for Reader<'_, 'a> {
             }
             match &*key.text {
                 "version" if self.depth > 0 => return refuse("a child has no `version`"),
-                "version" => match map.next_value()? {
+                "version" => match map.next_value_seed(WholeNumber::U64)? as u64 {
                     1..=VERSION => {}
                     other => {
                         return refuse(&format!(

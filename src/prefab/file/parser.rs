@@ -108,14 +108,11 @@ fn parse_ron<'a, S: DeserializeSeed<'a>>(text: &'a str, seed: S) -> Result<S::Va
         let before = text[line..].chars().take(col.saturating_sub(1));
         let message = error.code.to_string();
         let offset = line + before.map(char::len_utf8).sum::<usize>();
-        let (read, rest) = text.split_at(offset);
-        let is_fraction = read.ends_with(|c: char| c.is_ascii_digit()) && rest.starts_with('.');
         Fault {
             offset,
             message: match error.code {
                 ron::Error::InvalidEscape(_) => BAD_ESCAPE.into(),
                 ron::Error::ExpectedString => "expected a string in double quotes".into(),
-                _ if is_fraction => "expected a whole number".into(),
                 // RON's advice is to raise a limit that is ours. It can come wrapped in any error.
                 _ if message.contains("recursion_limit") => value_too_deep(),
                 _ => lowercase_first(&message),

@@ -1,6 +1,6 @@
-//! Reading a component's value, as a patch of the fields that the file gives.
+//! Reading a value, as a patch of the fields that the file gives.
 
-use std::{cmp, fmt, iter, marker::PhantomData};
+use std::{fmt, iter};
 
 use bevy_reflect::{
     PartialReflect, ReflectDeserialize, Type, TypeInfo, TypeRegistration,
@@ -11,69 +11,43 @@ use bevy_reflect::{
 };
 use serde::{
     Deserializer,
-    de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor},
+    de::{
+        self, DeserializeSeed, EnumAccess, IntoDeserializer, MapAccess, SeqAccess, VariantAccess,
+        Visitor,
+    },
 };
 
 use super::{
     MAX_VALUE_DEPTH,
     complete::{complete, complete_variant, concrete, registered},
     error::unknown,
-    parser::{Fault, Parser, value_too_deep},
+    number::WholeNumber,
+    parser::{Parser, value_too_deep},
     patch::{FieldPatches, Patch},
-    shape::{Shape, is_option, newtype_field, without_newtypes},
-    source::Format,
-    types::{ComponentType, short_name},
+    shape::{Shape, is_option, newtype_field},
+    types::short_name,
 };
-use crate::prefab::part::Part;
-
-pub(super) fn read_component<'a>(
-    parser: &Parser<'a>,
-    found: ComponentType<'a>,
-    raw: &'a str,
-) -> Result<Part, Fault> {
-    if means_no_data(parser, found.info(), raw) {
-        return Ok((found.component.add)());
-    }
-    let reader = Reader {
-        parser,
-        registration: found.registration,
-        depth: 0,
-    };
-    let patch = parser.parse(raw, reader).or_else(|bare| {
-        let may_be_wrapped = raw.starts_with('(') || raw.starts_with(short_name(found.info()));
-        let is_ron = parser.source.format == Format::Ron;
-        if !(is_ron && may_be_wrapped && newtype_field(found.info()).is_some()) {
-            return Err(bare);
-        }
-        // The reading that got further is the one that was meant.
-        (parser.parse(raw, Wrapped(reader)))
-            .map_err(|wrapped| cmp::max_by_key(wrapped, bare, |fault| fault.offset))
-    })?;
-    Ok(match patch {
-        Patch::Fields(fields) if fields.is_empty() => (found.component.add)(),
-        patch => (found.component.patch)(patch),
-    })
-}
-
-/// RON has `()`. JSON has `{}` and `null`, each unless it is a value of the type.
-fn means_no_data<'a>(parser: &Parser<'a>, info: &'static TypeInfo, raw: &'a str) -> bool {
-    let is_unit = || parser.parse(raw, PhantomData::<()>).is_ok();
-    let is_empty_map = || raw.strip_prefix('{').map(str::trim_start) == Some("}");
-    match (parser.source.format, without_newtypes(info)) {
-        (Format::Ron, _) | (Format::Json, TypeInfo::Map(_)) => is_unit(),
-        (Format::Json, info) => is_empty_map() || (!is_option(info) && is_unit()),
-    }
-}
 
 /// Reads a value of one type.
 #[derive(Clone, Copy)]
-struct Reader<'p, 'a> {
+pub(super) struct Reader<'p, 'a> {
     parser: &'p Parser<'a>,
     registration: &'a TypeRegistration,
     depth: usize,
+    /// JSON quotes the keys of a map, so a number there must be asked for by its type.
+    is_key: bool,
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'p, 'a> Reader<'p, 'a> {
+    pub fn new(parser: &'p Parser<'a>, registration: &'a TypeRegistration) -> Self {
+        Self {
+            parser,
+            registration,
+            depth: 0,
+            is_key: false,
+        }
+    }
+
     /// The reader for a field or item.
     fn inner<E: de::Error>(self, ty: Type) -> Result<Self, E> {
         if self.depth == MAX_VALUE_DEPTH {
@@ -86,7 +60,7 @@ impl<'a> Reader<'_, 'a> {
         })
     }
 
-    fn info(self) -> &'static TypeInfo {
+    pub fn info(self) -> &'static TypeInfo {
         self.registration.type_info()
     }
 
@@ -101,6 +75,17 @@ impl<'a> Reader<'_, 'a> {
             whole: whole.map_err(E::custom)?,
             fields,
         })
+    }
+
+    /// Reads a type that reflection cannot see into, with its own serde code.
+    fn opaque<D: Deserializer<'a>>(self, deserializer: D) -> Result<Patch, D::Error> {
+        match self.registration.data::<ReflectDeserialize>() {
+            Some(own) => Ok(Patch::Whole(own.deserialize(deserializer)?)),
+            None => Err(de::Error::custom(format!(
+                "a file cannot give a `{}`, which has no `#[reflect(Deserialize)]`",
+                short_name(self.info())
+            ))),
+        }
     }
 
     fn whole<E: de::Error>(self, dynamic: impl PartialReflect) -> Result<Patch, E> {
@@ -133,38 +118,14 @@ impl<'a> DeserializeSeed<'a> for Reader<'_, 'a> {
                 let name = info.type_path_table().ident().unwrap_or_default();
                 deserializer.deserialize_enum(name, &[], Variants(self, variants))
             }
-            _ => match self.registration.data::<ReflectDeserialize>() {
-                Some(own) => Ok(Patch::Whole(own.deserialize(deserializer)?)),
-                None => Err(de::Error::custom(format!(
-                    "a file cannot give a `{}`, which has no `#[reflect(Deserialize)]`",
-                    short_name(info)
-                ))),
+            _ => match WholeNumber::of(info).filter(|_| !self.is_key) {
+                Some(whole) => match whole.deserialize(deserializer)? {
+                    negative @ ..0 => self.opaque((negative as i64).into_deserializer()),
+                    number => self.opaque((number as u64).into_deserializer()),
+                },
+                None => self.opaque(deserializer),
             },
         }
-    }
-}
-
-/// Reads a struct of one unnamed field as RON usually has it: `(3)` or `Lives(3)`.
-struct Wrapped<'p, 'a>(Reader<'p, 'a>);
-
-impl<'a> DeserializeSeed<'a> for Wrapped<'_, 'a> {
-    type Value = Patch;
-
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Patch, D::Error> {
-        let name = self.0.info().type_path_table().ident().unwrap_or_default();
-        deserializer.deserialize_newtype_struct(name, self)
-    }
-}
-
-impl<'a> Visitor<'a> for Wrapped<'_, 'a> {
-    type Value = Patch;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "a `{}`", short_name(self.0.info()))
-    }
-
-    fn visit_newtype_struct<D: Deserializer<'a>>(self, inner: D) -> Result<Patch, D::Error> {
-        self.0.deserialize(inner)
     }
 }
 
@@ -336,6 +297,10 @@ impl<'a> Visitor<'a> for Collection<'_, 'a> {
             return Err(de::Error::invalid_type(de::Unexpected::Map, &self));
         };
         let (keys, values) = (self.0.inner(info.key_ty())?, self.0.inner(info.value_ty())?);
+        let keys = Reader {
+            is_key: true,
+            ..keys
+        };
         let mut map = DynamicMap::default();
         while let Some(key) = entries.next_key_seed(Item(keys))? {
             require_hashable(&*key)?;

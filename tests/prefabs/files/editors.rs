@@ -66,6 +66,21 @@ fn a_component_of_one_field_may_keep_its_brackets() {
 
 /// FIL-6
 #[test]
+fn a_whole_number_may_have_a_point() {
+    let expected = ron(r#"(components: {"Health": (-3, 16777217)})"#).unwrap();
+    let prefabs = [
+        ron(r#"(version: 1.0, components: {"Health": (-3.0, 16777217.0)})"#),
+        json(r#"{"version": 1.0, "components": {"Health": [-3.0, 1.6777217e7]}}"#),
+    ];
+    for prefab in prefabs {
+        assert_equal(&prefab.unwrap(), &expected);
+    }
+    let rounded = json(r#"{"components": {"Gun": {"shot": {"Pair": [0, 9007199254740993.0]}}}}"#);
+    assert!(rounded.is_err());
+}
+
+/// FIL-6
+#[test]
 fn a_path_may_have_backslashes() {
     let base = ("teile/größe.ron", r#"(components: {"Id": 4})"#);
     let users = [

@@ -131,11 +131,11 @@ fn a_common_slip_is_told_how_to_mend_it() {
             ),
             (
                 r#"(components: {"Id": -3})"#,
-                "1:23: in `Id`: integer is out of bounds",
+                "1:23: in `Id`: -3 is not between 0 and 4294967295",
             ),
             (
                 r#"(components: {"Id": 3.5})"#,
-                "1:22: in `Id`: expected a whole number",
+                "1:24: in `Id`: expected a whole number but found the floating point number `3.5` instead",
             ),
             (
                 r#"(components: {"Health": Wounded})"#,
@@ -147,7 +147,7 @@ fn a_common_slip_is_told_how_to_mend_it() {
             ),
             (
                 r#"(components: {"Health": (now: "1")})"#,
-                "1:31: in `Health`: expected integer",
+                "1:34: in `Health`: expected a whole number but found the string \"1\" instead",
             ),
             (
                 r#"(base: "/b.ron")"#,
@@ -159,11 +159,11 @@ fn a_common_slip_is_told_how_to_mend_it() {
             ),
             (
                 r#"(components: {"Id": Id(0.5)})"#,
-                "1:25: in `Id`: expected a whole number",
+                "1:27: in `Id`: expected a whole number but found the floating point number `0.5` instead",
             ),
             (
                 r#"(components: {"Id": true})"#,
-                "1:21: in `Id`: expected integer",
+                "1:25: in `Id`: expected a whole number but found the boolean `true` instead",
             ),
             (r#"(slot: "a")"#, "1:2: only a child has a `slot`"),
         ],
@@ -175,6 +175,10 @@ fn a_common_slip_is_told_how_to_mend_it() {
                 "{\n  // a ship\n}",
                 "2:3: JSON has no comments; remove it, or use a RON file",
             ),
+            (
+                r#"{"components": {"Id": null}}"#,
+                "1:26: in `Id`: invalid type: null, expected a whole number",
+            ),
             (r#"{"components": {"Id": 1,}}"#, "1:25: trailing comma"),
             (
                 r#"{"components": {"Größe": 1e39}}"#,
@@ -182,7 +186,7 @@ fn a_common_slip_is_told_how_to_mend_it() {
             ),
             (
                 r#"{"components": {"Health": {"now": "1"}}}"#,
-                "1:37: in `Health`: invalid type: string \"1\", expected i32",
+                "1:37: in `Health`: invalid type: string \"1\", expected a whole number",
             ),
         ],
     );

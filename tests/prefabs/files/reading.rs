@@ -157,7 +157,7 @@ fn a_short_name_that_fits_two_types_needs_the_full_one() {
 fn a_component_with_no_data_is_added_and_not_set() {
     let prefabs = [
         ron(r#"(components: { "Health": (), "Id": () })"#),
-        json(r#"{ "components": { "Health": {}, "Id": null } }"#),
+        json(r#"{ "components": { "Health": {}, "Id": {} } }"#),
     ];
     for prefab in prefabs {
         assert_equal(&prefab.unwrap(), &Prefab::new().add::<Health>().add::<Id>());
