@@ -11,4 +11,6 @@ macro_rules! pages {
 pages! {
     inboxes: "docs/inboxes.md",
     inspecting: "docs/inspecting.md",
+    #[cfg(feature = "asset")]
+    prefabs: "docs/prefabs.md",
 }
