@@ -1,6 +1,7 @@
 //! Shows how the cost of `bevy_vecs`'s work grows with its size: `peers --scaling`.
 
 mod hierarchy;
+mod mirror;
 
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -14,7 +15,7 @@ pub struct Shape {
     pub run: fn(usize) -> Duration,
 }
 
-const SHAPES: &[&[Shape]] = &[hierarchy::SHAPES];
+const SHAPES: &[&[Shape]] = &[hierarchy::SHAPES, mirror::SHAPES];
 const ROUNDS: usize = 5;
 
 pub fn time(work: impl FnOnce()) -> Duration {

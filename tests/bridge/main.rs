@@ -1,10 +1,20 @@
 //! The plugin, in real apps with a manual clock.
 
+mod access;
+mod agreement;
+mod components;
+mod errors;
 mod frame;
+mod hierarchy;
 mod inbox;
 mod input;
 mod inspection;
 mod messages;
 mod observers;
+mod projections;
+mod relationships;
+mod resources;
 mod state_scenes;
 mod support;
+mod time;
+mod twins;

@@ -2,6 +2,7 @@
 
 use std::{
     cell::RefCell,
+    fmt::Debug,
     io,
     panic::{self, AssertUnwindSafe},
     sync::{Arc, Mutex, Once},
@@ -9,7 +10,7 @@ use std::{
 };
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
+use bevy_ecs::{change_detection::Tick, prelude::*};
 use bevy_log::tracing_subscriber;
 use bevy_time::{Fixed, Real, Time, TimePlugin, TimeUpdateStrategy, Virtual};
 use bevy_transform::prelude::*;
@@ -65,6 +66,9 @@ pub trait TestApp {
 
     fn twin_mut(&mut self, entity: vecs::Entity) -> EntityWorldMut<'_>;
 
+    /// When a component of the entity's twin was last marked changed.
+    fn changed_at<C: Component>(&self, entity: vecs::Entity) -> Tick;
+
     /// Spawns a Bevy entity and adopts it.
     fn adopt(&mut self, bundle: impl Bundle) -> (vecs::Entity, Entity);
 
@@ -94,6 +98,12 @@ impl TestApp for App {
     fn twin_mut(&mut self, entity: vecs::Entity) -> EntityWorldMut<'_> {
         let twin = self.twin(entity);
         self.world_mut().entity_mut(twin)
+    }
+
+    #[track_caller]
+    fn changed_at<C: Component>(&self, entity: vecs::Entity) -> Tick {
+        let twin = self.world().entity(self.twin(entity));
+        twin.get_change_ticks::<C>().unwrap().changed
     }
 
     fn adopt(&mut self, bundle: impl Bundle) -> (vecs::Entity, Entity) {
@@ -131,6 +141,15 @@ impl Log {
         let log = self.clone();
         move || log.push(line)
     }
+}
+
+/// Logs `add`, `set VALUE` and `remove` from `C`'s vecs hooks.
+pub fn log_vecs_events<C: vecs::Component + Debug>(app: &mut App, log: &Log) {
+    let [add, set, remove] = [(); 3].map(|()| log.clone());
+    (app.vecs().component::<C>())
+        .on_add(move |_: &C| add.push("add"))
+        .on_set(move |value: &C| set.push(format!("set {value:?}")))
+        .on_remove(move |_: &C| remove.push("remove"));
 }
 
 /// What `Log::take` gives when nothing happened.

@@ -10,6 +10,7 @@ use bevy_app::{App, PostUpdate, Update};
 use bevy_ecs::prelude::*;
 use bevy_time::{Time, TimePlugin, TimeUpdateStrategy};
 use bevy_transform::components::Transform;
+use bevy_vecs::{VecsAppExt, VecsPlugin, VecsWorld, vecs};
 
 use crate::case::{Case, Library, Round};
 use crate::checksum::Checksum;
@@ -29,7 +30,7 @@ pub const CHURN: Case = Case {
     unit: "spawn and destroy",
     units_per_step: TURNOVER,
     round: Round::Repeated(10),
-    sides: &[(Library::Bevy, bevy_churn)],
+    sides: &[(Library::Vecs, vecs_churn), (Library::Bevy, bevy_churn)],
 };
 
 const TURNOVER: usize = 1000;
@@ -42,7 +43,10 @@ const fn moving<const MOVING: usize>(name: &'static str, round: Round) -> Case {
         unit: "moving entity",
         units_per_step: MOVING,
         round,
-        sides: &[(Library::Bevy, bevy_moving::<MOVING>)],
+        sides: &[
+            (Library::Vecs, vecs_moving::<MOVING>),
+            (Library::Bevy, bevy_moving::<MOVING>),
+        ],
     }
 }
 
@@ -79,6 +83,50 @@ fn newcomers(spawned: &mut usize, count: usize) -> impl Iterator<Item = Position
     let first = *spawned;
     *spawned += count;
     (first..*spawned).map(position)
+}
+
+/// The game in vecs, with what `populate` adds to its world.
+pub fn mirrored_game(populate: impl FnOnce(&mut vecs::World)) -> App {
+    let mut app = app();
+    app.add_plugins(VecsPlugin.panic_on_error())
+        .project(project);
+    let mut world = app.world_mut().resource_mut::<VecsWorld>();
+    world.system("Move").each(
+        |world: &mut vecs::World, _, (position, velocity): (&mut Position, &Velocity)| {
+            position.advance_for(velocity, world.delta_secs());
+        },
+    );
+    populate(&mut world);
+    app
+}
+
+fn vecs_moving<const MOVING: usize>() -> Side {
+    frames(mirrored_game(|world| {
+        for (position, velocity) in population(MOVING) {
+            match velocity {
+                Some(velocity) => world.spawn_with((position, velocity)),
+                None => world.spawn_with((position,)),
+            };
+        }
+    }))
+}
+
+fn vecs_churn() -> Side {
+    let mut spawned = 0;
+    let mut spawn = move |world: &mut vecs::World, living: &mut VecDeque<vecs::Entity>, count| {
+        living.extend(newcomers(&mut spawned, count).map(|at| world.spawn_with((at,))));
+    };
+
+    frames(mirrored_game(|world| {
+        let mut living = VecDeque::new();
+        spawn(world, &mut living, ENTITIES);
+        world.system("Churn").run(move |world| {
+            for entity in living.drain(..TURNOVER) {
+                world.destroy(entity);
+            }
+            spawn(world, &mut living, TURNOVER);
+        });
+    }))
 }
 
 fn native_game() -> App {

@@ -89,7 +89,7 @@ impl<V: vecs::Component, B: Bundle, F: BundleFn<V, B>> Mirror for Built<V, B, F>
         match step {
             Step::Remove => {
                 for &(_, twin) in &self.removals {
-                    Removals::remove_unnoted::<B>(changes.bevy, twin, components);
+                    Removals::remove_own::<B>(changes.bevy, twin, components);
                 }
             }
             Step::Insert => {

@@ -2,7 +2,11 @@
 
 use bevy_ecs::{change_detection::Tick, component::ComponentId, prelude::*};
 
-use super::{query_all, register_for_twins, removals::Removals, sealed::Same};
+use super::{
+    query_all, register_for_twins,
+    removals::{Removal, Removals},
+    sealed::Same,
+};
 use crate::{
     bridge::{
         Twin, VecsWorld,
@@ -51,6 +55,8 @@ enum Cause {
     /// `B` was removed, and perhaps inserted again.
     Removal,
     BevyWrite,
+    /// A mirror to Bevy removed `B`, and perhaps inserted it again.
+    OwnRemoval,
     /// A mirror to Bevy wrote `B`.
     OwnWrite,
     /// `B` is unchanged.
@@ -66,7 +72,7 @@ struct Origin<B: Component> {
     query: QueryState<(Entity, &'static Twin, Ref<'static, B>)>,
     last_read: Tick,
     found: Vec<Found>,
-    removals: Vec<Entity>,
+    removals: Vec<Removal>,
 }
 
 impl<B: Component> Mirror for Origin<B> {
@@ -97,9 +103,14 @@ impl<B: Component> Mirror for Origin<B> {
             );
         }
         Removals::take(sides.bevy, self.component, &mut self.removals);
-        for twin in self.removals.drain(..) {
+        for Removal { twin, is_own, .. } in self.removals.drain(..) {
+            let cause = if is_own {
+                Cause::OwnRemoval
+            } else {
+                Cause::Removal
+            };
             let link = sides.bevy.get::<Twin>(twin);
-            found.extend(link.map(|link| (link.entity(), Cause::Removal, twin)));
+            found.extend(link.map(|link| (link.entity(), cause, twin)));
         }
         found.retain(|&(entity, _, twin)| twins.get(entity) == Some(twin));
         // vecs hears of writes in slot order, however Bevy's tables happen to lie.
@@ -152,6 +163,7 @@ where
         for &(entity, cause, twin) in found {
             let crosses = match cause {
                 Cause::Removal | Cause::BevyWrite => true,
+                Cause::OwnRemoval => !is_two_way,
                 Cause::OwnWrite => is_new || !is_two_way,
                 Cause::Presence => is_new,
             };
@@ -162,7 +174,7 @@ where
             {
                 continue;
             }
-            if cause == Cause::Removal {
+            if matches!(cause, Cause::Removal | Cause::OwnRemoval) {
                 self.writes.push((entity, None));
             }
             if let Some(source) = sides.bevy.get::<B>(twin) {

@@ -1,4 +1,4 @@
-//! The components that Bevy has removed from twins, kept until the next pull.
+//! The components that twins have lost, kept until the next pull.
 //!
 //! `RemovedComponents` would forget them after a frame.
 
@@ -9,7 +9,14 @@ use crate::bridge::Twin;
 #[derive(Resource, Default)]
 pub(super) struct Removals {
     observed: Vec<ComponentId>,
-    noted: Vec<(Entity, ComponentId)>,
+    noted: Vec<Removal>,
+}
+
+pub(super) struct Removal {
+    pub twin: Entity,
+    component: ComponentId,
+    /// Whether a mirror to Bevy made it.
+    pub is_own: bool,
 }
 
 impl Removals {
@@ -20,7 +27,11 @@ impl Removals {
         bevy.add_observer(move |removal: On<Remove<B>>, mut bevy: DeferredWorld| {
             let (twin, is_despawn) = (removal.entity, removal.trigger().new_archetype.is_none());
             if !is_despawn && bevy.get::<Twin>(twin).is_some() {
-                bevy.resource_mut::<Self>().noted.push((twin, component));
+                bevy.resource_mut::<Self>().noted.push(Removal {
+                    twin,
+                    component,
+                    is_own: false,
+                });
             }
         });
     }
@@ -30,24 +41,23 @@ impl Removals {
         (bevy.get_resource::<Self>()).is_some_and(|this| this.observed.contains(&component))
     }
 
-    /// Moves the twins that have lost `component` to `into`.
-    pub fn take(bevy: &mut World, component: ComponentId, into: &mut Vec<Entity>) {
-        let mut this = bevy.resource_mut::<Self>();
-        let lost = this.noted.extract_if(.., |&mut (_, id)| id == component);
-        into.extend(lost.map(|(twin, _)| twin));
+    /// Moves the removals of `component` to `into`.
+    pub fn take(bevy: &mut World, component: ComponentId, into: &mut Vec<Removal>) {
+        let noted = &mut bevy.resource_mut::<Self>().noted;
+        into.extend(noted.extract_if(.., |removal| removal.component == component));
     }
 
-    /// Removes `B`, whose components these are, as the bridge's own write. What observers do in
-    /// answer is noted.
-    pub fn remove_unnoted<B: Bundle>(bevy: &mut World, twin: Entity, components: &[ComponentId]) {
+    /// Removes `B`, whose components these are, as the bridge's own write.
+    pub fn remove_own<B: Bundle>(bevy: &mut World, twin: Entity, components: &[ComponentId]) {
         let earlier = bevy.get_resource::<Self>().map(|this| this.noted.len());
         if let Ok(mut twin) = bevy.get_entity_mut(twin) {
             twin.remove::<B>();
         }
         if let Some(earlier) = earlier {
-            let is_own = |&mut (from, id): &mut _| from == twin && components.contains(&id);
-            let mut this = bevy.resource_mut::<Self>();
-            this.noted.extract_if(earlier.., is_own).for_each(drop);
+            // The others are the answers of observers.
+            for removal in &mut bevy.resource_mut::<Self>().noted[earlier..] {
+                removal.is_own |= removal.twin == twin && components.contains(&removal.component);
+            }
         }
     }
 }

@@ -264,7 +264,7 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
                         bevy.entity_mut(twin).insert(blank());
                         sign::<B>(bevy, twin, own_tick, |_| true);
                     } else {
-                        Removals::remove_unnoted::<B>(bevy, twin, &[self.component]);
+                        Removals::remove_own::<B>(bevy, twin, &[self.component]);
                     }
                 }
             }

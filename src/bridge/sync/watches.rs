@@ -196,7 +196,12 @@ impl Watches {
         }
         match world.import(entity, value) {
             Ok(()) => self.agree(route, entity.slot(), true),
-            Err(error) => world.report_unless_dead(error),
+            Err(error) => {
+                // The way back, if any, takes the refused value off the twin.
+                self.agree(route, entity.slot(), true);
+                world.values.touch(route.to, entity.slot());
+                world.report_unless_dead(error);
+            }
         }
     }
 
