@@ -14,7 +14,11 @@ pub const SPAWN: Case = Case {
     unit: "entity",
     units_per_step: TREES * (1 + CHILDREN.len()),
     round: Round::Single,
-    sides: &[(Library::Bevy, bevy), (Library::Flecs, flecs)],
+    sides: &[
+        (Library::Vecs, vecs),
+        (Library::Bevy, bevy),
+        (Library::Flecs, flecs),
+    ],
 };
 
 const TREES: usize = 10_000;
@@ -24,6 +28,35 @@ const CHILDREN: [usize; 4] = [1, 2, 3, 4];
 /// The components of one node of the tree.
 fn node(index: usize) -> (Position, Velocity, Health) {
     (position(index), velocity(index), Health(100 + index as u32))
+}
+
+fn vecs() -> Side {
+    use bevy_vecs::vecs::{Prefab, SpawnedPrefab, World};
+
+    let prefab = |index| {
+        let (position, velocity, health) = node(index);
+        Prefab::new().set(position).set(velocity).set(health)
+    };
+    let tree = prefab(ROOT).with_children(CHILDREN.map(prefab));
+
+    Fixture::new((World::new(), Vec::<SpawnedPrefab>::new()))
+        .reset(|(world, trees)| {
+            for tree in trees.drain(..) {
+                world.destroy(tree.root());
+            }
+        })
+        .step(move |(world, trees), _| *trees = world.spawn_prefabs(&tree, TREES))
+        .checksum(|(world, _)| {
+            Checksum::of(world.entities().filter_map(|entity| {
+                let node: (&Position, &Velocity, &Health) =
+                    (world.get(entity)?, world.get(entity)?, world.get(entity)?);
+                let parent = world.parent(entity);
+                Some((
+                    node,
+                    parent.and_then(|parent| world.get::<Position>(parent)),
+                ))
+            }))
+        })
 }
 
 /// Bevy's ECS has no prefabs, so this spawns a bundle. Batching by level is no faster.
