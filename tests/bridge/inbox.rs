@@ -113,6 +113,16 @@ fn entities_that_match_already_arrive_as_enters() {
     assert_eq!(frame(&mut app, &log), "Enter Health(3), Enter Health(2)");
 }
 
+/// BRG-27, CMP-33
+#[test]
+fn an_inbox_follows_a_global() {
+    let (mut app, log) = reading::<Health, ()>();
+    app.vecs().set_global(Health(1));
+    app.vecs()
+        .modify_global(|health: &mut Health| health.0 += 1);
+    assert_eq!(frame(&mut app, &log), "Enter Health(1), Update Health(2)");
+}
+
 /// BRG-27
 #[test]
 fn the_filter_decides_membership() {

@@ -8,7 +8,9 @@ fn counting_module(_: &mut World) {
     note("init");
 }
 
-const CLEARS: [fn(&mut World) -> Result<(), Errors>; 3] = [
+type Clear = fn(&mut World) -> Result<(), Errors>;
+
+const CLEARS: [Clear; 3] = [
     |world| {
         world.clear_entities();
         world.flush()

@@ -228,7 +228,8 @@ fn while_deferred_checks_on_state_wait_for_the_command() {
 #[test]
 fn the_call_that_drains_reports_every_failed_command_in_order() {
     type Writes = Box<dyn Fn(&mut World) + Send + Sync>;
-    let drains: [fn(&mut World, Writes) -> Result<(), Errors>; 4] = [
+    type Drain = fn(&mut World, Writes) -> Result<(), Errors>;
+    let drains: [Drain; 4] = [
         |world, writes| world.defer(writes),
         |world, writes| {
             world.begin_defer();
@@ -362,7 +363,8 @@ fn a_callbacks_own_error_can_be_read_back() {
 /// EXE-33
 #[test]
 fn callbacks_that_keep_triggering_each_other_are_stopped_and_named() {
-    let loops: [(fn(&mut World), &[&str]); 4] = [
+    type SetUp = fn(&mut World);
+    let loops: [(SetUp, &[&str]); 4] = [
         (
             |world| {
                 world

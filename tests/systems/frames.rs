@@ -50,7 +50,8 @@ fn a_frame_is_counted_then_flushed_then_scheduled_then_ticked() {
 /// EXE-21, EXE-28
 #[test]
 fn changes_to_the_pipeline_count_from_the_next_frame() {
-    let changes: [(fn(&mut World, Entity), &str); 3] = [
+    type Change = fn(&mut World, Entity);
+    let changes: [(Change, &str); 3] = [
         (|world, phase| world.destroy(phase), "first"),
         (|world, phase| world.remove::<Phase>(phase), "first"),
         (

@@ -142,7 +142,6 @@ impl<'w, C: ?Sized> ComponentMut<'w, C> {
 
     /// Puts the trait `T` on the component entity.
     #[track_caller]
-    #[expect(clippy::should_implement_trait, reason = "it is `World::add`")]
     pub fn add<T: Component + Default>(self) -> Self {
         self.world.add::<T>(self.id());
         self

@@ -62,7 +62,6 @@ impl EntityMut<'_> {
 
     /// See [`World::add`].
     #[track_caller]
-    #[expect(clippy::should_implement_trait, reason = "it is `World::add`")]
     pub fn add<T: Component + Default>(self) -> Self {
         self.world.add::<T>(self.entity);
         self
