@@ -113,6 +113,9 @@ fn parse_ron<'a, S: DeserializeSeed<'a>>(text: &'a str, seed: S) -> Result<S::Va
             message: match error.code {
                 ron::Error::InvalidEscape(_) => BAD_ESCAPE.into(),
                 ron::Error::ExpectedString => "expected a string in double quotes".into(),
+                ron::Error::UnclosedLineComment => "the file ends too soon".into(),
+                // RON checks a skipped value again, with a lower limit.
+                ron::Error::ExpectedRawValue => value_too_deep(),
                 // RON's advice is to raise a limit that is ours. It can come wrapped in any error.
                 _ if message.contains("recursion_limit") => value_too_deep(),
                 _ => lowercase_first(&message),

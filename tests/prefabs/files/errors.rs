@@ -112,6 +112,10 @@ fn a_common_slip_is_told_how_to_mend_it() {
         ron,
         &[
             ("", "1:1: the file is empty"),
+            (
+                r#"(components: {"Id": 3 // c"#,
+                "1:27: the file ends too soon",
+            ),
             ("(Health: ())", "1:2: `Health` belongs under `components`"),
             (
                 r#"(components: {"Muzzle": ()})"#,

@@ -115,7 +115,7 @@ fn children_cannot_nest_100_000_deep() {
 fn values_cannot_nest_100_000_deep() {
     let in_ron = |value: String| ron(format!("(components: {{\"Tree\": {value}}})"));
     let in_json = |value: String| json(format!("{{\"components\": {{\"Tree\": {value}}}}}"));
-    for depth in [17, 100_000] {
+    for depth in [17, 40, 100_000] {
         assert_refused(
             in_ron(nested("(branches: [", "])", depth)),
             "deeper than the limit",
