@@ -66,7 +66,7 @@ fn an_observer_of_the_slots_sees_whole_twins() {
     };
     app.world_mut()
         .commands()
-        .spawn_prefab(&ship())
+        .spawn_prefab(ship())
         .observe(refuel);
     app.world_mut().flush();
     app.update();
