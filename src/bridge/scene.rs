@@ -111,6 +111,10 @@ impl<S: States> AnyTie for Tie<S> {
         let state = state.clone();
         let name = format!("{}::{state:?}", ShortName::of::<S>());
         let scene = VecsWorld::lend(bevy, |world| world.scene(&name));
+        #[cfg(feature = "save")]
+        if let Some(state) = VecsWorld::of(bevy).scenes.states.get_mut(&scene) {
+            state.anchored = true;
+        }
         bevy.insert_resource(StateScene::<S> {
             scene,
             state: PhantomData,

@@ -187,6 +187,9 @@ impl Syncer {
         let exported = VecsWorld::beside(bevy, |bevy, world| {
             Host::of_mut(world).has_events = false;
             self.watches.collect(world);
+            for &entity in &self.watches.destroyed {
+                twin::orphan_stale_twin(world, entity);
+            }
             let mut sides = Sides {
                 bevy,
                 world,
@@ -225,6 +228,7 @@ impl Syncer {
         for entity in self.watches.destroyed.drain(..) {
             twin::despawn(bevy, entity);
         }
+        twin::despawn_orphans(bevy);
     }
 
     /// Whether the last push set off nothing that is known to need another.

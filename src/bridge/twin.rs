@@ -143,6 +143,7 @@ pub(super) fn adopt_waiting(bevy: &mut World) {
 pub(crate) fn link(bevy: &mut World, entity: vecs::Entity, twin: Entity) -> bool {
     let is_free = bevy.entities().contains(twin) && bevy.get::<Twin>(twin).is_none();
     let world = VecsWorld::of(bevy);
+    orphan_stale_twin(world, entity);
     if !is_free || !world.is_alive(entity) || Host::of(world).twins.get(entity).is_some() {
         return false;
     }
@@ -250,6 +251,7 @@ pub(super) fn take_losses(
     doomed: &mut Vec<vecs::Entity>,
 ) {
     for loss in Journal::of(bevy).losses.drain(..) {
+        orphan_stale_twin(world, loss.entity);
         if Host::of(world).twins.get(loss.entity) != Some(loss.twin) {
             continue;
         }
@@ -263,9 +265,33 @@ pub(super) fn take_losses(
 /// Despawns the twin of a destroyed entity, unless Bevy has cut the link meanwhile.
 #[inline]
 pub(super) fn despawn(bevy: &mut World, entity: vecs::Entity) {
-    let Some(twin) = Host::of_mut(VecsWorld::of(bevy)).twins.remove(entity) else {
-        return;
-    };
+    let world = VecsWorld::of(bevy);
+    if world.is_alive(entity) {
+        orphan_stale_twin(world, entity);
+    } else if let Some(twin) = Host::of_mut(world).twins.remove(entity) {
+        despawn_unlinked(bevy, entity, twin);
+    }
+}
+
+/// A resume can bring back a handle whose last holder's twin is still to be despawned. This parts
+/// the two, so that the entity gets a twin of its own.
+#[inline]
+pub(super) fn orphan_stale_twin(world: &mut vecs::World, entity: vecs::Entity) {
+    if world.is_alive(entity) && !world.is_followed(entity) {
+        let twins = &mut Host::of_mut(world).twins;
+        let stale = twins.remove(entity);
+        twins.orphans.extend(stale.map(|twin| (entity, twin)));
+    }
+}
+
+pub(super) fn despawn_orphans(bevy: &mut World) {
+    while let Some((entity, twin)) = Host::of_mut(VecsWorld::of(bevy)).twins.orphans.pop() {
+        despawn_unlinked(bevy, entity, twin);
+    }
+}
+
+#[inline]
+fn despawn_unlinked(bevy: &mut World, entity: vecs::Entity, twin: Entity) {
     if bevy.get(twin) == Some(&Twin(entity)) {
         Journal::of(bevy).despawning = Some(twin);
         bevy.despawn(twin);

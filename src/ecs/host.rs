@@ -11,8 +11,13 @@ impl World {
     }
 
     #[inline]
+    pub(crate) fn is_followed(&self, entity: Entity) -> bool {
+        self.entities.has_flag(entity.slot(), Flag::Followed)
+    }
+
+    #[inline]
     pub(crate) fn record_destruction(&mut self, entity: Entity) {
-        if self.entities.has_flag(entity.slot(), Flag::Followed) {
+        if self.is_followed(entity) {
             self.destroyed.push(entity);
         }
     }

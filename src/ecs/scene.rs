@@ -121,7 +121,10 @@ impl Scene {
     /// entities, lets its systems replay the exits, and destroys the systems.
     #[track_caller]
     pub fn remove(self, world: &mut World) {
-        world.destroy(self.0);
+        // A resume may have given the handle to an entity that is no scene.
+        if world.scenes.states.contains_key(&self) {
+            world.destroy(self.0);
+        }
     }
 }
 

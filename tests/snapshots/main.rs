@@ -4,4 +4,6 @@ mod capture;
 mod moving;
 mod policies;
 mod restore;
+#[cfg(feature = "save")]
+mod saves;
 mod support;

@@ -57,6 +57,11 @@ impl Log {
         move |_, entity| log.0.lock().unwrap().push(format!("{what} {entity}"))
     }
 
+    #[cfg(feature = "save")]
+    pub fn push(&self, line: String) {
+        self.0.lock().unwrap().push(line);
+    }
+
     pub fn take(&self) -> Vec<String> {
         std::mem::take(&mut self.0.lock().unwrap())
     }

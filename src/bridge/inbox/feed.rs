@@ -78,6 +78,9 @@ impl<W: Watched> Feed<W> {
     fn open(&mut self, world: &mut vecs::World) {
         if let Some(predicate) = self.predicate.take() {
             let builder = world.query(&self.name).with(predicate.clone());
+            // What Bevy has made of the events is in no save.
+            #[cfg(feature = "save")]
+            let builder = builder.announce_resume();
             let query = W::listen(builder, &self.sink).build();
             self.query = Some(query);
             self.predicate = world.is_alive(query.entity()).then_some(predicate);

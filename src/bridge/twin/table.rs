@@ -21,6 +21,8 @@ pub(crate) struct Twins {
     /// The twins of destroyed entities whose slots were linked again before a sync despawned them.
     displaced: HashMap<vecs::Entity, Entity>,
     len: usize,
+    /// Twins that are to be despawned, and whose handles a resume has given to other entities.
+    pub(super) orphans: Vec<(vecs::Entity, Entity)>,
     /// The entities that the next sync is to give a twin.
     pub(in crate::bridge) requested: Vec<vecs::Entity>,
     /// The entities whose links were cut since the last sync.

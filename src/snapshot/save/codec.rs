@@ -97,12 +97,7 @@ impl<'a> Source<'a> {
                 format!("{} at line {} column {}", error.code, place.line, place.col)
             }),
             Self::Json(text) => serde_json::from_str(text).map_err(|error| error.to_string()),
-            Self::Cbor(bytes) => ciborium::from_reader(*bytes).map_err(|error| match error {
-                ciborium::de::Error::Semantic(_, why) => why,
-                ciborium::de::Error::Syntax(offset) => format!("byte {offset} is not valid CBOR"),
-                ciborium::de::Error::RecursionLimitExceeded => "it is nested too deeply".into(),
-                ciborium::de::Error::Io(_) => "it is cut short".into(),
-            }),
+            Self::Cbor(bytes) => parse_cbor(bytes),
         }
     }
 
@@ -114,6 +109,15 @@ impl<'a> Source<'a> {
         }
         self.parse().ok().map(|Save { version }| version)
     }
+}
+
+pub(super) fn parse_cbor<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    ciborium::from_reader(bytes).map_err(|error| match error {
+        ciborium::de::Error::Semantic(_, why) => why,
+        ciborium::de::Error::Syntax(offset) => format!("byte {offset} is not valid CBOR"),
+        ciborium::de::Error::RecursionLimitExceeded => "it is nested too deeply".into(),
+        ciborium::de::Error::Io(_) => "it is cut short".into(),
+    })
 }
 
 pub(super) fn require_version(found: u32) -> Result {

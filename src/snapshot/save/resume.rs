@@ -187,10 +187,13 @@ impl World {
         for &entity in &others {
             let is_lasting_tag = seating.is_alive(entity) && self.lookup(entity.into()).is_some();
             let scene = self.lookup(Key::of::<Scene>());
+            // Taking the name records a removal, which is what makes a twin give up its own.
+            if let Some(name) = self.values.take(IDENTITY, entity.slot()) {
+                self.values.release(IDENTITY, name);
+            }
             self.drop_values(entity, |world, column| {
                 // A tag's traits are part of the program's set-up.
-                let is_state =
-                    [IDENTITY, CHILD_OF, IS_A].contains(&column) || Some(column) == scene;
+                let is_state = [CHILD_OF, IS_A].contains(&column) || Some(column) == scene;
                 !is_lasting_tag || !world.registry[column].builtin || is_state
             });
             self.unlabel(entity.slot());

@@ -1,14 +1,14 @@
 //! The types that are registered for saving, and how their values are written and read.
 
-use std::{any::Any, sync::Arc};
+use std::{any::Any, marker::PhantomData, sync::Arc};
 
 use foldhash::HashMap;
 use serde::{
-    Deserializer, Serialize,
+    Deserialize, Deserializer, Serialize,
     de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess},
 };
 
-use super::{ambient, document::Entry, id::Id};
+use super::{ambient, codec, document::Entry, id::Id};
 use crate::{
     ecs::{
         Component, ComponentMut, ErrorKind, Key, Result, World,
@@ -19,7 +19,22 @@ use crate::{
 
 const MAX_NAME_LEN: usize = 255;
 
-type Read = fn(&mut dyn erased_serde::Deserializer) -> erased_serde::Result<Boxed>;
+/// Reads the values of one type.
+#[derive(Clone, Copy)]
+struct Read {
+    text: fn(&mut dyn erased_serde::Deserializer) -> erased_serde::Result<Checked>,
+    /// An erased CBOR error is quoted anew at each level of nesting, which doubles its length.
+    binary: fn(&[u8]) -> Result<Checked, String>,
+}
+
+impl Read {
+    fn of<C: Component + DeserializeOwned>() -> Self {
+        Self {
+            text: |text| erased_serde::deserialize(text).map(|Watched::<C>(value, _)| value),
+            binary: |bytes| codec::parse_cbor(bytes).map(|Watched::<C>(value, _)| value),
+        }
+    }
+}
 
 /// The trait of a type that is saved.
 #[derive(Clone)]
@@ -40,7 +55,7 @@ impl<C: Component + Serialize + DeserializeOwned> ComponentMut<'_, C> {
         let saveable = Saveable {
             name: name.into(),
             write: |value| (value.downcast_ref::<C>()).expect("the value should be of this type"),
-            read: |deserializer| Ok(Box::new(erased_serde::deserialize::<C>(deserializer)?)),
+            read: Read::of::<C>(),
         };
         self.apply(|world, column| {
             let why = if !(1..=MAX_NAME_LEN).contains(&name.len()) {
@@ -171,20 +186,41 @@ impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
     type Value = Boxed;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Boxed, D::Error> {
-        let (name, mut unknown) = (self.name, None);
-        let mut note = |path: serde_ignored::Path<'_>| {
-            // A `?` stands for a step through an `Option` or a newtype.
-            let field = format!("{name}.{path}").replace("?.", "");
-            if !may_skip(field.clone()) {
-                unknown.get_or_insert(field);
-            }
+        let read = if deserializer.is_human_readable() {
+            let text = &mut <dyn erased_serde::Deserializer>::erase(deserializer);
+            (self.read.text)(text).map_err(|error| error.to_string())
+        } else {
+            let mut bytes = Vec::new();
+            let value = ciborium::Value::deserialize(deserializer)?;
+            ciborium::into_writer(&value, &mut bytes).map_err(de::Error::custom)?;
+            (self.read.binary)(&bytes)
         };
-        let watched = serde_ignored::Deserializer::new(deserializer, &mut note);
-        let value = (self.read)(&mut <dyn erased_serde::Deserializer>::erase(watched));
-        match (value, unknown) {
-            (_, Some(field)) => Err(de::Error::custom(format!("unknown field `{field}`"))),
-            (Err(error), _) => Err(de::Error::custom(format!("in `{name}`: {error}"))),
-            (Ok(value), None) => Ok(value),
+        let name = self.name;
+        let read = read.map_err(|why| de::Error::custom(format!("in `{name}`: {why}")))?;
+        let mut unknown = read.unknown.iter().map(|path| format!("{name}.{path}"));
+        match unknown.find(|field| !may_skip(field.clone())) {
+            Some(field) => Err(de::Error::custom(format!("unknown field `{field}`"))),
+            None => Ok(read.value),
         }
+    }
+}
+
+/// A value, with the paths of the fields that its type did not know.
+struct Checked {
+    value: Boxed,
+    unknown: Vec<String>,
+}
+
+struct Watched<C>(Checked, PhantomData<C>);
+
+impl<'de, C: Component + Deserialize<'de>> Deserialize<'de> for Watched<C> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut unknown = Vec::new();
+        let value: C = serde_ignored::deserialize(deserializer, |path| {
+            // A `?` stands for a step through an `Option` or a newtype.
+            unknown.push(path.to_string().replace("?.", ""));
+        })?;
+        let value = Box::new(value);
+        Ok(Self(Checked { value, unknown }, PhantomData))
     }
 }

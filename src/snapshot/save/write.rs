@@ -8,13 +8,15 @@ use std::{
     rc::Rc,
 };
 
+use serde::de::IgnoredAny;
+
 use super::{
     MAX_NESTING, SaveFormat,
     ambient::{self, Handles, Reader},
     codec::Source,
     document::{
-        ByType, ClockRecord, Document, EventKind, EventRecord, Record, Role, UidState, VERSION,
-        WorldState,
+        ByType, ClockRecord, Document, Entry, EventKind, EventRecord, Record, Role, UidState,
+        VERSION, WorldState,
     },
     id::Id,
     types::{Incoming, Outgoing, Types},
@@ -171,6 +173,24 @@ fn cannot_save(why: String) -> Error {
     ErrorKind::CannotSave(why).into()
 }
 
+/// Each format writes some values that it cannot read, such as a NaN in JSON or anything nested
+/// too deeply. The player must not learn of that when the old save is gone.
+///
+/// An error comes with the index of its entity.
+fn read_back(bytes: &[u8], types: Rc<Types>) -> Result<(), (usize, String)> {
+    fn pass<V: Entry>(source: &Source<'_>, types: Rc<Types>) -> Result<(), (usize, String)> {
+        let reader = Reader::new(types, Handles::default(), true);
+        let (reader, read) = ambient::reading(reader, || source.parse::<Document<V>>().map(drop));
+        read.map_err(|why| (reader.record, why))
+    }
+    let source = Source::open(bytes).map_err(|error| (usize::MAX, error.to_string()))?;
+    // RON alone goes deeper to skip a value than to read it.
+    if matches!(source, Source::Ron(_)) {
+        pass::<IgnoredAny>(&source, types.clone())?;
+    }
+    pass::<Incoming>(&source, types)
+}
+
 struct Writer<'w> {
     world: &'w World,
     types: Rc<Types>,
@@ -205,18 +225,11 @@ impl<'w> Writer<'w> {
         };
         let bytes = ambient::writing(self.types.clone(), || format.encode(&document));
         let bytes = bytes.map_err(cannot_save)?;
-        if format == SaveFormat::Json {
-            // JSON writes `null` for a float that it cannot hold, and fails only when that is read.
-            let source = Source::open(&bytes)?;
-            let reader = Reader::new(self.types, Handles::default(), true);
-            let (reader, read) = ambient::reading(reader, || source.parse::<Document<Incoming>>());
-            if let Some((why, record)) = read.err().zip(document.entities.get(reader.record)) {
-                let id = &record.id;
-                return Err(cannot_save(format!(
-                    "JSON cannot hold a value of {id}: {why}"
-                )));
-            }
-        }
+        read_back(&bytes, self.types).map_err(|(index, why)| {
+            let id = document.entities.get(index).map(|record| &record.id);
+            let place = id.map(|id| format!("entity {id}: ")).unwrap_or_default();
+            cannot_save(format!("{format:?} could not be read back: {place}{why}"))
+        })?;
         let name = |&column| self.world.column_name(column);
         let mut unsaved: Vec<_> = self.unsaved.iter().map(name).collect();
         unsaved.sort();

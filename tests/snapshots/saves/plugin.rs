@@ -1,0 +1,129 @@
+//! Resuming inside a Bevy app.
+
+use bevy_app::{App, Update};
+use bevy_ecs::prelude::*;
+use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy};
+use bevy_vecs::prelude::*;
+
+use super::{game, support::*};
+
+#[derive(Component, Clone, Debug, Default, PartialEq)]
+struct Bar(i32);
+
+#[derive(Component)]
+struct OnlyInBevy;
+
+fn app_with(plugin: VecsPlugin) -> App {
+    let mut app = App::new();
+    app.add_plugins((TimePlugin, plugin.panic_on_error()))
+        .insert_resource(TimeUpdateStrategy::ManualDuration(DELTA))
+        .insert_resource(Time::<Fixed>::from_duration(DELTA))
+        .project(|hull: &Hull, bar: &mut Bar| bar.0 = hull.0)
+        .add_vecs_module(game::types);
+    app
+}
+
+fn vecs(app: &mut App) -> &mut VecsWorld {
+    app.world_mut().resource_mut::<VecsWorld>().into_inner()
+}
+
+/// Every Bevy entity with a `Bar` is the twin of an entity with that `Hull`, and the reverse.
+#[track_caller]
+fn assert_mirrored(app: &mut App) {
+    let mut twins = app.world_mut().query::<(Entity, &Twin, &Bar)>();
+    let twins = twins.iter(app.world());
+    let mut shown: Vec<_> = twins
+        .map(|(e, t, bar)| (t.entity(), Some(e), bar.0))
+        .collect();
+    shown.sort();
+    let world = &*vecs(app);
+    let hull = |e| Some((e, world.twin(e), world.get::<Hull>(e)?.0));
+    assert_eq!(shown, world.entities().filter_map(hull).collect::<Vec<_>>());
+}
+
+/// SNP-21
+#[test]
+fn twins_go_come_and_are_refreshed() {
+    let mut app = app_with(VecsPlugin);
+    let world = vecs(&mut app);
+    let [changed, destroyed] = [1, 2].map(|hull| world.spawn_with((Hull(hull),)));
+    let bare = world.spawn();
+    let bytes = save(world);
+    world.set(changed, Hull(9));
+    world.set_name(changed, "Later");
+    world.set(bare, Hull(8));
+    world.destroy(destroyed);
+    let later = world.spawn_with((Hull(7),));
+    app.update();
+    let twins = [changed, bare, later].map(|e| vecs(&mut app).twin(e).unwrap());
+    app.world_mut().entity_mut(twins[0]).insert(OnlyInBevy);
+
+    vecs(&mut app).resume(&bytes).unwrap();
+    app.update();
+    assert_mirrored(&mut app);
+    let kept = app.world().entity(twins[0]);
+    assert!(kept.contains::<OnlyInBevy>() && !kept.contains::<Name>());
+    assert_eq!(kept.get(), Some(&Bar(1)));
+    assert!(!app.world().entity(twins[1]).contains::<Bar>());
+    assert!(app.world().get_entity(twins[2]).is_err());
+}
+
+/// SNP-21
+#[test]
+fn a_handle_that_returns_before_the_next_sync_gets_a_new_twin() {
+    let mut app = app_with(VecsPlugin);
+    let revived = vecs(&mut app).spawn_with((Hull(1),));
+    let bytes = save(vecs(&mut app));
+    let reissued = vecs(&mut app).spawn_with((Hull(2),));
+    app.update();
+    let old_twins = [revived, reissued].map(|e| vecs(&mut app).twin(e).unwrap());
+
+    let world = vecs(&mut app);
+    world.destroy(revived);
+    world.resume(&bytes).unwrap();
+    assert_eq!(world.spawn_with((Hull(3),)), reissued);
+    for _ in 0..2 {
+        app.update();
+        assert_mirrored(&mut app);
+        assert!(
+            old_twins
+                .iter()
+                .all(|&e| app.world().get_entity(e).is_err())
+        );
+        assert!(
+            [revived, reissued]
+                .iter()
+                .all(|&e| vecs(&mut app).is_alive(e))
+        );
+    }
+}
+
+/// SNP-21
+#[test]
+fn a_quick_load_replays_the_same_game() {
+    #[derive(Resource, Default)]
+    struct QuickSave(Vec<u8>, u32);
+    fn keys(mut world: ResMut<VecsWorld>, mut slot: ResMut<QuickSave>) {
+        if world.frame() == 40 && slot.0.is_empty() {
+            slot.0 = save(&world);
+        } else if world.frame() == 41 + u64::from(slot.1) * 9 && slot.1 < 4 {
+            assert!(world.resume(&slot.0).unwrap().is_exact());
+            slot.1 += 1;
+        }
+    }
+    let outcome = |loads: bool| {
+        let mut app = app_with(VecsPlugin.fixed_step().world_options(game::options()));
+        game::start_level(vecs(&mut app));
+        app.init_resource::<QuickSave>();
+        app.add_systems(Update, keys.run_if(move || loads));
+        while vecs(&mut app).frame() < 120 {
+            app.update();
+            assert_mirrored(&mut app);
+        }
+        (
+            game::state(vecs(&mut app)),
+            app.world().resource::<QuickSave>().1,
+        )
+    };
+    assert_eq!(outcome(true), (outcome(false).0, 4));
+}
