@@ -13,4 +13,6 @@ pages! {
     inspecting: "docs/inspecting.md",
     #[cfg(feature = "asset")]
     prefabs: "docs/prefabs.md",
+    #[cfg(feature = "save")]
+    saving: "docs/saving.md",
 }

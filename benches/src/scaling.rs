@@ -2,6 +2,7 @@
 
 mod hierarchy;
 mod mirror;
+mod saves;
 
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -15,7 +16,7 @@ pub struct Shape {
     pub run: fn(usize) -> Duration,
 }
 
-const SHAPES: &[&[Shape]] = &[hierarchy::SHAPES, mirror::SHAPES];
+const SHAPES: &[&[Shape]] = &[hierarchy::SHAPES, mirror::SHAPES, saves::SHAPES];
 const ROUNDS: usize = 5;
 
 pub fn time(work: impl FnOnce()) -> Duration {

@@ -94,6 +94,9 @@ pub struct InboxEvent<V> {
     pub twin: Option<Entity>,
     /// A clone of what is watched, as it was when the event happened. An exit has the last value.
     pub value: V,
+    /// Whether this is one of the exits and enters by which resuming a saved game replaces the
+    /// members, and so nothing that happened in the game.
+    pub from_resume: bool,
 }
 
 /// What happened to a member of an [`Inbox`].

@@ -15,6 +15,7 @@ mod outline;
 mod resume;
 mod seating;
 mod types;
+mod unknown;
 mod write;
 
 pub use self::{

@@ -33,6 +33,7 @@ impl<V> Sink<V> {
             entity,
             twin: None,
             value,
+            from_resume: world.queries.resuming,
         });
     }
 }

@@ -27,12 +27,15 @@ macro_rules! entity_event {
             pub entity: vecs::Entity,
             /// A clone of what is watched, as it was when the event happened.
             pub value: W::Value,
+            /// See [`InboxEvent::from_resume`].
+            pub from_resume: bool,
             filter: PhantomData<fn(F)>,
         }
 
         impl<W: Watched, F: InboxFilter> $Name<W, F> {
-            fn new(twin: Entity, InboxEvent { entity, value, .. }: InboxEvent<W::Value>) -> Self {
-                Self { twin, entity, value, filter: PhantomData }
+            fn new(twin: Entity, event: InboxEvent<W::Value>) -> Self {
+                let InboxEvent { entity, value, from_resume, .. } = event;
+                Self { twin, entity, value, from_resume, filter: PhantomData }
             }
         }
     };

@@ -11,7 +11,7 @@ impl World {
         // Without their predicates, what the callbacks write cannot make a member join again.
         let take = |id| std::mem::replace(&mut self.queries[id].expr, Expr::NOTHING);
         let predicates: Vec<_> = ids.iter().copied().map(take).collect();
-        self.in_scope(|world| ids.iter().for_each(|&id| world.empty_query(id)));
+        self.as_resume(|world| ids.iter().for_each(|&id| world.empty_query(id)));
         for (id, predicate) in ids.into_iter().zip(predicates) {
             if let Some(query) = self.queries.get_mut(id) {
                 query.expr = predicate;
@@ -25,7 +25,7 @@ impl World {
         let ids = self.built_queries();
         let is_told = |id: &QueryId| self.queries[*id].announces_resume || told.contains(id);
         let (loud, quiet): (Vec<_>, Vec<_>) = ids.iter().copied().partition(is_told);
-        self.in_scope(|world| {
+        self.as_resume(|world| {
             for id in ids {
                 world.muted(id, Self::empty_query);
             }
@@ -35,6 +35,14 @@ impl World {
             for id in loud {
                 world.fill_query(id);
             }
+        });
+    }
+
+    fn as_resume(&mut self, route: impl FnOnce(&mut Self)) {
+        self.in_scope(|world| {
+            world.queries.resuming = true;
+            route(world);
+            world.queries.resuming = false;
         });
     }
 

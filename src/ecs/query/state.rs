@@ -138,6 +138,8 @@ pub(crate) struct Queries {
     created: u64,
     pub built: u64,
     pub waiting: Vec<QueryId>,
+    /// The exits or entries that are being routed are those of a resume.
+    pub resuming: bool,
     /// The queries that can match an entity with no components, in the order they were built.
     pub open: Vec<(u64, QueryId)>,
     /// The readers that every column has, for queries that use `only`.

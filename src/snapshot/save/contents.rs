@@ -101,6 +101,7 @@ impl Contents {
             .extend(builder.reader.skipped.into_iter().flatten());
         contents.handles = builder.reader.handles;
         contents.check_uids(world, outline)?;
+        contents.check_scenes()?;
         contents.check_trees(world, outline)?;
         Ok(contents)
     }
@@ -124,6 +125,21 @@ impl Contents {
             {
                 return Err(error);
             }
+        }
+        Ok(())
+    }
+
+    fn check_scenes(&self) -> Result {
+        let placed = self
+            .members
+            .iter()
+            .filter_map(|m| Some((m.entity, m.scene?)));
+        let scenes: HashMap<_, _> = placed.collect();
+        let crosses = |part: &Part| {
+            part.column == CHILD_OF && scenes.get(&part.entity) != scenes.get(&part.targets[0])
+        };
+        if self.parts.iter().any(crosses) {
+            return Err(invalid("an entity's parent lies in another scene"));
         }
         Ok(())
     }

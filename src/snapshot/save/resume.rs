@@ -113,11 +113,11 @@ impl World {
     /// [`resume`](Self::resume), with options.
     pub fn resume_with(&mut self, save: &[u8], options: LoadOptions) -> Result<Resumed> {
         self.require_at_rest()?;
+        let plan = Plan::new(self, save, options)?;
         self.settle();
         self.resume_panic();
-        let plan = Plan::new(self, save, options)?;
         self.dismiss_members();
-        // An exit callback may have used a new type, or made a query.
+        // A callback may have used a new type, or made a query.
         let plan = match plan.fixtures == Fixtures::of(self) {
             true => Ok(plan),
             false => Plan::new(self, save, options),

@@ -8,7 +8,7 @@ use serde::{
     de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess},
 };
 
-use super::{ambient, codec, document::Entry, id::Id};
+use super::{ambient, codec, document::Entry, id::Id, unknown};
 use crate::{
     ecs::{
         Component, ComponentMut, ErrorKind, Key, Result, World,
@@ -197,7 +197,7 @@ impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
         };
         let name = self.name;
         let read = read.map_err(|why| de::Error::custom(format!("in `{name}`: {why}")))?;
-        let mut unknown = read.unknown.iter().map(|path| format!("{name}.{path}"));
+        let mut unknown = read.unknown.iter().map(|path| format!("{name}{path}"));
         match unknown.find(|field| !may_skip(field.clone())) {
             Some(field) => Err(de::Error::custom(format!("unknown field `{field}`"))),
             None => Ok(read.value),
@@ -215,11 +215,7 @@ struct Watched<C>(Checked, PhantomData<C>);
 
 impl<'de, C: Component + Deserialize<'de>> Deserialize<'de> for Watched<C> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut unknown = Vec::new();
-        let value: C = serde_ignored::deserialize(deserializer, |path| {
-            // A `?` stands for a step through an `Option` or a newtype.
-            unknown.push(path.to_string().replace("?.", ""));
-        })?;
+        let (value, unknown) = unknown::read::<C, D>(deserializer)?;
         let value = Box::new(value);
         Ok(Self(Checked { value, unknown }, PhantomData))
     }

@@ -28,9 +28,11 @@ fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
 fn is_all_or_nothing(bytes: &[u8]) {
     let mut world = new_game();
     play(&mut world, 5);
-    let before = state(&world);
+    // The first line holds the game's history, which hears of a load that is undone.
+    let entities = |world: &World| state(world).split_once('\n').unwrap().1.to_owned();
+    let before = entities(&world);
     if world.load(bytes).is_err() {
-        assert_eq!(state(&world), before);
+        assert!(entities(&world) == before);
     }
     let before = save(&world);
     if world.resume(bytes).is_err() {
@@ -103,6 +105,10 @@ fn a_save_that_breaks_the_worlds_rules_is_refused() {
         (r#"(id: "2000v1", parent: "7v1")"#, "does not list"),
         (r#"(id: "2000v1", parent: "2000v1")"#, "form a cycle"),
         (r#"(id: "2000v1", scene: "2000v1")"#, "is no scene"),
+        (
+            r#"(id: "2000v1", role: Scene), (id: "2001v1", scene: "2000v1", parent: "2000v1")"#,
+            "another scene",
+        ),
         (r#"(id: "2000v1", uid: "")"#, "cannot be empty"),
         (
             r#"(id: "2000v1", uid: "a"), (id: "2001v1", uid: "a")"#,

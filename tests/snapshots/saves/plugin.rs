@@ -127,3 +127,72 @@ fn a_quick_load_replays_the_same_game() {
     };
     assert_eq!(outcome(true), (outcome(false).0, 4));
 }
+
+/// SNP-21
+#[test]
+fn inboxes_markers_and_the_hierarchy_follow() {
+    #[derive(Component, Default)]
+    struct Aims;
+    let (mut app, log) = (app_with(VecsPlugin), Log::default());
+    let lines = log.clone();
+    app.mirror_hierarchy::<vecs::ChildOf>()
+        .mirror_predicate::<Aims>(has::<Aim>())
+        .add_systems(Update, move |mut inbox: Inbox<Hull>| {
+            for e in inbox.read() {
+                lines.push(format!("{:?} {} {}", e.kind, e.value.0, e.from_resume));
+            }
+        });
+    app.update();
+    let world = vecs(&mut app);
+    let ship = world.spawn_with((Hull(1),));
+    let boat = world.spawn_child(ship, (Aim { at: ship },));
+    let bytes = save(world);
+    let raider = world.spawn_with((Hull(2),));
+    world.set_parent(boat, raider);
+    world.remove::<Aim>(boat);
+    world.set(ship, Aim { at: raider });
+    app.update();
+    assert_eq!(log.take(), ["Enter 1 false", "Enter 2 false"]);
+
+    assert!(vecs(&mut app).resume(&bytes).unwrap().is_exact());
+    app.update();
+    app.update();
+    assert_eq!(log.take(), ["Exit 1 true", "Exit 2 true", "Enter 1 true"]);
+    let [ship, boat] = [ship, boat].map(|e| vecs(&mut app).twin(e).unwrap());
+    let [ship, boat] = [ship, boat].map(|twin| app.world().entity(twin));
+    assert_eq!(boat.get(), Some(&ChildOf(ship.id())));
+    assert!(boat.contains::<Aims>() && !ship.contains::<Aims>());
+}
+
+/// SNP-21, BRG-32
+#[cfg(feature = "state")]
+#[test]
+fn a_states_scene_stays_tied_to_its_state() {
+    use bevy_state::{app::StatesPlugin, prelude::*};
+
+    #[derive(States, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    enum Screen {
+        #[default]
+        Sea,
+        Menu,
+    }
+    let mut app = app_with(VecsPlugin);
+    app.add_plugins(StatesPlugin).init_state::<Screen>();
+    app.add_vecs_scene(Screen::Sea, |world| {
+        world.spawn_with((Hull(1),));
+    });
+    let go = |app: &mut App, screen| {
+        app.insert_resource(NextState::Pending(screen)).update();
+    };
+    app.update();
+    let hull = |world: &VecsWorld| world.entities().find_map(|e| world.get::<Hull>(e).cloned());
+    let bytes = String::from_utf8(save(vecs(&mut app))).unwrap();
+    go(&mut app, Screen::Menu);
+    go(&mut app, Screen::Sea);
+
+    let edited = bytes.replace(r#""Hull": (1)"#, r#""Hull": (5)"#);
+    vecs(&mut app).resume(edited.as_bytes()).unwrap();
+    assert_eq!(hull(vecs(&mut app)), Some(Hull(5)));
+    go(&mut app, Screen::Menu);
+    assert_eq!(hull(vecs(&mut app)), None);
+}
