@@ -40,10 +40,10 @@ fn main() -> vecs::Result {
     frame(&mut world)?;
 
     println!("west is removed");
-    west.remove(&mut world);
+    west.destroy(&mut world);
 
     println!("east goes on");
-    east.resume(&mut world);
+    east.unpause(&mut world);
     frame(&mut world)?;
     Ok(())
 }

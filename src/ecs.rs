@@ -34,7 +34,7 @@ pub use self::{
     error::{Error, ErrorKind, Errors, Result},
     inherit::{IsA, OnInstantiate},
     inject::{
-        Callback, Cloned, Comparison, Down, Dyn, DynMut, Inject, Iter, KeyFunction, Outcome,
+        Callback, Cloned, Comparison, Down, Dyn, DynMut, Inject, KeyFunction, Origins, Outcome,
         ParCallback, Parent, Reaction, ReadOnly, Target, Targets, Worker,
     },
     module::{IntoModule, Module},

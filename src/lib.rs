@@ -1,4 +1,5 @@
 //! A reactive ECS that runs inside a Bevy app.
+#![warn(missing_debug_implementations)]
 
 mod bridge;
 #[cfg(doctest)]

@@ -96,7 +96,7 @@ impl<S: States> AnyTie for Tie<S> {
             .and_then(|messages| self.transitions.read(messages).last())
             .is_some_and(|last| last.exited != last.entered || last.allow_same_state_transitions);
         if has_left && let Some(left) = bevy.remove_resource::<StateScene<S>>() {
-            VecsWorld::lend(bevy, |world| left.remove(world));
+            VecsWorld::lend(bevy, |world| left.destroy(world));
         }
     }
 

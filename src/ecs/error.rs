@@ -110,6 +110,11 @@ pub enum ErrorKind {
     Runaway(String),
     #[error("the inbox passed {0} events unread and was folded to the net effect for each entity")]
     InboxFolded(usize),
+    #[error(
+        "this tuple counts as one component; give several to `spawn_with` or `has_all`, or name \
+         them one by one"
+    )]
+    TupleComponent,
     /// A callback's own failure.
     #[error("{0}")]
     Custom(String),

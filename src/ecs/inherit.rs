@@ -36,6 +36,7 @@ impl Relationship for IsA {}
 
 /// The trait that says what an entity gets of a component that its [template](IsA) has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum OnInstantiate {
     /// Its own copy, when the edge is added. The type must be [cloneable](ComponentMut::cloneable).
     #[default]

@@ -23,7 +23,7 @@ pub(crate) use injection::{Injection, Refusal, SharedCallback, share};
 pub use items::{Cloned, Dyn, DynMut};
 pub(crate) use parallel::Threads;
 pub use parallel::Worker;
-pub use related::{Down, Iter, Parent, Target, Targets};
+pub use related::{Down, Origins, Parent, Target, Targets};
 pub(crate) use replay::{Letter, OwnedCallback, Unread, own};
 pub(crate) use sweep::Members;
 
@@ -45,7 +45,7 @@ use crate::storage::Entity;
 /// | [`Target<R, Q>`], [`Parent<Q>`], [`Targets<R, Q>`] | `Q` from the targets | none |
 /// | [`Down<R, Q>`] | `Q` from each source, one call for each | none |
 /// | [`Entity`] | the entity that the item is read from | none |
-/// | [`Iter`] | where each value came from | none |
+/// | [`Origins`] | where each value came from | none |
 /// | [`EdgeChange`](super::EdgeChange) | in a hook, the old and new target | none |
 /// | a tuple of up to twelve | each of them | each one's |
 #[diagnostic::on_unimplemented(
@@ -100,10 +100,14 @@ pub trait Inject: sealed::Sealed {
     message = "`{Self}` cannot be injected here, where values are read-only",
     note = "hooks and standalone queries take `&T` or `Cloned<T>`, and write through the world"
 )]
-pub trait ReadOnly: Inject {}
+pub trait ReadOnly: Inject + sealed::Shared {}
 
 type RawPage = NonNull<u8>;
 
 mod sealed {
     pub trait Sealed {}
+
+    /// `ReadOnly` needs a seal of its own: another crate may implement a trait for `&mut` of its
+    /// own type, and that is `Sealed` already.
+    pub trait Shared {}
 }

@@ -61,6 +61,7 @@ impl<P: sealed::Sealed> IntoPhase for P {}
 mod sealed {
     use super::{BuiltinPhase, Entity};
 
+    #[expect(missing_debug_implementations, reason = "users cannot name it")]
     pub enum Named<'a> {
         ByName(&'a str),
         ByEntity(Entity),

@@ -59,6 +59,7 @@ impl Relationship for SilenceSource {}
 
 /// What the destruction of a target does to each source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum OnDeleteTarget {
     /// The edge is removed, with the normal events.
     #[default]
@@ -69,6 +70,7 @@ pub enum OnDeleteTarget {
 
 /// The edge that a write takes away and the edge that it makes. Hooks can inject it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct EdgeChange {
     /// The former target.
     pub old: Option<Entity>,

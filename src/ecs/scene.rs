@@ -25,7 +25,7 @@ use crate::storage::{Bitset, ColumnId, Entity, Flag, Store};
 /// let rock = level.enter(&mut world, |world| world.spawn()).unwrap();
 /// assert_eq!(world.scene_of(rock), Some(level));
 ///
-/// level.remove(&mut world);
+/// level.destroy(&mut world);
 /// assert!(!world.is_alive(rock));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,7 +84,7 @@ impl Scene {
     /// Runs `body` in this scene: what it makes belongs here, and UIDs are looked up here.
     ///
     /// # Errors
-    /// If the scene has been removed, `body` is not run.
+    /// If the scene has been destroyed, `body` is not run.
     pub fn enter<R>(self, world: &mut World, body: impl FnOnce(&mut World) -> R) -> Result<R> {
         world.require_alive(self.0)?;
         Ok(world.in_scene(Some(self), body))
@@ -107,7 +107,7 @@ impl Scene {
     }
 
     /// Enables the systems that [`pause`](Self::pause) disabled.
-    pub fn resume(self, world: &mut World) {
+    pub fn unpause(self, world: &mut World) {
         world.set_paused(self, false);
     }
 
@@ -117,10 +117,10 @@ impl Scene {
             .any(|scene| world.scenes.states.get(&scene).is_some_and(|s| s.paused))
     }
 
-    /// Destroys the scene's entity. That removes the scenes in it, newest first, destroys its
+    /// Destroys the scene's entity. That ends the scenes in it, newest first, destroys its
     /// entities, lets its systems replay the exits, and destroys the systems.
     #[track_caller]
-    pub fn remove(self, world: &mut World) {
+    pub fn destroy(self, world: &mut World) {
         // A resume may have given the handle to an entity that is no scene.
         if world.scenes.states.contains_key(&self) {
             world.destroy(self.0);

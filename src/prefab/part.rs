@@ -17,6 +17,7 @@ use crate::{
 
 /// Where an edge of a [`Prefab`](super::Prefab) points. Pass a slot's name or an entity.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum EdgeTarget {
     /// The entity that each spawn makes for this slot.
     Slot(Arc<str>),

@@ -106,7 +106,7 @@ impl World {
 
     /// Spawns the prefab `count` times, exactly as that many single spawns would.
     #[track_caller]
-    pub fn spawn_prefabs(&mut self, prefab: &Prefab, count: usize) -> Vec<SpawnedPrefab> {
+    pub fn spawn_prefab_batch(&mut self, prefab: &Prefab, count: usize) -> Vec<SpawnedPrefab> {
         let mut spawned = Vec::with_capacity(count);
         for _ in 0..count {
             spawned.push(self.spawn_prefab(prefab));
@@ -114,10 +114,9 @@ impl World {
         spawned
     }
 
-    /// [`spawn_prefab`](Self::spawn_prefab), with the root made by
-    /// [`spawn_under`](Self::spawn_under).
+    /// [`spawn_prefab`](Self::spawn_prefab), with the root a [child](Self::spawn_child) of `parent`.
     #[track_caller]
-    pub fn spawn_prefab_under(&mut self, prefab: &Prefab, parent: Entity) -> SpawnedPrefab {
+    pub fn spawn_child_prefab(&mut self, parent: Entity, prefab: &Prefab) -> SpawnedPrefab {
         let spawned = self.instantiate(prefab, |world| world.spawn_node(parent));
         self.keep(spawned).unwrap_or_else(SpawnedPrefab::failed)
     }

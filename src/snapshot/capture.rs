@@ -17,6 +17,7 @@ use crate::{
 
 /// What a snapshot does with an edge whose target it does not capture, such as a root's parent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ExternalTargets {
     /// The edge is left out, and counted in [`Snapshot::omitted_edges`].
     #[default]

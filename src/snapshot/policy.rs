@@ -58,7 +58,7 @@ impl<C: Component> ComponentMut<'_, C> {
     /// Captures `C` by cloning, in place of any other policy. For a type that has no other,
     /// [`cloneable`](Self::cloneable) does the same.
     #[track_caller]
-    pub fn clone_snapshot(self) -> Self
+    pub fn snapshot_by_clone(self) -> Self
     where
         C: Clone,
     {
@@ -68,7 +68,7 @@ impl<C: Component> ComponentMut<'_, C> {
     /// Captures `C` as the data that `capture` makes of it. Each restore calls `materialize` for
     /// a new value.
     #[track_caller]
-    pub fn custom_snapshot<Data: Send + Sync + 'static>(
+    pub fn snapshot_with<Data: Send + Sync + 'static>(
         self,
         capture: impl Fn(&C) -> Data + Send + Sync + 'static,
         materialize: impl Fn(&Data) -> C + Send + Sync + 'static,

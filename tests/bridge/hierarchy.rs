@@ -90,7 +90,7 @@ fn edges_that_are_older_than_the_mirror_or_the_link_are_picked_up() {
     let root = app.world_mut().spawn_empty().id();
     let (middle, middle_twin) = app.adopt(ChildOf(root));
     let (leaf, _) = app.adopt(ChildOf(middle_twin));
-    let owned = app.vecs().spawn_under(leaf);
+    let owned = app.vecs().spawn_child(leaf, ());
     app.update();
     app.mirror_hierarchy::<vecs::ChildOf>().update();
     assert_eq!(app.vecs().parent(leaf), Some(middle));

@@ -75,7 +75,7 @@ fn an_entity_is_described_with_its_components_edges_and_twin() {
         world.add_target::<Likes>(ship, friend);
     }
     for n in 0..10 {
-        let part = world.spawn_under(ship);
+        let part = world.spawn_child(ship, ());
         world.set_name(part, n.to_string());
     }
     world.request_twin(ship);

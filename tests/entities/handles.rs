@@ -43,7 +43,7 @@ fn assert_try_forms_say(world: &mut World, entity: Entity, expected: ErrorKind) 
 }
 
 fn assert_reads_find_nothing(world: &World, entity: Entity) {
-    assert!(!world.is_alive(entity) && world.is_empty(entity));
+    assert!(!world.is_alive(entity) && world.is_bare(entity));
     assert!(!world.has::<A>(entity) && !world.owns::<A>(entity));
     assert!(!world.has_key(entity, Key::of::<A>()));
     assert_eq!((world.get::<A>(entity), world.name(entity)), (None, None));

@@ -65,7 +65,7 @@ fn a_carrier_answers_for_each_interface_with_the_same_value() {
         );
 
         mode.apply(world, |w| (w.remove::<A>(a), w.destroy(b)));
-        assert!(world.is_empty(a) && filter.iter(world).next().is_none());
+        assert!(world.is_bare(a) && filter.iter(world).next().is_none());
     });
 }
 
@@ -94,7 +94,7 @@ fn an_interface_cannot_be_written() {
                 );
             }
         }
-        assert!(world.has_dyn::<dyn Number>(carrier) && world.is_empty(bare));
+        assert!(world.has_dyn::<dyn Number>(carrier) && world.is_bare(bare));
         assert_eq!(log(), "");
     });
 }
@@ -205,7 +205,7 @@ fn a_relationship_cannot_be_an_implementer() {
     let entity = world.spawn();
     let error = world.try_relate(entity, Likes, entity).unwrap_err();
     assert_eq!(
-        (error.component(), world.is_empty(entity)),
+        (error.component(), world.is_bare(entity)),
         (Some("Likes"), true)
     );
 }
@@ -238,6 +238,6 @@ fn stored_values_keep_the_aliases_that_they_were_stored_with() {
         note_number_hooks(world);
         mode.apply(world, |w| all.map(|e| w.remove::<A>(e)));
         assert_eq!(log(), "on_remove dyn A(2), on_remove dyn A(3)");
-        assert!(all.iter().all(|&e| world.is_empty(e)));
+        assert!(all.iter().all(|&e| world.is_bare(e)));
     });
 }

@@ -32,7 +32,7 @@ fn by_default_a_key_in_use_cannot_be_destroyed() {
                 (error.entity(), error.component()),
                 (Some(key), Some("Key"))
             );
-            assert!(world.is_alive(key) && !world.is_marked_for_removal(key));
+            assert!(world.is_alive(key) && !world.is_marked_for_destruction(key));
             assert_eq!((log().as_str(), world.usage_count(key)), ("", 2));
             mode.apply(world, |w| {
                 for carrier in carriers {
@@ -83,7 +83,7 @@ fn a_hook_cannot_keep_a_dying_tag_in_use() {
                 .on_remove(move |w: &mut World, _| w.add_key(bystander, tag));
             let error = sole(mode.attempt(world, |w| w.destroy(tag)));
             assert!(matches!(error.kind(), ErrorKind::NotFound(_)), "{error}");
-            assert!(!world.is_alive(tag) && world.is_empty(bystander));
+            assert!(!world.is_alive(tag) && world.is_bare(bystander));
         });
     }
 }
@@ -129,7 +129,7 @@ fn the_next_use_registers_the_type_anew() {
             w.set(entity, A(1));
         });
         let new = world.component_entity(Key::of::<A>()).unwrap();
-        assert!(new != old && world.is_alive(new) && world.is_empty(new));
+        assert!(new != old && world.is_alive(new) && world.is_bare(new));
         assert_eq!(
             (world.get(entity), world.get(entity)),
             (Some(&A(1)), Some(&B(2)))

@@ -89,7 +89,7 @@ fn a_full_component_pool_refuses_a_new_type_by_name() {
         let full = ErrorKind::PoolFull("component".into());
         let error = mode.refuse(world, full, |w| w.set(entity, A(1)));
         assert_eq!(error.component(), Some("A"));
-        assert!(world.is_empty(entity));
+        assert!(world.is_bare(entity));
         fillers.into_iter().for_each(|filler| world.destroy(filler));
         mode.apply(world, |w| w.set(entity, A(1)));
         assert_eq!(world.get(entity), Some(&A(1)));
@@ -227,10 +227,10 @@ fn automatic_slots_start_at_the_first_slot() {
 fn a_new_entity_is_empty_even_in_a_used_slot() {
     in_each_mode(|world, mode| {
         let old = world.entity().set(A(1)).name("old").id();
-        assert!(!world.is_empty(old));
+        assert!(!world.is_bare(old));
         world.destroy(old);
         let new = mode.apply(world, World::spawn);
-        assert!(world.is_alive(new) && world.is_empty(new));
+        assert!(world.is_alive(new) && world.is_bare(new));
         assert_eq!(world.label(new), new.to_string());
     });
 }

@@ -15,8 +15,8 @@ fn the_key_depends_on_component_ids_only() {
     two.component_at::<C>(200);
     two.component_at::<B>(100);
     let [a, b, c] = leaves();
-    let key = (a & !b.clone()).key(&mut one).unwrap();
-    assert_eq!(key, (b & !c).key(&mut two).unwrap());
+    let key = (a & !b.clone()).fingerprint(&mut one).unwrap();
+    assert_eq!(key, (b & !c).fingerprint(&mut two).unwrap());
     // Pinned, because it must not differ between runs or platforms.
     assert_eq!(key, 17_572_016_667_308_023_066);
 }
@@ -29,8 +29,14 @@ fn a_test_counts_by_identity() {
     let (one, two) = (make(), make());
     let copy = one.clone();
     assert!(one == copy && one != two);
-    assert_eq!(one.key(world).unwrap(), copy.key(world).unwrap());
-    assert_ne!(one.key(world).unwrap(), two.key(world).unwrap());
+    assert_eq!(
+        one.fingerprint(world).unwrap(),
+        copy.fingerprint(world).unwrap()
+    );
+    assert_ne!(
+        one.fingerprint(world).unwrap(),
+        two.fingerprint(world).unwrap()
+    );
 }
 
 /// UTL-14
@@ -59,8 +65,8 @@ fn spelling_does_not_change_the_key() {
     for (left, right) in same {
         assert_eq!(left, right);
         assert_eq!(
-            left.key(world).unwrap(),
-            right.key(world).unwrap(),
+            left.fingerprint(world).unwrap(),
+            right.fingerprint(world).unwrap(),
             "{left:?}"
         );
     }
@@ -72,8 +78,8 @@ fn spelling_does_not_change_the_key() {
         not(!a() | not(id)),
     ] {
         assert_eq!(
-            other.key(world).unwrap(),
-            a().key(world).unwrap(),
+            other.fingerprint(world).unwrap(),
+            a().fingerprint(world).unwrap(),
             "{other:?}"
         );
     }
@@ -102,7 +108,10 @@ fn meaning_changes_the_key() {
     for (index, left) in distinct.iter().enumerate() {
         for right in &distinct[..index] {
             assert_ne!(left, right);
-            assert_ne!(left.key(world).unwrap(), right.key(world).unwrap());
+            assert_ne!(
+                left.fingerprint(world).unwrap(),
+                right.fingerprint(world).unwrap()
+            );
         }
     }
 }
@@ -112,12 +121,15 @@ fn meaning_changes_the_key() {
 fn predicates_with_one_key_keep_their_own_members() {
     let world = &mut *world();
     let old_tag = world.spawn();
-    let old_key = Predicate::from(old_tag).key(world).unwrap();
+    let old_key = Predicate::from(old_tag).fingerprint(world).unwrap();
     let old = world.query("").with(old_tag).build();
     world.destroy(old_tag);
 
     let new_tag = world.spawn();
-    assert_eq!(Predicate::from(new_tag).key(world).unwrap(), old_key);
+    assert_eq!(
+        Predicate::from(new_tag).fingerprint(world).unwrap(),
+        old_key
+    );
     assert_ne!(Predicate::from(new_tag), Predicate::from(old_tag));
     let new = world.query("").with(new_tag).build();
     world.entity().add_key(new_tag);

@@ -108,7 +108,7 @@ fn a_missing_ability_is_an_error_that_names_the_type() {
             (error.entity(), error.component()),
             (Some(entity), Some("Unique"))
         );
-        assert!(world.is_empty(entity));
+        assert!(world.is_bare(entity));
 
         world.set(entity, Unique(1));
         world.component::<Unique>().set(OnInstantiate::Inherit);
@@ -125,12 +125,12 @@ fn a_missing_ability_is_an_error_that_names_the_type() {
 fn a_component_is_found_by_its_name() {
     in_each_mode(|world, mode| {
         let id = mode.apply(world, |w| w.component::<A>().name("Health").id());
-        assert_eq!(world.component_named("Health").unwrap(), id);
+        assert_eq!(world.try_find_component("Health").unwrap(), id);
 
-        let unknown = kind(world.component_named("Mana"));
+        let unknown = kind(world.try_find_component("Mana"));
         assert!(matches!(unknown, ErrorKind::NotFound(what) if what.contains("Mana")));
         let ship = world.named("ship");
-        let error = world.component_named("ship").unwrap_err();
+        let error = world.try_find_component("ship").unwrap_err();
         assert_eq!(
             (error.kind(), error.entity()),
             (&ErrorKind::NotAComponent, Some(ship))
@@ -212,4 +212,22 @@ fn usage_counts_owners() {
         mode.apply(world, |w| w.destroy(two));
         assert_eq!(count(world), 0);
     });
+}
+
+/// CMP-3
+#[test]
+fn a_tuple_is_one_component_and_gets_one_warning() {
+    let mut world = World::new();
+    let entity = world.spawn_with((A(1), B(2)));
+    let bare = world.spawn_with(());
+    assert!(world.is_bare(bare) && world.take_warnings().is_empty());
+
+    world.set(entity, (A(3), B(4)));
+    world.set(bare, (A(5), B(6)));
+    assert!(world.has::<(A, B)>(bare) && !world.has::<A>(bare));
+    let [warning] = &world.take_warnings()[..] else {
+        panic!("there should be one warning");
+    };
+    assert_eq!(warning.kind(), &ErrorKind::TupleComponent);
+    assert_eq!(warning.component(), Some("(A, B)"));
 }

@@ -124,7 +124,7 @@ fn a_singleton_is_on_its_own_entity_only() {
                 (Some(entity), Some("A"))
             );
         }
-        assert_eq!((log().as_str(), world.is_empty(entity)), ("", true));
+        assert_eq!((log().as_str(), world.is_bare(entity)), ("", true));
         mode.apply(world, |w| w.set_global(A(2)));
         assert_eq!(world.global(), Some(&A(2)));
     });
@@ -179,7 +179,7 @@ fn singleton_needs_a_default() {
         let id = world.component::<Unique>().id();
         let error = mode.refuse(world, ErrorKind::NoDefault, |w| w.add::<Singleton>(id));
         assert_eq!(error.component(), Some("Unique"));
-        assert!(world.is_empty(id));
+        assert!(world.is_bare(id));
     });
 }
 
@@ -248,7 +248,7 @@ fn bringing_must_be_declared_before_use() {
             mode.refuse(world, ErrorKind::InUse, declare);
             let id = world.component::<A>().id();
             let entity = world.spawn_with((A(2),));
-            assert!(world.is_empty(id) && !world.has::<B>(entity));
+            assert!(world.is_bare(id) && !world.has::<B>(entity));
         });
     }
 }
@@ -280,7 +280,7 @@ fn the_two_sides_must_be_of_a_fitting_kind() {
             mode.attempt(world, |w| w.component::<Likes>().requires::<Follows>().id()),
         );
         let a = world.component::<A>().id();
-        assert!(world.is_empty(a) && world.is_empty(likes));
+        assert!(world.is_bare(a) && world.is_bare(likes));
     });
 }
 
@@ -298,7 +298,7 @@ fn requires_takes_away_what_nothing_else_brings() {
             declare_other(world);
             let (alone, shared) = (world.spawn_with((A(1),)), world.spawn_with((A(1), C(3))));
             mode.apply(world, |w| [alone, shared].map(|e| w.remove::<A>(e)));
-            assert!(world.is_empty(alone));
+            assert!(world.is_bare(alone));
             assert!(world.has::<B>(shared) && world.is_brought_on(shared, Key::of::<B>()));
         });
     }

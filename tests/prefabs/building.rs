@@ -134,7 +134,7 @@ fn an_edge_points_at_the_slot_of_its_own_spawn() {
         .with_child("right", wing.patch(|f: &mut Follows| f.0 = 3));
 
     let mut world = World::new();
-    for spawned in world.spawn_prefabs(&ship, 2) {
+    for spawned in world.spawn_prefab_batch(&ship, 2) {
         let [pilot, left, right] = ["pilot", "left", "right"].map(|s| spawned.get(s).unwrap());
         assert_eq!(world.target::<Follows>(pilot), Some(right));
         for (wing, distance) in [(left, 2), (right, 3)] {

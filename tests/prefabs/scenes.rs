@@ -85,7 +85,7 @@ fn components_and_hooks_outlive_the_scene_that_declared_them() {
     let level = world.scene("Level");
     within(&mut world, level, |world| log.watch::<Id>(world));
     world.spawn_with((Id(1),));
-    level.remove(&mut world);
+    level.destroy(&mut world);
     world.spawn_with((Id(2),));
     assert_eq!(log.take().len(), 4);
     world.flush().unwrap();
@@ -108,7 +108,7 @@ fn children_and_owned_targets_go_with_their_parent() {
             world.set_target::<Owns>(owner, adopted);
             [
                 world.spawn_child(parent, (Tag,)),
-                world.spawn_prefab_under(&tree, parent).get("leaf").unwrap(),
+                world.spawn_child_prefab(parent, &tree).get("leaf").unwrap(),
                 world.ensure_target::<Owns>(parent),
                 adopted,
             ]
@@ -171,10 +171,10 @@ fn a_pause_reaches_inner_scenes_and_later_systems() {
     assert!(room.is_paused(&world));
 
     room.pause(&mut world);
-    level.resume(&mut world);
+    level.unpause(&mut world);
     frame(&mut world);
     assert_eq!(log.take(), ["root", "late"]);
-    room.resume(&mut world);
+    room.unpause(&mut world);
     frame(&mut world);
     assert_eq!(log.take(), ["root", "room", "late"]);
 }
@@ -193,7 +193,7 @@ fn a_pause_and_a_systems_own_switch_do_not_undo_each_other() {
     woken.enable(&mut world);
     frame(&mut world);
     assert_eq!(log.take(), [""; 0]);
-    level.resume(&mut world);
+    level.unpause(&mut world);
     frame(&mut world);
     assert_eq!(log.take(), ["woken"]);
 }
@@ -207,7 +207,7 @@ fn a_paused_scenes_systems_miss_its_events() {
     let [a, b] = [1, 2].map(|id| spawn_in(&mut world, level, id));
     level.pause(&mut world);
     world.destroy(a);
-    level.resume(&mut world);
+    level.unpause(&mut world);
     world.destroy(b);
     frame(&mut world);
     assert_eq!(log.take(), ["level saw 2 go"]);
@@ -233,7 +233,7 @@ fn a_scenes_query_sees_its_own_entities_unless_it_is_shared() {
     world.spawn_with((Id(5),));
 
     assert!(own.iter(&world).eq([early[0], late]));
-    assert!(!own.belongs(&world, early[1]));
+    assert!(!own.matches(&world, early[1]));
     assert_eq!([shared, root].map(|query| query.count(&world)), [5, 5]);
 }
 
@@ -316,7 +316,7 @@ fn an_edge_that_destroys_cannot_join_two_scenes() {
         assert_eq!(world.parent(source), None);
     }
     world.try_set_target::<Follows>(in_a, in_b).unwrap();
-    b.remove(&mut world);
+    b.destroy(&mut world);
     assert!(world.is_alive(in_a) && !world.has::<Follows>(in_a));
 }
 
@@ -334,7 +334,7 @@ fn a_policy_that_comes_after_the_edge_does_not_cross_either() {
         world.flush().unwrap_err().first().kind(),
         &ErrorKind::AcrossScenes
     );
-    level.remove(&mut world);
+    level.destroy(&mut world);
     assert!(world.is_alive(source));
 }
 
@@ -359,8 +359,8 @@ fn a_scene_ends_from_the_inside_out() {
         frame(&mut world);
 
         match deferred {
-            true => world.defer(|world| level.remove(world)).unwrap(),
-            false => level.remove(&mut world),
+            true => world.defer(|world| level.destroy(world)).unwrap(),
+            false => level.destroy(&mut world),
         }
         let expected = [
             "2 removed",
@@ -389,7 +389,7 @@ fn a_system_can_remove_its_own_scene() {
             .with(has::<Id>())
             .exit(move |id: &Id| seen.push(format!("quitter saw {} go", id.0)))
             .run(move |world: &mut World| {
-                level.remove(world);
+                level.destroy(world);
                 world.spawn_with((Id(2),));
             })
             .build();
@@ -421,7 +421,7 @@ fn what_the_farewells_make_is_not_left_in_the_dead_scene() {
             .build()
     });
     spawn_in(&mut world, level, 1);
-    level.remove(&mut world);
+    level.destroy(&mut world);
     world.flush().unwrap();
     let wrecks: Vec<_> = world
         .filter(has::<Tag>())
@@ -440,7 +440,7 @@ fn a_scene_made_and_removed_in_one_deferral_leaves_nothing() {
     let flash = |world: &mut World| {
         let level = world.scene("Level");
         spawn_in(world, level, 1);
-        level.remove(world);
+        level.destroy(world);
     };
     world.defer(flash).unwrap();
     assert_eq!(world.entity_count(), before);

@@ -42,8 +42,8 @@ fn each_node_is_an_entity_under_its_parent() {
     assert_eq!(parents, [None, Some(root), Some(a), Some(root)]);
 
     let empty = world.spawn_prefab(&Prefab::new()).root();
-    assert!(world.is_alive(empty) && world.is_empty(empty));
-    let nested = world.spawn_prefab_under(&ship(), empty).root();
+    assert!(world.is_alive(empty) && world.is_bare(empty));
+    let nested = world.spawn_child_prefab(empty, &ship()).root();
     assert_eq!(world.parent(nested), Some(empty));
 }
 
@@ -121,7 +121,7 @@ fn events_come_in_one_order_whether_immediate_or_queued() {
 #[test]
 fn a_batch_is_so_many_single_spawns() {
     let ((mut batched, batch_log), (mut single, single_log)) = (watched_world(), watched_world());
-    let batch = batched.spawn_prefabs(&ship(), 3);
+    let batch = batched.spawn_prefab_batch(&ship(), 3);
     assert_eq!(batch.len(), 3);
     let bits = |entities: &[Entity]| entities.iter().map(|e| e.to_bits()).collect::<Vec<_>>();
     for spawned in batch {

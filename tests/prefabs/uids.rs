@@ -26,7 +26,7 @@ fn a_handles_bits_are_never_given_again() {
             assert!(bits.insert(entity.to_bits()));
             slots.insert(entity.slot());
         }
-        scene.remove(&mut world);
+        scene.destroy(&mut world);
         match round % 2 {
             0 => world.clear_entities(),
             _ => world.clear_all().unwrap(),
@@ -41,7 +41,12 @@ fn any_handle_can_be_asked_about() {
     let mut world = World::new();
     let entity = world.spawn();
     let (slot, generation) = (entity.slot(), entity.generation());
-    let state = |world: &World| (world.is_alive(entity), world.is_marked_for_removal(entity));
+    let state = |world: &World| {
+        (
+            world.is_alive(entity),
+            world.is_marked_for_destruction(entity),
+        )
+    };
     assert_eq!(state(&world), (true, false));
     let doom = |world: &mut World| {
         world.destroy(entity);

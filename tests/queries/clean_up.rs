@@ -21,7 +21,7 @@ fn remove_drops_each_edge_with_the_normal_events() {
             |w| w.destroy(t),
             "exit s, unlink s t, remove s t, exit r, unlink r t, remove r t",
         );
-        assert!(w.is_alive(s) && w.is_empty(s) && w.is_alive(r) && w.is_empty(r));
+        assert!(w.is_alive(s) && w.is_bare(s) && w.is_alive(r) && w.is_bare(r));
     });
 }
 
@@ -99,7 +99,7 @@ fn cycles_are_cleaned_up_once() {
             w.step(|w| w.destroy(selfish), "dies selfish");
             let (events, edges_left) = match policy {
                 OnDeleteTarget::Remove => ("dies a", 1),
-                OnDeleteTarget::Delete => ("dies a, dies c, dies b", 0),
+                _ => ("dies a, dies c, dies b", 0),
             };
             w.step(|w| w.destroy(a), events);
             assert_eq!(w.usage_count(Key::of::<Follows>()), edges_left);

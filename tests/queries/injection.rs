@@ -174,7 +174,7 @@ fn down_is_refused_twice_in_a_list_and_outside_a_pass() {
 
 /// QRY-32
 #[test]
-fn the_cursor_tells_where_each_value_came_from() {
+fn the_origins_tells_where_each_value_came_from() {
     immediately(|w| {
         let [e, p, child] = w.cast("e p child");
         w.set(p, B(0));
@@ -189,9 +189,9 @@ fn the_cursor_tells_where_each_value_came_from() {
             Down<ChildOf, &'a C>,
         );
         w.filter(has::<A>())
-            .for_each(w, |(cursor, _): (Iter, Items)| {
-                log(name(cursor.entity()));
-                (0..7).for_each(|index| log(cursor.src(index).map_or("-", name)));
+            .for_each(w, |(origins, _): (Origins, Items)| {
+                log(name(origins.entity()));
+                (0..7).for_each(|index| log(origins.get(index).map_or("-", name)));
             });
         assert_log("e, e, -, p, -, -, child, -");
     });

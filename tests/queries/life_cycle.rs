@@ -140,11 +140,11 @@ fn members_are_read_in_several_ways() {
         assert_eq!((query.count(w), names(query.iter(w))), (2, "a b".into()));
         assert!(query.contains(w, a) && !query.contains(w, other));
         w.step(|w| query.for_each(w, note("saw")), "saw a, saw b");
-        assert!(untracked.belongs(w, a) && !untracked.belongs(w, other));
+        assert!(untracked.matches(w, a) && !untracked.matches(w, other));
 
         w.destroy(a);
         let successor = w.spawn_with((A(0),));
-        assert!(query.contains(w, successor) && !query.contains(w, a) && !query.belongs(w, a));
+        assert!(query.contains(w, successor) && !query.contains(w, a) && !query.matches(w, a));
     });
 }
 

@@ -35,7 +35,7 @@ fn each_edge_change_fires_its_events_in_order() {
             |w| w.remove_target::<Likes>(s, c),
             "exit s, unlink s c, remove s",
         );
-        assert!(w.is_empty(s));
+        assert!(w.is_bare(s));
 
         w.edit(s).add_target::<Likes>(b).add_target::<Likes>(a);
         w.step(
@@ -140,7 +140,7 @@ fn set_changes_the_data_only() {
         w.log_edges::<Likes>();
         w.step(|w| w.set(s, Likes(1)), "");
         w.step(|w| w.patch(s, |likes: &mut Likes| likes.0 = 1), "");
-        assert!(w.is_empty(s));
+        assert!(w.is_bare(s));
         w.add_target::<Likes>(s, a);
         w.step(|w| w.set(s, Likes(2)), "set s");
         for target in [a, b] {

@@ -45,7 +45,7 @@ fn creating_one_needs_a_target() {
             let error = w.refuse(|w| write(w, s));
             assert_blames(&error, ErrorKind::MissingTarget, s, "Follows");
             assert_log("");
-            assert!(w.is_empty(s));
+            assert!(w.is_bare(s));
         });
     }
 }
@@ -214,7 +214,7 @@ fn a_dead_target_drops_the_write_or_destroys_the_source() {
                     (w.get(old), w.target::<Follows>(old)),
                     (Some(&Follows(1)), Some(a))
                 );
-                assert!(w.is_alive(fresh) && w.is_empty(fresh));
+                assert!(w.is_alive(fresh) && w.is_bare(fresh));
             } else {
                 assert_log("unlink old a, remove old a");
                 assert!(!w.is_alive(old) && !w.is_alive(fresh));

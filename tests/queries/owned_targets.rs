@@ -103,7 +103,7 @@ fn destroying_the_target_removes_the_relationship() {
         w.set_target::<Owns>(owner, item);
         w.log_edges::<Owns>();
         w.step(|w| w.destroy(item), "unlink owner item, remove owner item");
-        assert!(w.is_alive(owner) && w.is_empty(owner));
+        assert!(w.is_alive(owner) && w.is_bare(owner));
     });
 }
 
@@ -120,7 +120,7 @@ fn a_shared_target_dies_when_either_owner_lets_go() {
                 .for_each(|&owner| w.set_target::<Owns>(owner, item));
             w.apply(|w| release(w, owners[who]));
             assert!(!w.is_alive(item));
-            assert!(w.is_alive(owners[1 - who]) && w.is_empty(owners[1 - who]));
+            assert!(w.is_alive(owners[1 - who]) && w.is_bare(owners[1 - who]));
         });
     }
 }

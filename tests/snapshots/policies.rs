@@ -60,7 +60,7 @@ fn a_skipped_type_is_an_error_only_where_it_is_listed_and_met() {
 #[test]
 fn a_custom_policy_goes_through_detached_data() {
     let mut world = harbour();
-    (world.component::<Socket>()).custom_snapshot(
+    (world.component::<Socket>()).snapshot_with(
         |socket| socket.0.to_string(),
         |port| Socket(port.parse::<u16>().unwrap() + 1),
     );
@@ -76,13 +76,13 @@ fn a_snapshot_keeps_the_policy_of_its_capture() {
     let ship = world.spawn_with((Hull(5),));
     world
         .component::<Hull>()
-        .custom_snapshot(|hull| hull.0, |n| Hull(n * 2));
+        .snapshot_with(|hull| hull.0, |n| Hull(n * 2));
     let doubling = snap(&world, ship);
-    world.component::<Hull>().clone_snapshot();
+    world.component::<Hull>().snapshot_by_clone();
     let cloning = snap(&world, ship);
     world
         .component::<Hull>()
-        .custom_snapshot(|_| (), |()| Hull(0));
+        .snapshot_with(|_| (), |()| Hull(0));
 
     for (snapshot, expected) in [(doubling, 10), (cloning, 5)] {
         let copy = world.restore_subtree(&snapshot).unwrap().roots()[0];

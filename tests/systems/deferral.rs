@@ -304,14 +304,14 @@ fn an_entity_lives_until_its_queued_destruction() {
     let query = world.query("Q").with(has::<Num>()).build();
     let entity = world.spawn_with((Num(1),));
     world.begin_defer();
-    assert!(!world.is_marked_for_removal(entity));
+    assert!(!world.is_marked_for_destruction(entity));
     world.destroy(entity);
-    assert!(world.is_marked_for_removal(entity) && world.is_alive(entity));
+    assert!(world.is_marked_for_destruction(entity) && world.is_alive(entity));
     assert!(query.contains(&world, entity));
     world.end_defer().unwrap();
-    assert!(!world.is_alive(entity) && !world.is_marked_for_removal(entity));
+    assert!(!world.is_alive(entity) && !world.is_marked_for_destruction(entity));
     let successor = world.spawn();
-    assert!(!world.is_marked_for_removal(successor));
+    assert!(!world.is_marked_for_destruction(successor));
 }
 
 /// EXE-13

@@ -45,7 +45,7 @@ fn vecs() -> Side {
                 world.destroy(tree.root());
             }
         })
-        .step(move |(world, trees), _| *trees = world.spawn_prefabs(&tree, TREES))
+        .step(move |(world, trees), _| *trees = world.spawn_prefab_batch(&tree, TREES))
         .checksum(|(world, _)| {
             Checksum::of(world.entities().filter_map(|entity| {
                 let node: (&Position, &Velocity, &Health) =

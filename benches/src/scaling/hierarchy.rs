@@ -35,7 +35,7 @@ type Build = fn(&mut World, usize) -> Vec<Entity>;
 fn chain(world: &mut World, size: usize) -> Vec<Entity> {
     let mut chain = vec![world.spawn()];
     for link in 0..size {
-        chain.push(world.spawn_under(chain[link]));
+        chain.push(world.spawn_child(chain[link], ()));
     }
     chain
 }
@@ -43,7 +43,7 @@ fn chain(world: &mut World, size: usize) -> Vec<Entity> {
 fn family(world: &mut World, size: usize) -> Vec<Entity> {
     let root = world.spawn();
     std::iter::once(root)
-        .chain((0..size).map(|_| world.spawn_under(root)))
+        .chain((0..size).map(|_| world.spawn_child(root, ())))
         .collect()
 }
 

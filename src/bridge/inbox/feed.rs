@@ -11,6 +11,7 @@ use crate::{
 };
 
 /// Where a query's callbacks leave their events.
+#[expect(missing_debug_implementations, reason = "users cannot name it")]
 pub struct Sink<V>(Arc<Mutex<Vec<InboxEvent<V>>>>);
 
 impl<V> Clone for Sink<V> {

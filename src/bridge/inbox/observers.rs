@@ -1,6 +1,6 @@
 //! An inbox's events as Bevy entity events on twins.
 
-use std::{any::TypeId, marker::PhantomData};
+use std::{any::TypeId, fmt, marker::PhantomData};
 
 use bevy_ecs::prelude::*;
 use disqualified::ShortName;
@@ -36,6 +36,16 @@ macro_rules! entity_event {
             fn new(twin: Entity, event: InboxEvent<W::Value>) -> Self {
                 let InboxEvent { entity, value, from_resume, .. } = event;
                 Self { twin, entity, value, from_resume, filter: PhantomData }
+            }
+        }
+
+        impl<W: Watched<Value: fmt::Debug>, F: InboxFilter> fmt::Debug for $Name<W, F> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($Name))
+                    .field("twin", &self.twin)
+                    .field("entity", &self.entity)
+                    .field("value", &self.value)
+                    .finish()
             }
         }
     };

@@ -11,6 +11,7 @@ use crate::{
 
 /// What destroying a component entity does while other entities carry the component.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum OnDelete {
     /// The destruction is an error. vecs calls this `Throw`.
     #[default]

@@ -172,6 +172,7 @@ pub trait Components: ComponentList + Sized + 'static {
 }
 
 /// Where a new entity's components go: one column for each.
+#[expect(missing_debug_implementations, reason = "users cannot name it")]
 pub struct Destination<'a> {
     pub(crate) values: &'a mut Values,
     pub(crate) columns: &'a [ColumnId],
@@ -191,6 +192,7 @@ macro_rules! impl_lists {
             }
         }
 
+        #[allow(unused_variables, reason = "the empty tuple uses none")]
         impl<$($T: Component),*> Components for ($($T,)*) {
             type Columns = ($(Vec<$T>,)*);
 
@@ -220,4 +222,4 @@ macro_rules! impl_lists {
     };
 }
 
-variadics_please::all_tuples_enumerated!(impl_lists, 1, 12, T);
+variadics_please::all_tuples_enumerated!(impl_lists, 0, 12, T);

@@ -80,6 +80,7 @@ impl World {
     /// # Panics
     /// As [`get`](Self::get) does.
     #[track_caller]
+    #[doc(alias("resource"))]
     pub fn global<T: Component>(&self) -> Option<&T> {
         self.get(self.component_entity(Key::of::<T>())?)
     }
@@ -96,7 +97,7 @@ impl World {
     }
 
     /// Whether the entity carries nothing.
-    pub fn is_empty(&self, entity: Entity) -> bool {
+    pub fn is_bare(&self, entity: Entity) -> bool {
         !self.entities.is_latest(entity) || self.values.columns_at(entity.slot()).next().is_none()
     }
 
@@ -115,7 +116,7 @@ impl World {
     ///
     /// # Errors
     /// If no entity has the name, or the one that has is not a component.
-    pub fn component_named(&self, name: &str) -> Result<Entity> {
+    pub fn try_find_component(&self, name: &str) -> Result<Entity> {
         let missing = || self.error(ErrorKind::NotFound(format!("entity named `{name}`")));
         let entity = self.find(name).ok_or_else(missing)?;
         self.component_entity(entity)

@@ -265,6 +265,10 @@ impl World {
         };
         let entity = reserved.map_err(|error| self.attribute(error, None, Some(column)))?;
         self.bind(column, entity);
+        // Bevy takes a tuple for a bundle, so this is likelier to be a habit than a wish.
+        if self.column_name(column).starts_with('(') {
+            self.warn(self.attribute(ErrorKind::TupleComponent.into(), None, Some(column)));
+        }
         self.create(entity, parent);
         Ok(column)
     }

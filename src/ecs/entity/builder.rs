@@ -33,6 +33,7 @@ impl World {
     }
 
     /// Starts a chain of writes to an entity. If that is dead they do nothing.
+    #[doc(alias("entity_mut"))]
     pub fn edit(&mut self, entity: Entity) -> EntityMut<'_> {
         EntityMut {
             world: self,

@@ -34,6 +34,7 @@ impl World {
     /// # Errors
     /// During a frame, while deferred or from a hook, nothing is done. Otherwise, what
     /// [`flush`](Self::flush) would return.
+    #[doc(alias("clearAllEntities"))]
     pub fn clear_all(&mut self) -> Result<(), Errors> {
         self.require_open()?;
         self.destroy_everything(Mode::Clearing)?;

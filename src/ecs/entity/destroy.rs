@@ -40,6 +40,7 @@ impl World {
     /// that points at it is cleaned up, which destroys its children.
     #[inline]
     #[track_caller]
+    #[doc(alias("despawn"))]
     pub fn destroy(&mut self, entity: Entity) {
         if !self.is_deferred() && self.entities.is_live(entity) && self.destroy_directly(entity) {
             self.resume_panic();

@@ -32,7 +32,9 @@ impl World {
         Ok(self.create_in_scope(entity))
     }
 
-    /// Makes a child of `parent` and [sets](Self::set) each component of the tuple, in order.
+    /// Makes a child of `parent`, in the parent's [scene](crate::vecs::Scene), and
+    /// [sets](Self::set) each component of the tuple, in order. Pass `()` for none.
+    #[inline]
     #[track_caller]
     pub fn spawn_child(&mut self, parent: Entity, components: impl Components) -> Entity {
         let child = self.spawn_under(parent);
@@ -40,11 +42,9 @@ impl World {
         child
     }
 
-    /// Makes a child of `parent`, in the parent's [scene](crate::vecs::Scene), with no other
-    /// component.
     #[inline]
     #[track_caller]
-    pub fn spawn_under(&mut self, parent: Entity) -> Entity {
+    pub(crate) fn spawn_under(&mut self, parent: Entity) -> Entity {
         let child = self.try_spawn_beside(parent);
         let child = self.keep(child).unwrap_or(Entity::DEAD);
         self.set_parent(child, parent);
@@ -122,7 +122,8 @@ impl World {
     }
 
     /// Whether the entity is alive with its destruction queued.
-    pub fn is_marked_for_removal(&self, entity: Entity) -> bool {
+    #[doc(alias("markedForRemoval"))]
+    pub fn is_marked_for_destruction(&self, entity: Entity) -> bool {
         self.is_alive(entity) && self.entities.has_flag(entity.slot(), Flag::Doomed)
     }
 

@@ -52,6 +52,7 @@ impl Access {
 
 /// A value that an item reads.
 #[derive(Clone, Copy)]
+#[expect(missing_debug_implementations, reason = "users cannot name it")]
 pub struct Leaf {
     pub(super) column: ColumnId,
     /// Its place among an inbox event's pins. Past their end, it is read from the entity.
@@ -59,6 +60,7 @@ pub struct Leaf {
 }
 
 /// Walks an injection's type, registering its components and recording its [`Access`].
+#[expect(missing_debug_implementations, reason = "users cannot name it")]
 pub struct Planner<'w> {
     world: &'w mut World,
     access: Access,

@@ -80,6 +80,7 @@ impl Visit<'_> {
 pub type Subject = Entity;
 
 /// Why an item could not be fetched.
+#[expect(missing_debug_implementations, reason = "users cannot name it")]
 pub enum Miss {
     Absent,
     Failed(Error),
@@ -96,6 +97,7 @@ pub(super) enum Lender<'w> {
     Thread(&'w World),
 }
 
+#[expect(missing_debug_implementations, reason = "users cannot name it")]
 pub struct Fetch<'w> {
     pub(super) lender: Lender<'w>,
     pub(super) visit: &'w Visit<'w>,

@@ -6,7 +6,7 @@ use super::{
     Inject, RawPage, ReadOnly,
     access::{Leaf, Planner},
     fetch::{Fetch, Miss, Subject},
-    sealed::Sealed,
+    sealed::{Sealed, Shared},
 };
 use crate::{
     ecs::{Component, EdgeChange, World},
@@ -26,6 +26,7 @@ fn page_of(leaf: Leaf, world: &World, word: u32, bits: &mut u64) -> RawPage {
 }
 
 impl<T: Component> Sealed for &T {}
+impl<T: Component> Shared for &T {}
 impl<T: Component> ReadOnly for &T {}
 impl<T: Component> Inject for &T {
     type Item<'a> = &'a T;
@@ -85,6 +86,7 @@ impl<T: Component> Inject for &mut T {
 }
 
 impl<Q: Inject> Sealed for Option<Q> {}
+impl<Q: ReadOnly> Shared for Option<Q> {}
 impl<Q: ReadOnly> ReadOnly for Option<Q> {}
 impl<Q: Inject> Inject for Option<Q> {
     type Item<'a> = Option<Q::Item<'a>>;
@@ -125,6 +127,7 @@ impl<Q: Inject> Inject for Option<Q> {
 }
 
 impl Sealed for Entity {}
+impl Shared for Entity {}
 impl ReadOnly for Entity {}
 impl Inject for Entity {
     type Item<'a> = Entity;
@@ -151,6 +154,7 @@ impl Inject for Entity {
 }
 
 impl Sealed for EdgeChange {}
+impl Shared for EdgeChange {}
 impl ReadOnly for EdgeChange {}
 impl Inject for EdgeChange {
     type Item<'a> = EdgeChange;
@@ -177,6 +181,7 @@ impl<T> Deref for Cloned<T> {
 }
 
 impl<T: Component + Clone> Sealed for Cloned<T> {}
+impl<T: Component + Clone> Shared for Cloned<T> {}
 impl<T: Component + Clone> ReadOnly for Cloned<T> {}
 impl<T: Component + Clone> Inject for Cloned<T> {
     type Item<'a> = Self;
@@ -234,6 +239,7 @@ fn plan_interface<I: ?Sized + 'static>(planner: &mut Planner<'_>, writable: bool
 }
 
 impl<I: ?Sized> Sealed for Dyn<'_, I> {}
+impl<I: ?Sized> Shared for Dyn<'_, I> {}
 impl<I: ?Sized> ReadOnly for Dyn<'_, I> {}
 impl<I: ?Sized> Inject for Dyn<'_, I> {
     type Item<'a> = Dyn<'a, I>;
@@ -283,6 +289,7 @@ impl<I: ?Sized> Inject for DynMut<'_, I> {
 macro_rules! impl_tuple {
     ($(($Q:ident, $q:ident)),*) => {
         impl<$($Q: Inject),*> Sealed for ($($Q,)*) {}
+        impl<$($Q: ReadOnly),*> Shared for ($($Q,)*) {}
         impl<$($Q: ReadOnly),*> ReadOnly for ($($Q,)*) {}
         #[allow(unused_variables, clippy::unused_unit, reason = "for the empty tuple")]
         impl<$($Q: Inject),*> Inject for ($($Q,)*) {

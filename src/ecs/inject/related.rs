@@ -12,7 +12,7 @@ use super::{
     Inject, ReadOnly,
     access::{Hop, Planner},
     fetch::{Fetch, Miss, Subject},
-    sealed::Sealed,
+    sealed::{Sealed, Shared},
 };
 use crate::{
     ecs::{ChildOf, Relationship, World},
@@ -75,6 +75,7 @@ macro_rules! impl_wrapper {
         }
 
         impl<R: Relationship, Q: Inject> Sealed for $Wrapper<R, Q> {}
+        impl<R: Relationship, Q: ReadOnly> Shared for $Wrapper<R, Q> {}
         impl<R: Relationship, Q: ReadOnly> ReadOnly for $Wrapper<R, Q> {}
     };
 }
@@ -174,12 +175,13 @@ impl<R: Relationship, Q: Inject> Inject for Down<R, Q> {
 
 /// Injects the visited entity, and the entity that each other value of the list came from.
 #[derive(Clone, Debug)]
-pub struct Iter {
+#[doc(alias = "Iter")]
+pub struct Origins {
     entity: Entity,
     sources: SmallVec<[Option<Entity>; 6]>,
 }
 
-impl Iter {
+impl Origins {
     /// The visited entity.
     pub fn entity(&self) -> Entity {
         self.entity
@@ -187,15 +189,16 @@ impl Iter {
 
     /// Where a value came from: the entity itself, a target or a source; `None` if it is absent or
     /// under [`Targets`]. Components and `Entity` items count from 0, in the order written.
-    pub fn src(&self, index: usize) -> Option<Entity> {
+    pub fn get(&self, index: usize) -> Option<Entity> {
         *self.sources.get(index)?
     }
 }
 
-impl Sealed for Iter {}
-impl ReadOnly for Iter {}
-impl Inject for Iter {
-    type Item<'a> = Iter;
+impl Sealed for Origins {}
+impl Shared for Origins {}
+impl ReadOnly for Origins {}
+impl Inject for Origins {
+    type Item<'a> = Origins;
     type State = ();
     type Page = ();
 
@@ -215,7 +218,7 @@ impl Inject for Iter {
             let present = term.required || term.column.is_none_or(|c| world.has_column(source, c));
             present.then_some(source)
         });
-        Ok(Iter {
+        Ok(Origins {
             entity: visit.entity,
             sources: sources.collect(),
         })

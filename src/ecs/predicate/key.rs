@@ -7,12 +7,13 @@ use crate::ecs::{Key, Result, World};
 
 impl Predicate {
     /// A number that is the same for equal predicates, on every run and platform for the same
-    /// component ids, however the components were named. One with a [`test`](super::test()) has a
-    /// key for one run only. Different predicates may share a key.
+    /// component ids, however the components were named. One with a [`test`](super::test()) keeps
+    /// it for one run only. Different predicates may share one.
     ///
     /// # Errors
     /// If it names a component that is dead or cannot be registered.
-    pub fn key(&self, world: &mut World) -> Result<u64> {
+    #[doc(alias("getDSLKey"))]
+    pub fn fingerprint(&self, world: &mut World) -> Result<u64> {
         Ok(hash(&by_id(&self.0, world)?, world))
     }
 }

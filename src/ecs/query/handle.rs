@@ -51,7 +51,8 @@ impl Query {
     }
 
     /// Whether the entity matches the predicate now, tracked or not.
-    pub fn belongs(self, world: &World, entity: Entity) -> bool {
+    #[doc(alias("belongs"))]
+    pub fn matches(self, world: &World, entity: Entity) -> bool {
         let id = world.queries.id_of(self).filter(|_| self.is_built(world));
         id.is_some_and(|id| {
             world.is_alive(entity) && world.queries[id].expr.matches(world, entity.slot())

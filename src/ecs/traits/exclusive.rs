@@ -15,6 +15,7 @@ impl World {
     ///
     /// A component leaves the group that it was in. Existing entities are not altered.
     #[track_caller]
+    #[doc(alias("setExclusiveComponents"))]
     pub fn set_exclusive<L: ComponentList>(&mut self) {
         self.set_exclusive_keys(L::keys());
     }

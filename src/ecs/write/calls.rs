@@ -16,6 +16,7 @@ impl World {
     /// changes the data and keeps the targets.
     #[inline]
     #[track_caller]
+    #[doc(alias("insert", "attach"))]
     pub fn set<T: Component>(&mut self, entity: Entity, value: T) {
         if let Some(column) = self.direct_column::<T>(entity) {
             self.set_directly(entity, column, value);
@@ -39,6 +40,7 @@ impl World {
 
     /// Stores the world-wide `T`, on `T`'s own component entity.
     #[track_caller]
+    #[doc(alias("insert_resource"))]
     pub fn set_global<T: Component>(&mut self, value: T) {
         let column = self.column::<T>();
         if let Some(column) = self.keep(column) {

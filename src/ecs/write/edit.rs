@@ -42,6 +42,7 @@ impl World {
     /// If a running callback holds this very value.
     #[inline]
     #[track_caller]
+    #[doc(alias("getMut"))]
     pub fn modify<T: Component, R>(
         &mut self,
         entity: Entity,

@@ -92,7 +92,7 @@ impl World {
     /// let mut world = World::new();
     /// world.component::<Pilot>().saveable("Pilot");
     /// let ship = world.spawn();
-    /// let pilot = world.spawn_under(ship);
+    /// let pilot = world.spawn_child(ship, ());
     /// world.set(ship, Pilot(pilot));
     /// let saved = world.save_subtree([ship], SaveFormat::Json)?;
     ///

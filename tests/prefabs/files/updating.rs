@@ -114,7 +114,7 @@ fn what_the_game_took_away_stays_away() {
         .update_prefab(&mut spawned, &version(2, "b"), &REGISTRY)
         .unwrap();
     world.flush().unwrap();
-    assert!(world.is_empty(root));
+    assert!(world.is_bare(root));
     assert_eq!(world.entity_count(), before);
 
     world.destroy(root);

@@ -39,7 +39,7 @@ fn a_copy_needs_a_cloneable_type() {
             e,
             "B",
         );
-        assert!(w.is_empty(e));
+        assert!(w.is_bare(e));
 
         w.component::<B>().set(OnInstantiate::Inherit);
         w.apply(|w| w.add_target::<IsA>(e, base));

@@ -142,7 +142,7 @@ fn time_and_the_state_of_systems_go_back() {
     let bytes = save(&world);
 
     off.enable(&mut world);
-    bay.resume(&mut world);
+    bay.unpause(&mut world);
     play(&mut world, 2);
     timed.disable(&mut world);
     world.stop_clock(timed);
@@ -152,7 +152,7 @@ fn time_and_the_state_of_systems_go_back() {
     assert!(!off.is_enabled(&world) && !paused.is_enabled(&world));
     step(&mut world);
     assert_eq!(log.take().len(), 1);
-    bay.resume(&mut world);
+    bay.unpause(&mut world);
     assert!(paused.is_enabled(&world));
 }
 
@@ -185,7 +185,7 @@ fn what_the_save_does_not_hold_is_gone_from_entities_and_stays_on_fixtures() {
     world.set_parent(module, tag);
     world.set_name(ship, "Named");
     world.resume(&bytes).unwrap();
-    assert!(world.is_empty(ship) && world.find("Named").is_none());
+    assert!(world.is_bare(ship) && world.find("Named").is_none());
     assert_eq!(world.module_state::<Fleet>(), Some(&Hull(1)));
     assert!(world.has::<Sprite>(module) && !world.has::<Tows>(module));
     assert_eq!(
@@ -196,7 +196,7 @@ fn what_the_save_does_not_hold_is_gone_from_entities_and_stays_on_fixtures() {
     // The handles are given out again, with nothing left of their former holders.
     assert_eq!([world.spawn(), world.spawn()], [wave.entity(), tag]);
     assert!(!world.has_key(module, tag) && !world.has::<Scene>(wave.entity()));
-    wave.remove(&mut world);
+    wave.destroy(&mut world);
     assert!(world.is_alive(wave.entity()));
 }
 
@@ -214,7 +214,7 @@ fn a_scene_that_was_entered_again_is_found_by_name() {
     let ship = bay.enter(&mut world, launch).unwrap();
     let bytes = save(&world);
 
-    bay.remove(&mut world);
+    bay.destroy(&mut world);
     let error = world.resume(&bytes).unwrap_err();
     assert_says(error, &["scene `Bay`", "this world lacks"]);
     let (bay, ships) = enter(&mut world);

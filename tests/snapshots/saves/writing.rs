@@ -58,7 +58,7 @@ fn a_name_must_be_one_types_own() {
 fn a_subtree_leaves_out_its_outward_edges_and_owns_what_it_inherited() {
     let mut world = harbour();
     let (port, red) = (world.spawn_with((Paint("red".into()),)), world.spawn());
-    let ship = world.spawn_under(port);
+    let ship = world.spawn_child(port, ());
     world.add_target::<IsA>(ship, port);
     world.add_key(ship, red);
     world.relate(ship, Tows(1), port);
