@@ -13,6 +13,7 @@ mod id;
 mod load;
 mod outline;
 mod resume;
+mod saved;
 mod seating;
 mod types;
 mod unknown;
@@ -22,7 +23,7 @@ pub use self::{
     codec::SaveFormat,
     load::{LoadOptions, Loaded},
     resume::Resumed,
-    write::Saved,
+    saved::Saved,
 };
 use crate::ecs::{Error, ErrorKind};
 

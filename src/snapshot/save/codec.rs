@@ -68,10 +68,19 @@ impl<'a> Source<'a> {
             return Self::open_binary(rest);
         }
         let text = decode_text(bytes)?;
-        match text.trim_start().chars().next() {
+        let lines = text.lines().map(str::trim_start);
+        let mut code = lines.filter(|line| !line.is_empty() && !line.starts_with("//"));
+        match code.next().and_then(|line| line.chars().next()) {
             None => Err(invalid("it is empty")),
-            Some('{') => Ok(Self::Json(text)),
-            Some(_) => Ok(Self::Ron(text)),
+            Some('{') if text.trim_start().starts_with('{') => Ok(Self::Json(text)),
+            Some('{') => Err(invalid(
+                "it starts with a comment, which JSON does not allow",
+            )),
+            // RON may also start with a block comment, an attribute or the name `Save`.
+            Some('(' | '/' | '#' | 'S') => Ok(Self::Ron(text)),
+            Some(other) => Err(invalid(format!(
+                "it starts with {other:?}, and so is not a save in RON, JSON or binary"
+            ))),
         }
     }
 

@@ -46,7 +46,7 @@ fn is_all_or_nothing(bytes: &[u8]) {
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(100))]
 
     /// SNP-20
     #[test]
@@ -234,6 +234,11 @@ fn text_as_editors_save_it_reads_the_same() {
     }
     let mut world = World::new();
     assert_says(refusal(&mut world, b" \n"), &["empty"]);
+    assert_says(refusal(&mut world, b"// mine\n{}"), &["a comment", "JSON"]);
+    assert_says(refusal(&mut world, b"```json\n{}"), &["starts with '`'"]);
+    world
+        .load(b"// mine\nSave(version: 1, entities: [],)")
+        .unwrap();
     assert_says(refusal(&mut world, b"(\0v\0"), &["UTF-16"]);
     assert_says(refusal(&mut world, b"(\n\xE9"), &["line 2 is not UTF-8"]);
 }

@@ -186,11 +186,11 @@ fn a_states_scene_stays_tied_to_its_state() {
     };
     app.update();
     let hull = |world: &VecsWorld| world.entities().find_map(|e| world.get::<Hull>(e).cloned());
-    let bytes = String::from_utf8(save(vecs(&mut app))).unwrap();
+    let saved = text(vecs(&mut app));
     go(&mut app, Screen::Menu);
     go(&mut app, Screen::Sea);
 
-    let edited = bytes.replace(r#""Hull": (1)"#, r#""Hull": (5)"#);
+    let edited = saved.replace(r#""Hull": (1)"#, r#""Hull": (5)"#);
     vecs(&mut app).resume(edited.as_bytes()).unwrap();
     assert_eq!(hull(vecs(&mut app)), Some(Hull(5)));
     go(&mut app, Screen::Menu);

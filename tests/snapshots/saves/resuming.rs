@@ -48,7 +48,7 @@ fn a_game_can_be_resumed_from_any_frame() {
         step(&mut original);
         step(&mut world);
         assert_eq!(state(&world), state(&original));
-        assert_eq!(text(&world), text(&original));
+        assert!(save(&world) == save(&original));
         play(&mut world, frame % 7);
     }
 }

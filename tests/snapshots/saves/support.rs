@@ -54,11 +54,11 @@ pub fn step(world: &mut World) {
 }
 
 pub fn save(world: &World) -> Vec<u8> {
-    world.save(SaveFormat::Ron).unwrap().into_bytes()
+    world.save(SaveFormat::Binary).unwrap().into_bytes()
 }
 
 pub fn text(world: &World) -> String {
-    String::from_utf8(save(world)).unwrap()
+    String::from_utf8(world.save(SaveFormat::Ron).unwrap().into_bytes()).unwrap()
 }
 
 /// A RON save of a whole world with these entities.

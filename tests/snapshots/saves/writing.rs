@@ -216,3 +216,21 @@ fn a_file_is_replaced_whole_or_not_at_all() {
     saved.write_to(&taken).unwrap_err();
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
 }
+
+/// SNP-18
+#[test]
+fn values_can_nest_as_deeply_as_the_manual_says() {
+    #[derive(Serialize, Deserialize)]
+    struct Nest {
+        inner: Vec<Nest>,
+    }
+    let mut world = World::new();
+    world.component::<Nest>().saveable("Nest");
+    let holder = world.spawn();
+    for (format, levels) in FORMATS.into_iter().zip([30, 120, 250]) {
+        // A struct and its list are a level each.
+        let nest = (1..levels / 2).fold(Nest { inner: vec![] }, |n, _| Nest { inner: vec![n] });
+        world.set(holder, nest);
+        world.resume(world.save(format).unwrap().bytes()).unwrap();
+    }
+}
