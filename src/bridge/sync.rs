@@ -225,10 +225,7 @@ impl Syncer {
             task(bevy);
         }
         inbox::deliver(bevy);
-        for entity in self.watches.destroyed.drain(..) {
-            twin::despawn(bevy, entity);
-        }
-        twin::despawn_orphans(bevy);
+        twin::despawn_batch(bevy, self.watches.destroyed.drain(..));
     }
 
     /// Whether the last push set off nothing that is known to need another.

@@ -2,6 +2,7 @@
 //!
 //! The functions that take the Bevy world need `VecsWorld` in place, because they set off observers.
 
+mod batch;
 mod table;
 
 use bevy_ecs::{
@@ -10,7 +11,10 @@ use bevy_ecs::{
     world::{CommandQueue, DeferredWorld},
 };
 
-pub(crate) use self::table::{Link, Twins};
+pub(crate) use self::{
+    batch::{despawn_batch, insert_batch},
+    table::{Link, Twins},
+};
 use super::{
     VecsWorld,
     world::{Host, NEEDS_PLUGIN, resource_mut},
@@ -50,8 +54,6 @@ pub(super) struct Journal {
     pub writes: CommandQueue,
     adoptions: Vec<Entity>,
     losses: Vec<Loss>,
-    /// The twin that the bridge itself is despawning.
-    despawning: Option<Entity>,
 }
 
 struct Loss {
@@ -66,7 +68,6 @@ impl Default for Journal {
             writes: CommandQueue::silent(),
             adoptions: Vec::new(),
             losses: Vec::new(),
-            despawning: None,
         }
     }
 }
@@ -90,11 +91,11 @@ impl Journal {
 
 fn record_loss<const DESPAWNED: bool>(mut bevy: DeferredWorld, context: HookContext) {
     let twin = context.entity;
-    let journal = bevy.get_resource::<Journal>();
-    if journal.is_some_and(|journal| journal.despawning != Some(twin))
+    if !batch::is_own_despawn(twin)
         && let Some(&Twin(entity)) = bevy.get(twin)
+        && let Some(mut journal) = bevy.get_resource_mut::<Journal>()
     {
-        bevy.resource_mut::<Journal>().losses.push(Loss {
+        journal.losses.push(Loss {
             entity,
             twin,
             despawned: DESPAWNED,
@@ -262,17 +263,6 @@ pub(super) fn take_losses(
     }
 }
 
-/// Despawns the twin of a destroyed entity, unless Bevy has cut the link meanwhile.
-#[inline]
-pub(super) fn despawn(bevy: &mut World, entity: vecs::Entity) {
-    let world = VecsWorld::of(bevy);
-    if world.is_alive(entity) {
-        orphan_stale_twin(world, entity);
-    } else if let Some(twin) = Host::of_mut(world).twins.remove(entity) {
-        despawn_unlinked(bevy, entity, twin);
-    }
-}
-
 /// A resume can bring back a handle whose last holder's twin is still to be despawned. This parts
 /// the two, so that the entity gets a twin of its own.
 #[inline]
@@ -281,19 +271,5 @@ pub(super) fn orphan_stale_twin(world: &mut vecs::World, entity: vecs::Entity) {
         let twins = &mut Host::of_mut(world).twins;
         let stale = twins.remove(entity);
         twins.orphans.extend(stale.map(|twin| (entity, twin)));
-    }
-}
-
-pub(super) fn despawn_orphans(bevy: &mut World) {
-    while let Some((entity, twin)) = Host::of_mut(VecsWorld::of(bevy)).twins.orphans.pop() {
-        despawn_unlinked(bevy, entity, twin);
-    }
-}
-
-#[inline]
-fn despawn_unlinked(bevy: &mut World, entity: vecs::Entity, twin: Entity) {
-    if bevy.get(twin) == Some(&Twin(entity)) {
-        Journal::of(bevy).despawning = Some(twin);
-        bevy.despawn(twin);
     }
 }

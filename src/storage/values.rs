@@ -18,7 +18,7 @@ use std::{
 };
 
 use self::{column::Column, loans::Loans, pins::Pins, signatures::Signatures};
-pub(crate) use self::{loans::Lent, pins::PinId};
+pub(crate) use self::{loans::Lent, pins::PinId, tracking::Page};
 use super::{Bits, Bitset, panics::Panics, type_map::TypeMap};
 
 /// A column's index. A type keeps its column for the life of the world.

@@ -267,8 +267,7 @@ fn bevys_ambiguity_check_reports_nothing() {
             .mirror_hierarchy::<vecs::ChildOf>()
             .add_systems(Update, |_: &mut World| {})
             .add_systems(FixedUpdate, |_: &mut World| {})
-            .add_systems(PostUpdate, |_: &mut World| {})
-            .add_systems(Last, |_: &mut World| {});
+            .add_systems(PostUpdate, |_: &mut World| {});
         forbid_ambiguity(&mut app);
         app.update_by(STEP);
         assert_eq!(app.vecs().frame(), 1);

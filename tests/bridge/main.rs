@@ -2,6 +2,7 @@
 
 mod access;
 mod agreement;
+mod bulk;
 mod components;
 mod errors;
 mod frame;

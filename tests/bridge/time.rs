@@ -80,8 +80,9 @@ fn no_event_is_lost_or_doubled_with_no_step_or_several() {
     (world.system("Hurt")).update(move |health: &Health| hurt.push(format!("{health:?}")));
     (world.system("Play").phase(phase::OnStore)).enter(move |x: &X| heard.push(x.0));
 
+    let (entity, _) = app.adopt(Health(9));
     app.update();
-    app.adopt(Health(7));
+    app.twin_mut(entity).insert(Health(7));
     (0..2).for_each(|_| app.update());
     assert_eq!(log.take(), NOTHING);
     app.update_by(STEP * 3);

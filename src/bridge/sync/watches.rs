@@ -111,18 +111,22 @@ impl Watches {
     /// Takes in what the world has recorded since the last call.
     pub fn collect(&mut self, world: &mut vecs::World) {
         for &column in &self.columns {
-            let mut share = |drained: &Bitset, set: fn(&mut Watch) -> &mut Bitset| {
-                for watch in self.watches.iter_mut().filter(|w| w.column == column) {
-                    for (word, bits) in drained.words() {
-                        set(watch).insert_word(word, bits);
+            let mut share = |drained: &mut Bitset, set: fn(&mut Watch) -> &mut Bitset| {
+                let watches = self.watches.iter_mut().filter(|w| w.column == column);
+                let mut sets = watches.map(set).peekable();
+                while let Some(set) = sets.next() {
+                    if set.is_empty() && sets.peek().is_none() {
+                        std::mem::swap(set, drained);
+                    } else {
+                        (drained.words()).for_each(|(word, bits)| set.insert_word(word, bits));
                     }
                 }
             };
             world.values.drain_touched(column, &mut self.drained);
             if !self.drained.is_empty() {
-                share(&self.drained, |watch| &mut watch.dirty);
+                share(&mut self.drained, |watch| &mut watch.dirty);
                 world.values.drain_removed(column, &mut self.drained);
-                share(&self.drained, |watch| &mut watch.removed);
+                share(&mut self.drained, |watch| &mut watch.removed);
             }
         }
         for watch in self.watches.iter_mut().filter(|w| !w.shown.is_empty()) {

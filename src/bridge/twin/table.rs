@@ -17,7 +17,10 @@ pub(crate) enum Link {
 
 #[derive(Default)]
 pub(crate) struct Twins {
-    by_slot: Paged<(vecs::Entity, Link)>,
+    /// The last entity in each slot that was linked. If it has no twin, its link was cut.
+    owners: Paged<vecs::Entity>,
+    /// Apart from the owners, so that a look-up by slot reads little memory.
+    by_slot: Paged<Option<Entity>>,
     /// The twins of destroyed entities whose slots were linked again before a sync despawned them.
     displaced: HashMap<vecs::Entity, Entity>,
     len: usize,
@@ -30,6 +33,8 @@ pub(crate) struct Twins {
     /// The entities that were linked to a Bevy entity of any history since the last sync, or
     /// whose link was mended. Either side may hold values that the other has not seen.
     pub(in crate::bridge) joined: Vec<vecs::Entity>,
+    /// Empty, and kept for its capacity.
+    pub(super) batch: Vec<(vecs::Entity, Entity)>,
 }
 
 impl Twins {
@@ -49,45 +54,51 @@ impl Twins {
 
     #[inline]
     pub fn link(&self, entity: vecs::Entity) -> Link {
-        match self.by_slot.get(entity.slot()) {
-            (owner, link) if owner == entity => link,
-            _ if self.displaced.is_empty() => Link::Missing,
-            _ => (self.displaced.get(&entity)).map_or(Link::Missing, |&twin| Link::To(twin)),
+        if self.is_owner(entity) {
+            self.at(entity.slot()).map_or(Link::Cut, Link::To)
+        } else if self.displaced.is_empty() {
+            Link::Missing
+        } else {
+            (self.displaced.get(&entity)).map_or(Link::Missing, |&twin| Link::To(twin))
         }
     }
 
     /// The twin of the slot's occupant, which must be known to be the one that was linked.
     #[inline]
     pub fn at(&self, slot: u32) -> Option<Entity> {
-        match self.by_slot.get(slot).1 {
-            Link::To(twin) => Some(twin),
-            Link::Missing | Link::Cut => None,
-        }
+        self.by_slot.get(slot)
     }
 
     /// `entity` must be its slot's latest occupant.
     #[inline]
     pub(super) fn set(&mut self, entity: vecs::Entity, link: Link) {
-        match std::mem::replace(self.by_slot.get_mut(entity.slot()), (entity, link)) {
-            (owner, Link::To(_)) if owner == entity => self.len -= 1,
-            (owner, Link::To(twin)) => drop(self.displaced.insert(owner, twin)),
-            _ => {}
+        let (owner, twin) = match link {
+            Link::Missing => (vecs::Entity::DEAD, None),
+            Link::To(twin) => (entity, Some(twin)),
+            Link::Cut => (entity, None),
+        };
+        let old_owner = std::mem::replace(self.owners.get_mut(entity.slot()), owner);
+        match std::mem::replace(self.by_slot.get_mut(entity.slot()), twin) {
+            Some(_) if old_owner == entity => self.len -= 1,
+            Some(old_twin) => drop(self.displaced.insert(old_owner, old_twin)),
+            None => {}
         }
-        self.len += usize::from(matches!(link, Link::To(_)));
+        self.len += usize::from(twin.is_some());
     }
 
     /// Forgets a destroyed entity, and returns its twin.
     #[inline]
     pub(super) fn remove(&mut self, entity: vecs::Entity) -> Option<Entity> {
-        let record = self.by_slot.get_mut(entity.slot());
-        let twin = match record.0 == entity {
-            true => match std::mem::take(record).1 {
-                Link::To(twin) => twin,
-                Link::Missing | Link::Cut => return None,
-            },
-            false => self.displaced.remove(&entity)?,
-        };
-        self.len -= 1;
-        Some(twin)
+        if self.is_owner(entity) {
+            let twin = self.at(entity.slot());
+            self.set(entity, Link::Missing);
+            return twin;
+        }
+        self.displaced.remove(&entity).inspect(|_| self.len -= 1)
+    }
+
+    #[inline]
+    fn is_owner(&self, entity: vecs::Entity) -> bool {
+        self.owners.get(entity.slot()) == entity && entity != vecs::Entity::DEAD
     }
 }

@@ -3,7 +3,7 @@
 use std::{any::Any, marker::PhantomData, ptr::NonNull};
 
 use super::{ColumnId, Values};
-use crate::storage::{Bitset, WORD_BITS};
+use crate::storage::{Bitset, WORD_BITS, raw_store::RawStore};
 
 /// The values that 64 neighbouring slots own.
 pub(crate) struct Page<'a, T> {
@@ -20,27 +20,55 @@ impl<'a, T> Page<'a, T> {
         self
     }
 
+    /// A bit for each value.
+    #[inline]
+    pub fn present(&self) -> u64 {
+        self.present
+    }
+
+    /// All the values, if every slot has one.
+    #[inline]
+    pub fn full(&self) -> Option<&'a [T; WORD_BITS as usize]> {
+        // SAFETY: a page's values lie side by side, and each is valid as in `get`.
+        (self.present == u64::MAX).then(|| unsafe { self.first.cast().as_ref() })
+    }
+
     /// The value of the page's slot at this offset.
     #[inline]
     pub fn get(&self, offset: u32) -> Option<&'a T> {
         let offset = offset % WORD_BITS;
-        // SAFETY: a set bit means a valid `T` at that offset, unchanged for `'a`; see `typed_page`.
+        // SAFETY: a set bit means a valid `T` at that offset, unchanged for `'a`; see `owned`.
         (self.present >> offset & 1 != 0)
             .then(|| unsafe { self.first.add(offset as usize).as_ref() })
     }
 }
 
-impl Values {
-    /// The values that the slots of one word own. No value of the column may be on loan.
-    #[inline]
-    pub fn typed_page<T: Any>(&self, column: ColumnId, word: u32) -> Page<'_, T> {
-        let column = &self.columns[column.index()];
-        assert!(column.holds::<T>(), "the column should hold this type");
-        assert!(column.loans == 0, "the column should have no loans");
-        let (present, first) = column.home.page(word);
+/// The values of one column that their slots own, none of which is on loan.
+pub(crate) struct Owned<'a, T> {
+    home: &'a RawStore,
+    values: PhantomData<&'a T>,
+}
+
+impl<'a, T> Owned<'a, T> {
+    #[inline(always)]
+    pub fn page(&self, word: u32) -> Page<'a, T> {
+        let (present, first) = self.home.page(word);
         Page {
             present,
             first: first.map_or(NonNull::dangling(), NonNull::cast),
+            values: PhantomData,
+        }
+    }
+}
+
+impl Values {
+    /// No value of the column may be on loan.
+    pub fn owned<T: Any>(&self, column: ColumnId) -> Owned<'_, T> {
+        let column = &self.columns[column.index()];
+        assert!(column.holds::<T>(), "the column should hold this type");
+        assert!(column.loans == 0, "the column should have no loans");
+        Owned {
+            home: &column.home,
             values: PhantomData,
         }
     }
