@@ -9,6 +9,7 @@ macro_rules! pages {
 }
 
 pages! {
+    bridge: "docs/bridge.md",
     inboxes: "docs/inboxes.md",
     inspecting: "docs/inspecting.md",
     #[cfg(feature = "asset")]
