@@ -12,6 +12,7 @@ mod input;
 mod inspection;
 mod messages;
 mod observers;
+mod patterns;
 mod projections;
 mod relationships;
 mod resources;
