@@ -12,6 +12,8 @@ pages! {
     bridge: "docs/bridge.md",
     inboxes: "docs/inboxes.md",
     inspecting: "docs/inspecting.md",
+    #[cfg(feature = "input")]
+    migrating: "docs/migrating-from-vecs.md",
     #[cfg(feature = "asset")]
     prefabs: "docs/prefabs.md",
     #[cfg(feature = "save")]
