@@ -2,7 +2,7 @@
 
 use bevy_app::{App, Update};
 use bevy_ecs::prelude::*;
-use bevy_vecs::prelude::*;
+use bevy_vecs::{MirrorFlow, prelude::*};
 
 use crate::support::*;
 

@@ -8,7 +8,7 @@ use bevy_ecs::{
     schedule::{LogLevel, ScheduleBuildSettings},
     system::RunSystemOnce,
 };
-use bevy_vecs::{prelude::*, vecs::WorldOptions};
+use bevy_vecs::{Watched, prelude::*, vecs::WorldOptions};
 
 use crate::support::*;
 
