@@ -41,8 +41,8 @@ pub use self::{
     options::{IdPool, WorldOptions},
     phase::{BuiltinPhase, IntoPhase, Phase},
     predicate::{
-        Predicate, all, any, children, has, has_all, has_dyn, not, only, only_keys, parent, source,
-        target, test,
+        IntoPredicate, Predicate, all, any, children, has, has_all, has_dyn, not, only, only_keys,
+        parent, source, target, test,
     },
     query::{Builder, Filter, Group, GroupKey, Pass, Query, QueryBuilder, Watch},
     relationship::{ChildOf, DependsOn, EdgeChange, OnDeleteTarget, Relationship, SilenceSource},

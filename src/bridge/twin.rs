@@ -25,6 +25,20 @@ use crate::vecs;
 ///
 /// Despawning a twin destroys its entity. Removing this component first cuts the link, and both
 /// live on apart. A clone of a twin does not get it.
+///
+/// ```
+/// use bevy_app::App;
+/// use bevy_vecs::prelude::*;
+///
+/// let mut app = App::new();
+/// let twin = app.add_plugins(VecsPlugin).world_mut().spawn(Adopt);
+/// let (entity, twin) = (twin.get::<Twin>().unwrap().entity(), twin.id());
+/// assert_eq!(app.world().resource::<VecsWorld>().twin(entity), Some(twin));
+///
+/// app.world_mut().despawn(twin);
+/// app.update();
+/// assert!(!app.world().resource::<VecsWorld>().is_alive(entity));
+/// ```
 #[derive(Component, Debug, PartialEq, Eq)]
 #[component(immutable, clone_behavior = Ignore)]
 #[component(on_despawn = record_loss::<true>, on_remove = record_loss::<false>)]

@@ -121,6 +121,18 @@ pub enum ErrorKind {
 }
 
 /// A misuse or a callback's failure, with the entity, component and system that it concerns.
+///
+/// ```
+/// use bevy_vecs::vecs::{ErrorKind, World};
+///
+/// let mut world = World::new();
+/// let ship = world.spawn();
+/// world.set_parent(ship, ship);
+///
+/// let errors = world.flush().unwrap_err();
+/// assert_eq!(errors.first().kind(), &ErrorKind::Cycle);
+/// assert_eq!(errors.first().entity(), Some(ship));
+/// ```
 pub struct Error(pub(super) Box<Details>);
 
 pub(super) struct Details {

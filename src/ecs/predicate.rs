@@ -29,6 +29,17 @@ use crate::storage::Entity;
 #[derive(Clone, PartialEq)]
 pub struct Predicate(Node);
 
+/// Whatever converts into a [`Predicate`]: one itself, a [`Key`], a tag [`Entity`], a `bool`, or a
+/// type of yours that implements `Into<Predicate>`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a vecs predicate",
+    note = "to match the carriers of a component, write `has::<{Self}>()`"
+)]
+pub trait IntoPredicate: Into<Predicate> {}
+
+#[diagnostic::do_not_recommend]
+impl<P: Into<Predicate>> IntoPredicate for P {}
+
 /// Always in normal form. An empty `All` is true and an empty `Any` is false.
 #[derive(Clone, Debug, PartialEq)]
 enum Node {
@@ -143,17 +154,17 @@ pub fn has_dyn<I: ?Sized + 'static>() -> Predicate {
 }
 
 /// Matches what every operand matches. With none, that is everything.
-pub fn all(operands: impl IntoIterator<Item: Into<Predicate>>) -> Predicate {
+pub fn all(operands: impl IntoIterator<Item: IntoPredicate>) -> Predicate {
     Predicate(Node::join(true, operands.into_iter().map(|p| p.into().0)))
 }
 
 /// Matches what at least one operand matches. With none, that is nothing.
-pub fn any(operands: impl IntoIterator<Item: Into<Predicate>>) -> Predicate {
+pub fn any(operands: impl IntoIterator<Item: IntoPredicate>) -> Predicate {
     Predicate(Node::join(false, operands.into_iter().map(|p| p.into().0)))
 }
 
 /// Matches what `operand` does not, component, system and phase entities included. Also `!`.
-pub fn not(operand: impl Into<Predicate>) -> Predicate {
+pub fn not(operand: impl IntoPredicate) -> Predicate {
     !operand.into()
 }
 
@@ -169,7 +180,7 @@ pub fn only_keys(keys: impl IntoIterator<Item: Into<Key>>) -> Predicate {
 }
 
 /// Matches the entities with a target through `R` that matches `inner`.
-pub fn target<R: Relationship>(inner: impl Into<Predicate>) -> Predicate {
+pub fn target<R: Relationship>(inner: impl IntoPredicate) -> Predicate {
     Predicate(Node::Target(
         Key::relationship::<R>(),
         Box::new(inner.into().0),
@@ -177,13 +188,13 @@ pub fn target<R: Relationship>(inner: impl Into<Predicate>) -> Predicate {
 }
 
 /// Matches the entities whose parent matches `inner`.
-pub fn parent(inner: impl Into<Predicate>) -> Predicate {
+pub fn parent(inner: impl IntoPredicate) -> Predicate {
     target::<ChildOf>(inner)
 }
 
 /// Matches the entities that something matching `inner` points at through `R`. For
 /// [filters](super::Filter) only.
-pub fn source<R: Relationship>(inner: impl Into<Predicate>) -> Predicate {
+pub fn source<R: Relationship>(inner: impl IntoPredicate) -> Predicate {
     Predicate(Node::Source(
         Key::relationship::<R>(),
         Box::new(inner.into().0),
@@ -191,7 +202,7 @@ pub fn source<R: Relationship>(inner: impl Into<Predicate>) -> Predicate {
 }
 
 /// Matches the entities with a child that matches `inner`. For [filters](super::Filter) only.
-pub fn children(inner: impl Into<Predicate>) -> Predicate {
+pub fn children(inner: impl IntoPredicate) -> Predicate {
     source::<ChildOf>(inner)
 }
 

@@ -39,6 +39,7 @@ mod sealed {
 }
 
 impl<T: Component + Clone> sealed::Sealed for T {}
+#[diagnostic::do_not_recommend]
 impl<T: Component + Clone> Watched for T {
     type Value = T;
 

@@ -49,8 +49,10 @@ impl Outcome for Result {
 /// A closure must state the types of `world` and `values`.
 #[diagnostic::on_unimplemented(
     message = "this is not a vecs callback",
-    label = "expected `|world: &mut World, entity, values: (&A, &mut B)|` or `|values: &A|`",
+    label = "expected `|world: &mut vecs::World, entity, values: (&A, &mut B)|` or `|values: &A|`",
     note = "state the types of the world and of the values, and take several values as one tuple",
+    note = "take each component by reference, or as `Cloned<T>`",
+    note = "the world and the entity are `vecs::World` and `vecs::Entity`, not Bevy's",
     note = "a callback returns `()` or `vecs::Result`"
 )]
 pub trait Callback<Marker>: sealed::Sealed<Marker> {
@@ -65,7 +67,7 @@ pub trait Callback<Marker>: sealed::Sealed<Marker> {
 /// re-entered, so it is `Fn` and its injection is [`ReadOnly`].
 #[diagnostic::on_unimplemented(
     message = "this is not a callback for a vecs hook or standalone query",
-    label = "expected `|world: &mut World, entity, value: &A|`",
+    label = "expected `|world: &mut vecs::World, entity, value: &A|`",
     note = "it can be re-entered, so it must be `Fn` and take no `&mut` component",
     note = "state the types of the world and of the values, and take several values as one tuple"
 )]

@@ -4,7 +4,7 @@ use std::{fmt, marker::PhantomData};
 
 use super::{Event, Handler, Query, QueryId, QueryState, Watch, state::Watcher};
 use crate::ecs::{
-    Component, ErrorKind, Predicate, Reaction, Result, SilenceSource, World,
+    Component, ErrorKind, IntoPredicate, Reaction, Result, SilenceSource, World,
     inject::{Access, SharedCallback, share},
     system::SystemState,
 };
@@ -14,6 +14,25 @@ use crate::ecs::{
 /// Each call takes effect as it is made, so a chain needs no closing call. The next flush or frame
 /// builds the query; after that, any configuring call is an error. Errors are kept, as for every
 /// plain call. A query whose predicate or injection is invalid is discarded when it is built.
+///
+/// ```
+/// use bevy_vecs::vecs::{World, has};
+///
+/// struct Fuel(f32);
+/// struct Docked;
+///
+/// let mut world = World::new();
+/// // What a callback injects is required too, so the members are the flying carriers of `Fuel`.
+/// let burn = world
+///     .system("Burn")
+///     .without(has::<Docked>())
+///     .enter(|fuel: &Fuel| println!("off with {}", fuel.0))
+///     .each(|fuel: &mut Fuel| fuel.0 -= 1.0)
+///     .build();
+/// world.spawn_with((Fuel(9.0),));
+/// world.spawn_with((Fuel(9.0), Docked));
+/// assert_eq!(burn.count(&world), 1);
+/// ```
 pub struct Builder<'w, H> {
     pub(crate) world: &'w mut World,
     pub(crate) query: Query,
@@ -108,7 +127,7 @@ impl<'w, H> Builder<'w, H> {
 
     /// Requires members to match `predicate`, as well as what was asked for before.
     #[track_caller]
-    pub fn with(self, predicate: impl Into<Predicate>) -> Self {
+    pub fn with(self, predicate: impl IntoPredicate) -> Self {
         self.edit(|query| {
             query.predicate = Some(query.predicate.take().unwrap_or(true.into()) & predicate);
         })
@@ -116,7 +135,7 @@ impl<'w, H> Builder<'w, H> {
 
     /// Requires members not to match `predicate`.
     #[track_caller]
-    pub fn without(self, predicate: impl Into<Predicate>) -> Self {
+    pub fn without(self, predicate: impl IntoPredicate) -> Self {
         self.with(!predicate.into())
     }
 
@@ -130,7 +149,7 @@ impl<'w, H> Builder<'w, H> {
     /// Drops the updates that are caused by systems whose entity matches `systems`. Enters, exits,
     /// updates on entry and writes from outside any system are never dropped.
     #[track_caller]
-    pub fn ignore_source(self, systems: impl Into<Predicate>) -> Self {
+    pub fn ignore_source(self, systems: impl IntoPredicate) -> Self {
         let owner = self.query.0;
         self.configure(|world, _| {
             let scene = world.scene_of(owner);

@@ -1,6 +1,6 @@
 use super::{Pass, pass::Source};
 use crate::{
-    ecs::{Callback, Errors, Predicate, Result, World},
+    ecs::{Callback, Errors, IntoPredicate, Predicate, Result, World},
     storage::{Entity, Life},
 };
 
@@ -23,7 +23,7 @@ pub struct Filter(Predicate);
 
 impl Filter {
     /// A filter for the entities that match `predicate`.
-    pub fn new(predicate: impl Into<Predicate>) -> Self {
+    pub fn new(predicate: impl IntoPredicate) -> Self {
         Self(predicate.into())
     }
 
@@ -71,7 +71,7 @@ impl World {
     /// [`Filter::new`], which also registers the components that the predicate names and reports
     /// a mistake in it.
     #[track_caller]
-    pub fn filter(&mut self, predicate: impl Into<Predicate>) -> Filter {
+    pub fn filter(&mut self, predicate: impl IntoPredicate) -> Filter {
         let filter = Filter::new(predicate);
         let compiled = filter.0.compile(self);
         self.keep(compiled);

@@ -24,6 +24,23 @@ slotmap::new_key_type! {
 
 /// A tick source that systems can share. Make one with [`World::interval_clock`] or
 /// [`World::rate_clock`]. It advances only while a system of the pipeline depends on it.
+///
+/// ```
+/// use std::time::Duration;
+/// use bevy_vecs::vecs::World;
+///
+/// let mut world = World::new();
+/// let turn = world.interval_clock(Duration::from_secs(2))?;
+/// world.system("Harvest").tick_source(turn).run(|_| println!("harvest"));
+/// world.system("Tax").rate_of(4, turn).run(|_| println!("tax"));
+///
+/// let second = Duration::from_secs(1);
+/// for (now, is_due) in [(second, false), (2 * second, true)] {
+///     world.progress(now, second)?;
+///     assert_eq!(world.did_tick(turn), is_due);
+/// }
+/// # Ok::<(), bevy_vecs::vecs::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Clock {
     id: ClockId,

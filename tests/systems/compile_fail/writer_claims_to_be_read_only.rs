@@ -1,0 +1,7 @@
+use bevy_vecs::vecs::ReadOnly;
+
+struct Health;
+
+impl ReadOnly for &mut Health {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use bevy_vecs::prelude::*;
+
+struct Health;
+
+fn show(_: Inbox<Health>) {}
+
+fn main() {}
