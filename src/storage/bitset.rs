@@ -107,6 +107,11 @@ impl Bitset {
     }
 
     #[inline]
+    pub(crate) fn for_each_word(&self, visit: impl FnMut(u32, u64)) {
+        self.0.for_each_word(visit);
+    }
+
+    #[inline]
     pub(crate) fn insert_word(&mut self, word: u32, bits: u64) {
         if bits != 0 {
             self.0.insert_bits(word, bits);

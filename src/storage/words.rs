@@ -181,6 +181,18 @@ impl<E: Copy + Default> Words<E> {
         std::iter::successors(self.next_word(0), |&(word, _)| self.next_word(word + 1))
     }
 
+    /// [`Self::words`] by way of the summaries, which is quicker where the words are scattered.
+    #[inline]
+    pub fn for_each_word(&self, mut visit: impl FnMut(u32, u64)) {
+        for (group, &blocks) in (0..).zip(&self.groups) {
+            for block in Bits(blocks).map(|bit| group * WORD_BITS + bit) {
+                for word in Bits(self.blocks[block as usize]).map(|bit| block * WORD_BITS + bit) {
+                    visit(word, self.word(word).bits);
+                }
+            }
+        }
+    }
+
     pub fn iter(&self) -> Indices<'_, E> {
         Indices {
             words: self,

@@ -70,7 +70,7 @@ impl Twins {
     }
 
     /// `entity` must be its slot's latest occupant.
-    #[inline]
+    #[inline(always)]
     pub(super) fn set(&mut self, entity: vecs::Entity, link: Link) {
         let (owner, twin) = match link {
             Link::Missing => (vecs::Entity::DEAD, None),
@@ -80,7 +80,7 @@ impl Twins {
         let old_owner = std::mem::replace(self.owners.get_mut(entity.slot()), owner);
         match std::mem::replace(self.by_slot.get_mut(entity.slot()), twin) {
             Some(_) if old_owner == entity => self.len -= 1,
-            Some(old_twin) => drop(self.displaced.insert(old_owner, old_twin)),
+            Some(old_twin) => self.displace(old_owner, old_twin),
             None => {}
         }
         self.len += usize::from(twin.is_some());
@@ -95,6 +95,11 @@ impl Twins {
             return twin;
         }
         self.displaced.remove(&entity).inspect(|_| self.len -= 1)
+    }
+
+    #[inline(never)]
+    fn displace(&mut self, owner: vecs::Entity, twin: Entity) {
+        self.displaced.insert(owner, twin);
     }
 
     #[inline]

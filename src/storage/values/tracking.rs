@@ -63,6 +63,7 @@ impl<'a, T> Owned<'a, T> {
 
 impl Values {
     /// No value of the column may be on loan.
+    #[inline]
     pub fn owned<T: Any>(&self, column: ColumnId) -> Owned<'_, T> {
         let column = &self.columns[column.index()];
         assert!(column.holds::<T>(), "the column should hold this type");

@@ -163,7 +163,7 @@ where
         };
         let sweeps = watch.dirty.len() * SWEEP_RATIO > twins.len();
         let mut expected = watch.dirty.len();
-        for (word, dirty) in watch.dirty.words() {
+        watch.dirty.for_each_word(|word, dirty| {
             let plain = page(word, dirty).present();
             if plain != dirty {
                 expected -= (dirty & !plain).count_ones() as usize;
@@ -172,7 +172,7 @@ where
             if !sweeps {
                 Bits(plain).for_each(|bit| tables.slots.push(word * WORD_BITS + bit));
             }
-        }
+        });
 
         let written = match sweeps {
             _ if expected == 0 => 0,
@@ -204,7 +204,8 @@ impl<V: vecs::Component, W> Column<V, W> {
     /// The slot's own value or its inherited one. Nothing is on loan during a sync.
     #[inline]
     fn get<'a>(&self, world: &'a vecs::World, slot: u32) -> Option<&'a V> {
-        world.values.get_in(self.id, slot).ok()?
+        let own = world.values.owned(self.id).page(slot / WORD_BITS).get(slot);
+        own.or_else(|| world.values.get_in(self.id, slot).ok()?)
     }
 
     /// Writes to one Bevy table the values that `page` gives for each word of slots, and returns

@@ -61,10 +61,17 @@ impl<V, B: Default, F: sealed::ToBevyFn<V, B>> Writer<V, B> for Projected<F> {
 
     #[inline]
     fn update(&self, value: &V, target: &mut B) -> bool {
-        let before = F::CLONE.map(|clone| clone(target));
-        self.0.write(value, target);
-        !before
-            .zip(F::SAME)
-            .is_some_and(|(before, same)| same(&before, target))
+        let Some((clone, same)) = F::CLONE.zip(F::SAME) else {
+            self.0.write(value, target);
+            return true;
+        };
+        // Writing to a copy lets the optimiser skip the fields that the projection leaves alone.
+        let mut new = clone(target);
+        self.0.write(value, &mut new);
+        let differs = !same(&new, target);
+        if differs {
+            *target = new;
+        }
+        differs
     }
 }
