@@ -49,6 +49,10 @@ pub(crate) struct Measures {
 
 /// The places in Bevy's frame where the bridge runs.
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(
+    clippy::enum_variant_names,
+    reason = "without it they would be Bevy's names"
+)]
 enum VecsSchedule {
     BeforeFixedLoop,
     BeforeFixedUpdate,

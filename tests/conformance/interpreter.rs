@@ -105,7 +105,7 @@ pub struct Interpreter(Arc<Mutex<State>>);
 impl Interpreter {
     pub fn new(world: &mut World) -> Self {
         for name in COMPONENTS {
-            with_component!(name, C => drop(world.component::<Number<C>>()));
+            with_component!(name, C => _ = world.component::<Number<C>>());
         }
         Self::default()
     }
