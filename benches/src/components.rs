@@ -20,6 +20,9 @@ pub struct Velocity {
 #[derive(BevyComponent, FlecsComponent, Clone, Copy, Default, Hash)]
 pub struct Health(pub u32);
 
+#[derive(BevyComponent, Clone, Copy)]
+pub struct Boost(pub f32);
+
 /// A tag that Bevy keeps in its tables.
 #[derive(BevyComponent, FlecsComponent, Clone, Copy, Default)]
 pub struct Stunned;

@@ -6,6 +6,8 @@ use crate::components::{Position, Velocity};
 
 /// The size of a world.
 pub const ENTITIES: usize = 100_000;
+/// The size of a large world.
+pub const LARGE: usize = ENTITIES * 10;
 
 /// A generator that always starts from the same seed.
 pub fn rng() -> Rng {
@@ -30,13 +32,18 @@ pub fn velocity(index: usize) -> Velocity {
 
 /// A world's worth of entities that all move.
 pub fn movers() -> impl Iterator<Item = (Position, Velocity)> {
-    (0..ENTITIES).map(|index| (position(index), velocity(index)))
+    movers_of(ENTITIES)
 }
 
-/// A world's worth of entities, of which a random `moving` have a velocity.
+pub fn movers_of(count: usize) -> impl Iterator<Item = (Position, Velocity)> {
+    (0..count).map(|index| (position(index), velocity(index)))
+}
+
+/// At least a world's worth of entities, of which a random `moving` have a velocity.
 pub fn population(moving: usize) -> impl Iterator<Item = (Position, Option<Velocity>)> {
-    movers()
-        .zip(shuffled(0..ENTITIES))
+    let count = moving.max(ENTITIES);
+    movers_of(count)
+        .zip(shuffled(0..count))
         .map(move |((position, velocity), rank)| (position, (rank < moving).then_some(velocity)))
 }
 

@@ -4,6 +4,8 @@
 //! cargo run --release -p peers [CASE...]            a Markdown table
 //! cargo run --release -p peers -- --json [CASE...]  a line of JSON per case
 //! cargo run --release -p peers -- --scaling         how our cost grows with size
+//! cargo run --release -p peers -- --growth          the same, beside Bevy
+//! cargo run --release -p peers -- --memory          bytes an entity, beside Bevy
 //! ```
 //!
 //! A [`case::Case`] is one piece of work, written once per library as a [`side::Side`].
@@ -12,8 +14,10 @@ mod case;
 mod cases;
 mod checksum;
 mod components;
+mod growth;
 mod inputs;
 mod measure;
+mod memory;
 mod options;
 mod report;
 mod scaling;
@@ -23,7 +27,7 @@ use std::error::Error;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use options::Options;
+use options::{Options, Report};
 
 fn main() -> ExitCode {
     match run() {
@@ -39,15 +43,18 @@ fn run() -> Result<(), Box<dyn Error>> {
     let Options {
         format,
         cases,
-        scaling,
+        report,
     } = Options::parse(std::env::args().skip(1))?;
     if cfg!(debug_assertions) {
         eprintln!("warning: this is a debug build; pass `--release` for meaningful times");
     }
 
     let mut out = io::stdout().lock();
-    if scaling {
-        return Ok(scaling::report(&mut out)?);
+    match report {
+        Report::Scaling => return Ok(scaling::report(&mut out)?),
+        Report::Growth => return growth::report(&mut out),
+        Report::Memory => return Ok(memory::report(&mut out)?),
+        Report::Cases => {}
     }
     write!(out, "{}", format.header())?;
     for case in cases {

@@ -8,14 +8,24 @@ use crate::report::Format;
 pub struct Options {
     pub format: Format,
     pub cases: Vec<&'static Case>,
-    /// Measure growth with size, in place of the cases.
-    pub scaling: bool,
+    pub report: Report,
+}
+
+/// The cases, or a table in place of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Report {
+    Cases,
+    Scaling,
+    Growth,
+    Memory,
 }
 
 /// An argument that makes no sense.
 #[derive(Debug, thiserror::Error)]
 pub enum UsageError {
-    #[error("unknown option `{0}`; usage: peers [--json] [CASE...], or peers --scaling")]
+    #[error(
+        "unknown option `{0}`; usage: peers [--json] [CASE...], or peers --scaling|--growth|--memory"
+    )]
     UnknownOption(String),
     #[error("unknown case `{0}`; the cases are {names}", names = case_names())]
     UnknownCase(String),
@@ -26,17 +36,18 @@ impl Options {
     pub fn parse(args: impl IntoIterator<Item = String>) -> Result<Self, UsageError> {
         let mut format = Format::Markdown;
         let mut cases = Vec::new();
-        let mut scaling = false;
+        let mut report = Report::Cases;
         for arg in args {
-            if arg == "--json" {
-                format = Format::Json;
-            } else if arg == "--scaling" {
-                scaling = true;
-            } else if arg.starts_with('-') {
-                return Err(UsageError::UnknownOption(arg));
-            } else {
-                let case = cases::ALL.iter().find(|case| case.name == arg);
-                cases.push(case.ok_or(UsageError::UnknownCase(arg))?);
+            match arg.as_str() {
+                "--json" => format = Format::Json,
+                "--scaling" => report = Report::Scaling,
+                "--growth" => report = Report::Growth,
+                "--memory" => report = Report::Memory,
+                _ if arg.starts_with('-') => return Err(UsageError::UnknownOption(arg)),
+                _ => {
+                    let case = cases::ALL.iter().find(|case| case.name == arg);
+                    cases.push(case.ok_or(UsageError::UnknownCase(arg))?);
+                }
             }
         }
         if cases.is_empty() {
@@ -45,7 +56,7 @@ impl Options {
         Ok(Self {
             format,
             cases,
-            scaling,
+            report,
         })
     }
 }

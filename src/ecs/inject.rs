@@ -87,6 +87,13 @@ pub trait Inject: sealed::Sealed {
         unreachable!("only plain items are taken from pages")
     }
 
+    /// Whether each optional value is there for exactly the slots `bits`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_uniform(_: Self::Page, _bits: u64) -> bool {
+        true
+    }
+
     /// # Safety
     /// `bit` must be one that `page` left set, and its values must be on loan for `'a`.
     #[doc(hidden)]

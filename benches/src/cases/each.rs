@@ -2,10 +2,11 @@
 
 use super::{with_bevy, with_flecs, with_hecs, with_vecs};
 use crate::case::{Case, Library, Round};
-use crate::inputs::{ENTITIES, population};
+use crate::inputs::{ENTITIES, LARGE, population};
 use crate::side::{Fixture, Side};
 
 pub const DENSE: Case = case::<ENTITIES>("each_dense", Round::Repeated(10));
+pub const DENSE_LARGE: Case = case::<LARGE>("each_dense", Round::Repeated(3));
 pub const SCATTERED: Case = case::<{ ENTITIES / 10 }>("each_scattered", Round::Repeated(50));
 
 const fn case<const MOVING: usize>(name: &'static str, round: Round) -> Case {

@@ -6,29 +6,31 @@
 use super::{with_bevy, with_flecs, with_hecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::Checksum;
-use crate::inputs::{ENTITIES, movers};
+use crate::inputs::{ENTITIES, LARGE, movers_of};
 use crate::side::{Fixture, Side};
 
-pub const SPAWN: Case = case::<true>("spawn");
-pub const DESTROY: Case = case::<false>("destroy");
+pub const SPAWN: Case = case::<true, ENTITIES>("spawn");
+pub const SPAWN_LARGE: Case = case::<true, LARGE>("spawn");
+pub const DESTROY: Case = case::<false, ENTITIES>("destroy");
+pub const DESTROY_LARGE: Case = case::<false, LARGE>("destroy");
 
-const fn case<const TIME_SPAWN: bool>(name: &'static str) -> Case {
+const fn case<const TIME_SPAWN: bool, const SIZE: usize>(name: &'static str) -> Case {
     Case {
         name,
         unit: "entity",
-        units_per_step: ENTITIES,
+        units_per_step: SIZE,
         round: Round::Single,
         sides: &[
-            (Library::Vecs, vecs::<TIME_SPAWN>),
-            (Library::Bevy, bevy::<TIME_SPAWN>),
-            (Library::Hecs, hecs::<TIME_SPAWN>),
-            (Library::Flecs, flecs::<TIME_SPAWN>),
+            (Library::Vecs, vecs::<TIME_SPAWN, SIZE>),
+            (Library::Bevy, bevy::<TIME_SPAWN, SIZE>),
+            (Library::Hecs, hecs::<TIME_SPAWN, SIZE>),
+            (Library::Flecs, flecs::<TIME_SPAWN, SIZE>),
         ],
     }
 }
 
 /// Times one of `spawn` and `destroy`, and resets with the other.
-fn side<S: 'static>(
+pub fn side<S: 'static>(
     time_spawn: bool,
     state: S,
     spawn: fn(&mut S),
@@ -46,12 +48,12 @@ fn side<S: 'static>(
         .checksum(checksum)
 }
 
-fn vecs<const TIME_SPAWN: bool>() -> Side {
+fn vecs<const TIME_SPAWN: bool, const SIZE: usize>() -> Side {
     side(
         TIME_SPAWN,
         (with_vecs::moving_world(), Vec::new()),
         |(world, entities)| {
-            entities.extend(movers().map(|mover| world.spawn_with(mover)));
+            entities.extend(movers_of(SIZE).map(|mover| world.spawn_with(mover)));
             with_vecs::frame(world);
         },
         |(world, entities)| {
@@ -64,13 +66,13 @@ fn vecs<const TIME_SPAWN: bool>() -> Side {
     )
 }
 
-fn bevy<const TIME_SPAWN: bool>() -> Side {
+fn bevy<const TIME_SPAWN: bool, const SIZE: usize>() -> Side {
     let schedule = with_bevy::schedule(with_bevy::advance);
     side(
         TIME_SPAWN,
         (bevy_ecs::world::World::new(), schedule, Vec::new()),
         |(world, schedule, entities)| {
-            entities.extend(movers().map(|mover| world.spawn(mover).id()));
+            entities.extend(movers_of(SIZE).map(|mover| world.spawn(mover).id()));
             schedule.run(world);
         },
         |(world, schedule, entities)| {
@@ -83,12 +85,12 @@ fn bevy<const TIME_SPAWN: bool>() -> Side {
     )
 }
 
-fn hecs<const TIME_SPAWN: bool>() -> Side {
+fn hecs<const TIME_SPAWN: bool, const SIZE: usize>() -> Side {
     side(
         TIME_SPAWN,
         (hecs::World::new(), Vec::new()),
         |(world, entities)| {
-            entities.extend(movers().map(|mover| world.spawn(mover)));
+            entities.extend(movers_of(SIZE).map(|mover| world.spawn(mover)));
             with_hecs::advance(world);
         },
         |(world, entities)| {
@@ -101,14 +103,14 @@ fn hecs<const TIME_SPAWN: bool>() -> Side {
     )
 }
 
-fn flecs<const TIME_SPAWN: bool>() -> Side {
+fn flecs<const TIME_SPAWN: bool, const SIZE: usize>() -> Side {
     use flecs_ecs::prelude::*;
 
     side(
         TIME_SPAWN,
         (with_flecs::moving_world(), Vec::new()),
         |(world, entities)| {
-            for (position, velocity) in movers() {
+            for (position, velocity) in movers_of(SIZE) {
                 entities.push(world.entity().set(position).set(velocity).id());
             }
             with_flecs::frame(world);

@@ -1,28 +1,32 @@
 //! Every entity's position is read through its handle, in a random order.
 
-use super::{with_bevy, with_flecs, with_hecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::{Checksum, Tally};
 use crate::components::Position;
-use crate::inputs::{ENTITIES, shuffled};
+use crate::inputs::{ENTITIES, LARGE, movers_of, shuffled};
 use crate::side::{Fixture, Side};
 
-pub const RANDOM_GET: Case = Case {
-    name: "random_get",
-    unit: "read",
-    units_per_step: ENTITIES,
-    round: Round::Repeated(2),
-    sides: &[
-        (Library::Vecs, vecs),
-        (Library::Bevy, bevy),
-        (Library::Hecs, hecs),
-        (Library::Flecs, flecs),
-    ],
-};
+pub const RANDOM_GET: Case = case::<ENTITIES>();
+pub const RANDOM_GET_LARGE: Case = case::<LARGE>();
 
-fn vecs() -> Side {
+const fn case<const SIZE: usize>() -> Case {
+    Case {
+        name: "random_get",
+        unit: "read",
+        units_per_step: SIZE,
+        round: Round::Repeated(2),
+        sides: &[
+            (Library::Vecs, vecs::<SIZE>),
+            (Library::Bevy, bevy::<SIZE>),
+            (Library::Hecs, hecs::<SIZE>),
+            (Library::Flecs, flecs::<SIZE>),
+        ],
+    }
+}
+
+fn vecs<const SIZE: usize>() -> Side {
     let mut world = bevy_vecs::vecs::World::new();
-    let handles = shuffled(with_vecs::spawn_movers(&mut world));
+    let handles = shuffled(world.spawn_batch(movers_of(SIZE)));
     Fixture::new(Tally::default())
         .step(move |tally, _| {
             for &entity in &handles {
@@ -33,9 +37,9 @@ fn vecs() -> Side {
 }
 
 /// A query finds the component's id once, where `World::get` would find it at every call.
-fn bevy() -> Side {
+fn bevy<const SIZE: usize>() -> Side {
     let mut world = bevy_ecs::world::World::new();
-    let handles = shuffled(with_bevy::spawn_movers(&mut world));
+    let handles = shuffled(world.spawn_batch(movers_of(SIZE)));
     let mut positions = world.query::<&Position>();
     Fixture::new(Tally::default())
         .step(move |tally, _| {
@@ -48,9 +52,9 @@ fn bevy() -> Side {
 }
 
 /// A view is `hecs`'s tool for repeated random access.
-fn hecs() -> Side {
+fn hecs<const SIZE: usize>() -> Side {
     let mut world = hecs::World::new();
-    let handles = shuffled(with_hecs::spawn_movers(&mut world));
+    let handles = shuffled(world.spawn_batch(movers_of(SIZE)));
     Fixture::new(Tally::default())
         .step(move |tally, _| {
             let positions = world.view_mut::<&Position>();
@@ -61,11 +65,12 @@ fn hecs() -> Side {
         .checksum(|tally| Checksum::of([tally]))
 }
 
-fn flecs() -> Side {
+fn flecs<const SIZE: usize>() -> Side {
     use flecs_ecs::prelude::*;
 
     let world = World::new();
-    let handles = shuffled(with_flecs::spawn_movers(&world));
+    let handles =
+        shuffled(movers_of(SIZE).map(|(at, velocity)| world.entity().set(at).set(velocity).id()));
     Fixture::new(Tally::default())
         .step(move |tally, _| {
             for &entity in &handles {

@@ -1,6 +1,7 @@
 //! What the `bevy_ecs` sides have in common.
 
 use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::SingleThreadedExecutor;
 use bevy_ecs::system::ScheduleSystem;
 
 use super::hierarchy::trees;
@@ -8,8 +9,10 @@ use crate::checksum::{Checksum, Tally};
 use crate::components::{Position, Velocity};
 use crate::inputs;
 
+/// On one thread, which is the faster way to run so few systems.
 pub fn schedule<M>(systems: impl IntoScheduleConfigs<ScheduleSystem, M>) -> Schedule {
     let mut schedule = Schedule::default();
+    schedule.set_executor(SingleThreadedExecutor::new());
     schedule.add_systems(systems);
     schedule
 }

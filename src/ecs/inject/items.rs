@@ -120,6 +120,11 @@ impl<Q: Inject> Inject for Option<Q> {
     }
 
     #[inline(always)]
+    fn is_uniform((_, present): Self::Page, bits: u64) -> bool {
+        present == bits
+    }
+
+    #[inline(always)]
     unsafe fn at<'a>((page, present): Self::Page, bit: u32, entity: Entity) -> Self::Item<'a> {
         // SAFETY: `Q::page` left this bit set, and the caller vouches for the loans.
         (present >> bit & 1 != 0).then(|| unsafe { Q::at(page, bit, entity) })
@@ -315,6 +320,11 @@ macro_rules! impl_tuple {
             #[inline(always)]
             fn page(($($q,)*): Self::State, world: &World, word: u32, bits: &mut u64) -> Self::Page {
                 ($($Q::page($q, world, word, bits),)*)
+            }
+
+            #[inline(always)]
+            fn is_uniform(($($q,)*): Self::Page, bits: u64) -> bool {
+                true $(&& $Q::is_uniform($q, bits))*
             }
 
             #[inline(always)]

@@ -239,11 +239,19 @@ impl<Q: Inject> Injection<Q> {
                 let outcome = callback(world, entity, item);
                 world.report_outcome(outcome, entity);
             };
-            if bits == u64::MAX {
-                // A counted loop, which the compiler can vectorise.
-                (0..WORD_BITS).for_each(&mut visit);
-            } else {
-                Bits(bits).for_each(&mut visit);
+            // A counted loop, which the compiler can vectorise. In each use it also knows whether
+            // the optional values are there.
+            macro_rules! visit_all {
+                () => {
+                    for bit in 0..WORD_BITS {
+                        visit(bit);
+                    }
+                };
+            }
+            match bits {
+                u64::MAX if Q::is_uniform(page, u64::MAX) => visit_all!(),
+                u64::MAX if Q::is_uniform(page, 0) => visit_all!(),
+                _ => Bits(bits).for_each(visit),
             }
         }
     }

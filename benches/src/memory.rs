@@ -1,0 +1,132 @@
+//! The heap that a large world takes, beside `bevy_ecs`: `peers --memory`.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
+
+use bevy_ecs::component::Component;
+use bevy_vecs::vecs;
+
+use crate::components::{Boost, Health, Position, Velocity};
+use crate::inputs::{position, rng, velocity};
+
+const ENTITIES: usize = 1_000_000;
+/// How many entities each rare type is put on: 0.1%.
+const CARRIERS: usize = ENTITIES / 1000;
+
+/// Counts only when asked to, so that the timed cases pay for no atomic addition.
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+static IS_COUNTING: AtomicBool = AtomicBool::new(false);
+static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
+
+fn count(gained: usize, lost: usize) {
+    if IS_COUNTING.load(Relaxed) {
+        LIVE_BYTES.fetch_add(gained as isize - lost as isize, Relaxed);
+    }
+}
+
+// SAFETY: every call is passed on unchanged to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(layout.size(), 0);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count(layout.size(), 0);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        count(size, layout.size());
+        // SAFETY: the caller's promise.
+        unsafe { System.realloc(block, layout, size) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        count(0, layout.size());
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+/// One of many component types, of the same size as a position.
+#[derive(Component, Default)]
+struct Rare<const TENS: usize, const UNITS: usize>(#[expect(dead_code, reason = "ballast")] u64);
+
+/// Gives an entity one rare type, in each library.
+type Insert = (
+    fn(&mut vecs::World, vecs::Entity),
+    fn(&mut bevy_ecs::world::World, bevy_ecs::entity::Entity),
+);
+
+fn insert<C: Component + Default>() -> Insert {
+    (vecs::World::add::<C>, |world, entity| {
+        world.entity_mut(entity).insert(C::default());
+    })
+}
+
+fn rare_types() -> Vec<Insert> {
+    macro_rules! types {
+        ($($tens:literal)*) => { [$(types!($tens: 0 1 2 3 4 5 6 7 8 9)),*].concat() };
+        ($tens:literal: $($units:literal)*) => { [$(insert::<Rare<$tens, $units>>()),*] };
+    }
+    types!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19)
+}
+
+fn population() -> impl Iterator<Item = (Position, Velocity, Health, Boost)> {
+    (0..ENTITIES).map(|index| (position(index), velocity(index), Health(1), Boost(1.0)))
+}
+
+/// Each type with the number of an entity that gets it.
+fn placements(types: &[Insert]) -> impl Iterator<Item = (&Insert, usize)> {
+    let mut rng = rng();
+    let each_carrier = types.iter().flat_map(|insert| [insert; CARRIERS]);
+    each_carrier.map(move |insert| (insert, rng.usize(..ENTITIES)))
+}
+
+/// The bytes for each entity that the value which `build` returns holds on to.
+fn bytes_per_entity<W>(build: impl FnOnce() -> W) -> f64 {
+    LIVE_BYTES.store(0, Relaxed);
+    IS_COUNTING.store(true, Relaxed);
+    let _world = build();
+    IS_COUNTING.store(false, Relaxed);
+    LIVE_BYTES.load(Relaxed) as f64 / ENTITIES as f64
+}
+
+pub fn report(out: &mut impl Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "| bytes an entity | bevy_vecs | bevy_ecs | bevy_vecs/bevy_ecs |"
+    )?;
+    writeln!(out, "|---|--:|--:|--:|")?;
+    let worlds = [
+        ("four components", Vec::new()),
+        ("and 200 types, each on a random 0.1%", rare_types()),
+    ];
+    for (name, types) in worlds {
+        let ours = bytes_per_entity(|| {
+            let mut world = vecs::World::new();
+            let entities = world.spawn_batch(population());
+            placements(&types).for_each(|(insert, n)| insert.0(&mut world, entities[n]));
+            world
+        });
+        let bevys = bytes_per_entity(|| {
+            let mut world = bevy_ecs::world::World::new();
+            let entities: Vec<_> = world.spawn_batch(population()).collect();
+            placements(&types).for_each(|(insert, n)| insert.1(&mut world, entities[n]));
+            world
+        });
+        writeln!(
+            out,
+            "| {name} | {ours:.1} | {bevys:.1} | {:.2} |",
+            ours / bevys
+        )?;
+    }
+    Ok(())
+}
