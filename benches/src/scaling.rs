@@ -1,5 +1,6 @@
 //! Shows how the cost of `bevy_vecs`'s work grows with its size: `peers --scaling`.
 
+mod bystanders;
 mod hierarchy;
 mod mirror;
 mod saves;
@@ -16,7 +17,7 @@ pub struct Shape {
     pub run: fn(usize) -> Duration,
 }
 
-const SHAPES: &[&[Shape]] = &[hierarchy::SHAPES, mirror::SHAPES, saves::SHAPES];
+const SHAPES: &[&[Shape]] = &[bystanders::SHAPES, hierarchy::SHAPES, mirror::SHAPES, saves::SHAPES];
 const ROUNDS: usize = 5;
 
 pub fn time(work: impl FnOnce()) -> Duration {
