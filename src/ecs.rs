@@ -28,7 +28,7 @@ pub(crate) mod write;
 pub use self::{
     component::{
         Component, ComponentList, ComponentMut, Components, Hook, HookHandler, Key, ListenerId,
-        OnDelete, Stage, Untyped, Write, WriteKind,
+        OnDelete, Stage, Untyped, View, Write, WriteKind,
     },
     entity::{EntityMut, Identity},
     error::{Error, ErrorKind, Errors, Result},

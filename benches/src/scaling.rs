@@ -17,7 +17,12 @@ pub struct Shape {
     pub run: fn(usize) -> Duration,
 }
 
-const SHAPES: &[&[Shape]] = &[bystanders::SHAPES, hierarchy::SHAPES, mirror::SHAPES, saves::SHAPES];
+const SHAPES: &[&[Shape]] = &[
+    bystanders::SHAPES,
+    hierarchy::SHAPES,
+    mirror::SHAPES,
+    saves::SHAPES,
+];
 const ROUNDS: usize = 5;
 
 pub fn time(work: impl FnOnce()) -> Duration {

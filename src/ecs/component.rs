@@ -7,16 +7,18 @@ mod key;
 mod read;
 mod registry;
 mod rules;
+mod view;
 
 use std::any::Any;
 
 pub(crate) use boxed::{Boxed, Cloner};
 pub use builder::{ComponentMut, OnDelete, Untyped};
 pub use hooks::{Hook, HookHandler, ListenerId};
-pub(crate) use key::Destination;
 pub use key::{ComponentList, Components, Key};
+pub(crate) use key::{Destination, Sink};
 pub(crate) use registry::{Kind, Registry};
 pub use rules::{Stage, Write, WriteKind};
+pub use view::View;
 
 /// Anything that an entity can carry: every `Send + Sync + 'static` type, with no derive.
 #[diagnostic::on_unimplemented(

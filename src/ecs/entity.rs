@@ -11,4 +11,4 @@ pub use builder::EntityMut;
 pub(crate) use destroy::{Mode, Teardown};
 pub use names::Identity;
 pub(crate) use names::{Names, install as install_names};
-pub(crate) use recipe::Recipes;
+pub(crate) use recipe::{QueuedSpawn, Recipes};

@@ -15,7 +15,7 @@ impl World {
         self.entities.has_flag(entity.slot(), Flag::Followed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn record_destruction(&mut self, entity: Entity) {
         if self.is_followed(entity) {
             self.destroyed.push(entity);

@@ -24,7 +24,7 @@ pub use items::{Cloned, Dyn, DynMut};
 pub(crate) use parallel::Threads;
 pub use parallel::Worker;
 pub use related::{Down, Origins, Parent, Target, Targets};
-pub(crate) use replay::{Letter, OwnedCallback, Unread, own};
+pub(crate) use replay::{OwnedCallback, own};
 pub(crate) use sweep::Members;
 
 use self::{

@@ -11,7 +11,7 @@ use super::{
     reactions::Reactions,
     report::Report,
     scene::Scenes,
-    system::Clocks,
+    system::{Clocks, LooseMail},
     uid::Uids,
     write::{Departure, Queue},
 };
@@ -59,6 +59,7 @@ pub struct World<Unsized: ?Sized = [()]> {
     pub(crate) reactions: Reactions,
     pub(crate) teardown: Teardown,
     pub(crate) recipes: Recipes,
+    pub(crate) loose_mail: LooseMail,
     /// Values whose removal is being announced, innermost last.
     pub(crate) departures: Vec<Departure>,
     /// The parent of new entities; see [`World::scope`].
@@ -100,6 +101,7 @@ impl World {
             reactions: Reactions::default(),
             teardown: Teardown::default(),
             recipes: Recipes::default(),
+            loose_mail: LooseMail::default(),
             departures: Vec::new(),
             scope: None,
             options,

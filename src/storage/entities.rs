@@ -63,7 +63,7 @@ impl Record {
     /// The [`Life`] as a number, if this is `entity`'s record; otherwise a higher number than any.
     #[inline(always)]
     fn life_of(self, entity: Entity) -> u32 {
-        (self.0 & !Self::FLAG_MASK) ^ (entity.generation << Self::GENERATION_SHIFT)
+        (self.0 & !Self::FLAG_MASK) ^ (entity.generation() << Self::GENERATION_SHIFT)
     }
 
     #[inline]
@@ -80,6 +80,21 @@ impl Record {
             3 => Life::Dying,
             _ => Life::Gone,
         }
+    }
+}
+
+/// The records of the low slots.
+pub(crate) struct Generations<'a> {
+    world: u32,
+    records: &'a [Record],
+}
+
+impl Generations<'_> {
+    /// Whether `entity` is known to be its slot's latest occupant.
+    #[inline(always)]
+    pub fn vouch_for(&self, entity: Entity) -> bool {
+        let record = self.records.get(entity.slot() as usize);
+        record.is_some_and(|r| r.generation() == entity.generation()) && entity.world == self.world
     }
 }
 
@@ -156,7 +171,7 @@ impl Entities {
     pub fn despawn(&mut self, entity: Entity) -> bool {
         let alive = self.is_alive(entity);
         if alive {
-            self.despawn_live(entity.slot);
+            self.despawn_live(entity.slot());
         }
         alive
     }
@@ -164,7 +179,7 @@ impl Entities {
     /// Whether `entity` was made here and has not been despawned.
     #[inline(always)]
     pub fn is_alive(&self, entity: Entity) -> bool {
-        let life = self.record(entity.slot).life_of(entity);
+        let life = self.record(entity.slot()).life_of(entity);
         (life == Life::Live as u32 || life == Life::Pending as u32) && entity.world == self.world
     }
 
@@ -216,10 +231,19 @@ impl Entities {
         self.records.get(slot)
     }
 
+    #[inline(always)]
+    pub(crate) fn generations(&self) -> Generations<'_> {
+        Generations {
+            world: self.world,
+            records: self.records.run(),
+        }
+    }
+
     /// Whether `entity` is alive, and its creation has been applied.
     #[inline(always)]
     pub(crate) fn is_live(&self, entity: Entity) -> bool {
-        self.record(entity.slot).life_of(entity) == Life::Live as u32 && entity.world == self.world
+        self.record(entity.slot()).life_of(entity) == Life::Live as u32
+            && entity.world == self.world
     }
 
     /// The slots of a word whose occupants are `Live`.
@@ -234,7 +258,7 @@ impl Entities {
     /// Whether `entity` is its slot's latest occupant, alive or not.
     #[inline(always)]
     pub(crate) fn is_latest(&self, entity: Entity) -> bool {
-        self.records.get(entity.slot).generation() == entity.generation
+        self.records.get(entity.slot()).generation() == entity.generation()
             && entity.world == self.world
     }
 
@@ -242,7 +266,7 @@ impl Entities {
     #[inline]
     pub(crate) fn life(&self, entity: Entity) -> Life {
         if self.is_latest(entity) {
-            self.life_at(entity.slot)
+            self.life_at(entity.slot())
         } else {
             Life::Gone
         }
@@ -253,14 +277,16 @@ impl Entities {
         self.records.get(slot).life()
     }
 
+    /// The handle of this world that has these [bits](Entity::to_bits).
+    #[inline(always)]
+    pub(crate) fn with_bits(&self, bits: u64) -> Entity {
+        Entity::new(bits as u32, (bits >> 32) as u32, self.world)
+    }
+
     /// The handle of the slot's latest occupant.
     #[inline(always)]
     pub(crate) fn handle(&self, slot: u32) -> Entity {
-        Entity {
-            slot,
-            generation: self.records.get(slot).generation(),
-            world: self.world,
-        }
+        Entity::new(slot, self.records.get(slot).generation(), self.world)
     }
 
     #[inline]
@@ -367,11 +393,7 @@ impl Entities {
     fn occupy(&mut self, slot: u32, life: Life) -> Entity {
         let record = self.records.get_mut(slot);
         *record = Record::new(record.generation() + 1, life);
-        Entity {
-            slot,
-            generation: record.generation(),
-            world: self.world,
-        }
+        Entity::new(slot, record.generation(), self.world)
     }
 
     /// Makes a `Pending` occupant `Live`.
@@ -485,9 +507,12 @@ mod tests {
         let mut entities = Entities::new();
         *entities.records.get_mut(1) = Record::new(Record::MAX_GENERATION - 1, Life::Free);
         let last = entities.spawn();
-        assert_eq!((last.slot, last.generation), (1, Record::MAX_GENERATION));
+        assert_eq!(
+            (last.slot(), last.generation()),
+            (1, Record::MAX_GENERATION)
+        );
         entities.despawn(last);
-        assert_eq!(entities.spawn().slot, 2);
+        assert_eq!(entities.spawn().slot(), 2);
         assert_eq!(entities.reserve_at(1), None);
     }
 }

@@ -1,6 +1,7 @@
 #![forbid(unsafe_code)]
 
 use std::{
+    cmp::Ordering,
     fmt,
     hash::{Hash, Hasher},
 };
@@ -10,41 +11,43 @@ use std::{
 /// A handle outlives its entity harmlessly. Once dead it stays dead, reads through it find nothing
 /// and writes through it do nothing. It is dead in every world but its own. Handles order by slot,
 /// then by generation.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Entity {
-    pub(super) slot: u32,
-    pub(super) generation: u32,
+    /// Generation and slot. With two fields, a handle is passed in registers.
+    bits: u64,
     /// Tells worlds apart. It differs between runs, so it is never hashed, printed or saved.
     pub(super) world: u32,
 }
 
 impl Entity {
     /// A handle that is dead in every world. Plain calls give it when they fail.
-    pub const DEAD: Self = Self {
-        slot: 0,
-        generation: 0,
-        world: 0,
-    };
+    pub const DEAD: Self = Self::new(0, 0, 0);
 
     /// The highest slot that an entity can have.
     pub const MAX_SLOT: u32 = (1 << 26) - 1;
 
+    #[inline(always)]
+    pub(super) const fn new(slot: u32, generation: u32, world: u32) -> Self {
+        let bits = (generation as u64) << 32 | slot as u64;
+        Self { bits, world }
+    }
+
     /// The slot, which a later entity may reuse. For a component entity this is the component id.
     #[inline]
     pub const fn slot(self) -> u32 {
-        self.slot
+        self.bits as u32
     }
 
     /// How many occupants the slot has had, this one included.
     #[inline]
     pub const fn generation(self) -> u32 {
-        self.generation
+        (self.bits >> 32) as u32
     }
 
     /// A number that the world never gives to another entity.
     #[inline]
     pub const fn to_bits(self) -> u64 {
-        (self.generation as u64) << 32 | self.slot as u64
+        self.bits
     }
 }
 
@@ -52,6 +55,21 @@ impl Default for Entity {
     /// [`Entity::DEAD`], so that components holding handles can derive `Default`.
     fn default() -> Self {
         Self::DEAD
+    }
+}
+
+impl Ord for Entity {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let key = |entity: &Self| (entity.bits.rotate_left(32), entity.world);
+        key(self).cmp(&key(other))
+    }
+}
+
+impl PartialOrd for Entity {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -63,7 +81,7 @@ impl Hash for Entity {
 
 impl fmt::Display for Entity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}v{}", self.slot, self.generation)
+        write!(f, "{}v{}", self.slot(), self.generation())
     }
 }
 

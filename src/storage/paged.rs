@@ -25,10 +25,10 @@ impl<T: Copy + Default, const PAGE_LEN: usize> Paged<T, PAGE_LEN> {
         }
     }
 
-    /// [`Self::get`] for a caller that has a slower way to fall back on.
+    /// The values of the low indices, for a caller that has a slower way to fall back on.
     #[inline(always)]
-    pub fn get_near(&self, index: u32) -> Option<T> {
-        self.run.get(index as usize).copied()
+    pub fn run(&self) -> &[T] {
+        &self.run
     }
 
     // The optimiser must see this, to drop a look-up whose result goes unused.
@@ -128,8 +128,8 @@ mod tests {
             *paged.get_mut(index) = index;
         }
         assert_eq!(
-            (paged.get_near(1000), paged.get_near(5000)),
-            (Some(1000), None)
+            (paged.run.get(1000), paged.run.get(5000)),
+            (Some(&1000), None)
         );
         let written: Vec<_> = (0..6000).filter(|&index| paged.get(index) != 0).collect();
         assert_eq!(written, [200, 400, 800, 1000, 1600, 5000]);

@@ -2,6 +2,7 @@
 
 use std::{
     alloc::{self, Layout},
+    marker::PhantomData,
     ptr::NonNull,
 };
 
@@ -85,15 +86,11 @@ impl RawStore {
         Some(unsafe { value_in(word, slot, size_of::<T>()) }?.cast())
     }
 
-    /// [`Self::get_as`], which may also miss a value in a very high slot.
-    ///
     /// # Safety
-    /// `T` must be the store's type.
+    /// `T` must be the store's type, and no value may be written while the result is in use.
     #[inline(always)]
-    pub unsafe fn get_near<T>(&self, slot: u32) -> Option<NonNull<T>> {
-        let word = self.words.near_word(slot / WORD_BITS)?;
-        // SAFETY: the word is this store's, and the caller vouches for the size.
-        Some(unsafe { value_in(word, slot, size_of::<T>()) }?.cast())
+    pub unsafe fn near_values<T>(&self) -> NearValues<'_, T> {
+        NearValues(self.words.near_words(), PhantomData)
     }
 
     /// Marks `slot` present. Returns its place, and whether that holds a value already.
@@ -125,7 +122,7 @@ impl RawStore {
 
     /// # Safety
     /// `T` must be the store's type, and no reference to the slot's value may be live.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn insert<T>(&mut self, slot: u32, value: T) -> Option<T> {
         let (page, occupied) = self.occupy_page(slot);
         // SAFETY: the page has room for 64 `T`s. The place is written on both branches, and read
@@ -222,6 +219,25 @@ impl RawStore {
             }
             from = index + 1;
         }
+    }
+}
+
+/// A store's values, but for those in very high slots.
+pub(crate) struct NearValues<'a, T>(&'a [Word<Page>], PhantomData<&'a T>);
+
+// SAFETY: it gives access to `&T`s and nothing else.
+unsafe impl<T: Sync> Send for NearValues<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for NearValues<'_, T> {}
+
+impl<'a, T> NearValues<'a, T> {
+    pub const NONE: Self = Self(&[], PhantomData);
+
+    #[inline(always)]
+    pub fn get(&self, slot: u32) -> Option<&'a T> {
+        let word = *self.0.get((slot / WORD_BITS) as usize)?;
+        // SAFETY: the word is the slot's, in a store of `T`s that are left unchanged for `'a`.
+        unsafe { Some(value_in(word, slot, size_of::<T>())?.cast().as_ref()) }
     }
 }
 

@@ -86,6 +86,21 @@ impl SlotSet {
         }
     }
 
+    /// Takes `slot` out of this set and puts it in `other`.
+    #[inline]
+    pub fn pass_to(&mut self, other: &mut Self, slot: u32) {
+        // Both searches come first, so that they wait for memory together.
+        if let (Self::Few(from), Self::Few(to)) = (&mut *self, &mut *other)
+            && to.len() < MAX_FEW
+            && let (Ok(old), Err(new)) = (from.binary_search(&slot), to.binary_search(&slot))
+        {
+            from.remove(old);
+            return to.insert(new, slot);
+        }
+        self.remove(slot);
+        other.insert(slot);
+    }
+
     pub fn iter(&self) -> Slots<'_> {
         match self {
             Self::Few(slots) => Slots::Few(slots.iter()),

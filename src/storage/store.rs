@@ -114,6 +114,16 @@ impl<T> Store<T> {
         self.get_mut(slot).expect("the slot should be filled")
     }
 
+    /// The values at two slots, if those differ.
+    #[inline]
+    pub(crate) fn get_pair_mut(&mut self, a: u32, b: u32) -> Option<(&mut T, &mut T)> {
+        if a == b {
+            return None;
+        }
+        // SAFETY: present slots hold `T`s, in different places, which `&mut self` keeps exclusive.
+        unsafe { Some((self.raw.get_as(a)?.as_mut(), self.raw.get_as(b)?.as_mut())) }
+    }
+
     #[inline]
     pub(crate) fn word(&self, word: u32) -> u64 {
         self.raw.page(word).0

@@ -19,7 +19,7 @@ use std::{
 
 use self::{column::Column, loans::Loans, pins::Pins, signatures::Signatures};
 pub(crate) use self::{loans::Lent, pins::PinId, tracking::Page};
-use super::{Bits, Bitset, panics::Panics, type_map::TypeMap};
+use super::{Bits, Bitset, NearValues, panics::Panics, type_map::TypeMap};
 
 /// A column's index. A type keeps its column for the life of the world.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Debug)]
@@ -161,16 +161,18 @@ impl Values {
         self.columns[column.index()].locate(slot)
     }
 
-    /// The slot's own `T`, if that can be had with no further thought.
+    /// Those of the slots' own `T`s that can be read with no further thought.
     #[inline(always)]
-    pub fn peek<T: Any>(&self, slot: u32) -> Option<&T> {
-        let column = self.columns.get(self.column_for::<T>()?.index())?;
-        if column.loans != 0 {
-            return None;
+    pub fn near_values<T: Any>(&self) -> NearValues<'_, T> {
+        match self
+            .column_for::<T>()
+            .and_then(|id| self.columns.get(id.index()))
+        {
+            // SAFETY: `add_column` made this column for `T`. With no loans its values are at home
+            // and no callback holds one, and `&self` keeps them unchanged.
+            Some(column) if column.loans == 0 => unsafe { column.home.near_values() },
+            _ => NearValues::NONE,
         }
-        // SAFETY: `add_column` made this column for `T`. With no loans the value is at home and no
-        // callback holds it, and `&self` keeps it unchanged.
-        unsafe { Some(column.home.get_near::<T>(slot)?.as_ref()) }
     }
 
     #[inline]
@@ -209,7 +211,7 @@ impl Values {
     }
 
     /// Gives the slot a value of its own. Returns the old one, unless a callback still holds that.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn put<T: Any>(&mut self, column: ColumnId, slot: u32, value: T) -> Option<T> {
         self.make_room(column, slot);
         let data = self.typed::<T>(column);
@@ -223,7 +225,7 @@ impl Values {
     }
 
     /// [`Self::put`] for a new entity, whose signature is then to be [written](Self::sign).
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn put_first<T: Any>(&mut self, column: ColumnId, slot: u32, value: T) {
         let data = self.typed::<T>(column);
         assert!(!data.home.contains(slot), "the slot should be vacant");

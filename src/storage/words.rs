@@ -72,10 +72,10 @@ impl<E: Copy + Default> Words<E> {
         self.words.get(word)
     }
 
-    /// [`Self::word`] for a caller that has a slower way to fall back on.
+    /// The low words, for a caller that has a slower way to fall back on.
     #[inline(always)]
-    pub fn near_word(&self, word: u32) -> Option<Word<E>> {
-        self.words.get_near(word)
+    pub fn near_words(&self) -> &[Word<E>] {
+        self.words.run()
     }
 
     #[inline(always)]
@@ -152,7 +152,7 @@ impl<E: Copy + Default> Words<E> {
     #[inline]
     pub fn next_word(&self, from: u32) -> Option<(u32, u64)> {
         // Testing the word itself first keeps a run of occupied words free of bit scans.
-        match self.near_word(from) {
+        match self.near_words().get(from as usize) {
             Some(word) if word.bits != 0 => Some((from, word.bits)),
             _ => self.search(from),
         }

@@ -1,6 +1,6 @@
 //! A world takes short ways where no user code can watch a write. They must change nothing.
 
-use bevy_vecs::vecs::{Entity, Predicate, System, Watch, World, all, any, has, not, parent};
+use bevy_vecs::vecs::{Entity, IsA, Predicate, System, Watch, World, all, any, has, not, parent};
 use proptest::{
     prelude::{Just, ProptestConfig, Strategy, prop, prop_assert_eq, prop_oneof, proptest},
     test_runner::RngSeed,
@@ -46,6 +46,10 @@ fn predicate(index: usize) -> Predicate {
 
 fn add_system(world: &mut World, index: usize, takes_values: bool) -> System {
     let system = world.system("").with(predicate(index)).track();
+    if index == 0 && takes_values {
+        let says = |(entity, num): (Entity, &Num)| log(format!("update {entity} {num:?}"));
+        return system.update(says).build();
+    }
     if !takes_values {
         let says = |word| move |entity: Entity| log(format!("{index} {word} {entity}"));
         return system.enter(says("enter")).exit(says("exit")).build();
@@ -138,9 +142,100 @@ proptest! {
     fn an_idle_hook_changes_no_handle_member_or_event(
         systems in prop::collection::vec((0..7_usize, prop::bool::ANY), 1..4),
         steps in steps(),
-        deferred in prop::bool::weighted(0.2),
+        deferred in prop::bool::weighted(0.3),
     ) {
         let [short, long] = [false, true].map(|watched| play(&systems, &steps, deferred, watched));
         prop_assert_eq!(short, long);
     }
+}
+
+/// SYS-12, SYS-13
+#[test]
+fn an_update_keeps_its_value_by_whatever_way_that_leaves() {
+    let ways: [fn(&mut World, Entity); 4] = [
+        |world, entity| world.remove::<Num>(entity),
+        |world, entity| world.destroy(entity),
+        |world, entity| world.destroy(world.parent(entity).unwrap()),
+        |world, entity| {
+            world.component::<Num>().on_remove(|_: &mut World, _| ());
+            world.destroy(entity);
+        },
+    ];
+    for leave in ways {
+        let mut world = new_world();
+        world.system("Watch").update(shows("update")).build();
+        // The second round finds room in the inbox, and so takes the short way.
+        for _ in 0..2 {
+            let parent = world.spawn();
+            let entity = world.spawn_child(parent, (Num(1),));
+            world.set(entity, Num(2));
+            leave(&mut world, entity);
+            world.set(entity, Num(3));
+            assert_eq!(frame(&mut world), "update 2");
+        }
+    }
+}
+
+/// EXE-6, CMP-23
+#[test]
+fn a_queued_spawn_meets_a_hook_that_came_after_it() {
+    let mut world = new_world();
+    world.spawn_with((Num(0), Other(0)));
+    let spawn = |world: &mut World| {
+        let entity = world.spawn_with((Num(1), Other(2)));
+        world
+            .component::<Num>()
+            .on_add(|world: &mut World, entity| {
+                log(world.has::<Other>(entity));
+            });
+        entity
+    };
+    let entity = world.defer(spawn).unwrap();
+    assert_eq!(logged(), "false");
+    assert_eq!(world.get(entity), Some(&Other(2)));
+}
+
+/// EXE-32, ENT-11
+#[test]
+fn a_batch_whose_iterator_panics_leaves_whole_entities_only() {
+    let (mut world, ledger) = (new_world(), Ledger::default());
+    world.spawn_with((ledger.token(0), Num(0)));
+    let batch = (0..200).map(|n| (ledger.token(n), Num(100 / (100 - n))));
+    assert!(panic_of(|| world.spawn_batch(batch)).contains("divide by zero"));
+    assert!(
+        world
+            .entities()
+            .all(|e| world.has::<Token>(e) == world.has::<Num>(e))
+    );
+    assert_usable(&mut world);
+    drop(world);
+    ledger.assert_all_dropped_once();
+}
+
+/// CMP-16, ENT-3, ENT-7, ENT-18, PRE-34, EXE-35
+#[test]
+fn a_view_reads_what_get_reads() {
+    let mut world = new_world();
+    world.component::<Num>().inheritable();
+    let dead = world.spawn_with((Num(0),));
+    world.destroy(dead);
+    let (owner, heir, bare) = (world.spawn_with((Num(1),)), world.spawn(), world.spawn());
+    world.set_target::<IsA>(heir, owner);
+    let far = world.get_or_spawn_at(Entity::MAX_SLOT, |world, far| world.set(far, Num(2)));
+    let mut other = World::new();
+    let first = other.spawn();
+    other.destroy(first);
+    let foreign = other.spawn();
+    assert_eq!(foreign.to_bits(), owner.to_bits());
+
+    let view = world.view::<Num>();
+    let seen = [owner, heir, far, bare, dead, foreign].map(|e| view.get(e).map(|num| num.0));
+    assert_eq!(seen, [Some(1), Some(1), Some(2), None, None, None]);
+
+    world
+        .system("Hold")
+        .each(|world: &mut World, entity, _: &mut Num| {
+            log(world.view::<Num>().get(entity).is_some());
+        });
+    assert!(panic_of(|| try_frame(&mut world)).contains("Hold"));
 }

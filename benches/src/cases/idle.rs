@@ -47,8 +47,8 @@ fn bevy() -> Side {
 
     let mut world = World::new();
     let entities = with_bevy::spawn_movers(&mut world);
-    let mut schedule = Schedule::default();
-    for _ in 0..SYSTEMS {
+    let mut schedule = with_bevy::schedule(with_bevy::read_changed);
+    for _ in 1..SYSTEMS {
         schedule.add_systems(with_bevy::read_changed);
     }
     with_bevy::settle(&mut world, &mut schedule);

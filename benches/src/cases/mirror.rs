@@ -60,6 +60,10 @@ fn app() -> App {
 
 /// Times the frames of `app` after its first, and checks its transforms.
 fn frames(mut app: App) -> Side {
+    // One thread is the faster way to run so few systems.
+    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(bevy_ecs::schedule::SingleThreadedExecutor::new());
+    }
     app.finish();
     app.cleanup();
     app.update();

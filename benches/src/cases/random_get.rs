@@ -24,13 +24,15 @@ const fn case<const SIZE: usize>() -> Case {
     }
 }
 
+/// Like Bevy's query and `hecs`'s view, a view finds the component once.
 fn vecs<const SIZE: usize>() -> Side {
     let mut world = bevy_vecs::vecs::World::new();
     let handles = shuffled(world.spawn_batch(movers_of(SIZE)));
     Fixture::new(Tally::default())
         .step(move |tally, _| {
+            let positions = world.view::<Position>();
             for &entity in &handles {
-                tally.read(world.get(entity).expect("all should have a position"));
+                tally.read(positions.get(entity).expect("all should have a position"));
             }
         })
         .checksum(|tally| Checksum::of([tally]))

@@ -152,7 +152,7 @@ pub trait ComponentList: sealed::Sealed {
     message = "`{Self}` is not a tuple of components",
     note = "write a single component as `(value,)`"
 )]
-pub trait Components: ComponentList + Sized + 'static {
+pub trait Components: ComponentList + Component + Sized {
     /// A tuple of vectors, one for each component.
     #[doc(hidden)]
     type Columns: Default;
@@ -162,13 +162,18 @@ pub trait Components: ComponentList + Sized + 'static {
     fn set_on(self, world: &mut World, entity: Entity);
 
     #[doc(hidden)]
-    fn put_first(self, to: Destination<'_>, slot: u32);
+    fn give_each(self, sink: impl Sink);
 
     #[doc(hidden)]
     fn push_to(self, buffer: &mut Self::Columns);
 
     #[doc(hidden)]
     fn put_word(buffer: &mut Self::Columns, to: Destination<'_>, word: (u32, u64));
+}
+
+/// Takes the values of a tuple, each with its place in it.
+pub trait Sink {
+    fn take<T: Component>(&mut self, place: usize, value: T);
 }
 
 /// Where a new entity's components go: one column for each.
@@ -202,8 +207,8 @@ macro_rules! impl_lists {
             }
 
             #[inline(always)]
-            fn put_first(self, to: Destination<'_>, slot: u32) {
-                $(to.values.put_first(to.columns[$n], slot, self.$n);)*
+            fn give_each(self, mut sink: impl Sink) {
+                $(sink.take($n, self.$n);)*
             }
 
             #[inline(always)]

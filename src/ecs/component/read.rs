@@ -16,7 +16,7 @@ impl World {
         if !self.entities.is_latest(entity) {
             return None;
         }
-        match self.values.peek(entity.slot()) {
+        match self.values.near_values().get(entity.slot()) {
             None => self.search_for(entity.slot()),
             found => found,
         }

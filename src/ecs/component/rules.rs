@@ -114,6 +114,7 @@ impl World {
 
     /// Runs the guards and the `Before` effects. Returns whether the write should go on, which it
     /// should not after a panic or if they destroyed the entity.
+    #[inline(always)]
     pub(crate) fn clear_write(&mut self, write: &Write) -> Result<bool> {
         let refuse = |world: &Self, e| world.attribute(e, Some(write.entity), Some(write.column));
         let checked = self.guarded(|world| {
@@ -130,6 +131,11 @@ impl World {
         if !self.registry[write.column].rules.has_effects() {
             return Ok(true);
         }
+        self.run_effects_before(write)
+    }
+
+    fn run_effects_before(&mut self, write: &Write) -> Result<bool> {
+        let refuse = |world: &Self, e| world.attribute(e, Some(write.entity), Some(write.column));
         for effect in self.effects(write.column, Stage::Before) {
             match self.run_effect(&effect, write) {
                 Some(outcome) => outcome.map_err(|error| refuse(self, error))?,

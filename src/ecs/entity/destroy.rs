@@ -186,7 +186,8 @@ impl World {
     fn destroy_directly(&mut self, entity: Entity) -> bool {
         let slot = entity.slot();
         let record = self.entities.record(slot);
-        let columns = Bits(self.values.signature(slot)).map(ColumnId);
+        let signature = self.values.signature(slot);
+        let columns = Bits(signature).map(ColumnId);
         if record.has(Flag::Target)
             || record.has(Flag::Key)
             || self.reactions.is_running()
@@ -207,13 +208,14 @@ impl World {
                 index += 1;
                 // A query that requires several of the columns is left at the last of them.
                 if reader.role != Role::Required || reader.gate.with >> column.0 == 0 {
-                    self.leave_silently(reader.query, entity);
+                    self.move_silently(reader.query, entity, false);
                 }
             }
             if let Some(edges) = self.registry.edges_mut(column) {
                 edges.unlink_all(slot);
             }
         }
+        self.prepare_for_removal(signature);
         self.values.discard_narrow(slot);
         self.record_destruction(entity);
         if record.has(Flag::Labelled) {
@@ -236,6 +238,7 @@ impl World {
         if observed {
             self.announce_losses(entity, &mut columns);
         }
+        self.prepare_for_removal(self.values.signature(slot));
         for &column in &columns {
             if let Some(edges) = self.registry.edges_mut(column) {
                 edges.unlink_all(slot);

@@ -1,15 +1,27 @@
 //! Spawning with a tuple of components, by a recipe that is worked out once for each tuple type.
 
-use std::any::TypeId;
+use std::{
+    any::{Any, TypeId},
+    collections::VecDeque,
+    panic::Location,
+};
+
+use smallvec::SmallVec;
 
 use crate::{
     ecs::{
-        Components, World,
-        component::Destination,
+        Component, Components, World,
+        component::{Destination, Sink},
         query::{QueryId, Role},
+        write::{Manner, Op},
     },
-    storage::{Bits, ColumnId, Entity, TypeMap, Values, WORD_BITS},
+    storage::{Bits, Cell, ColumnId, Entity, Life, TypeMap, Values, WORD_BITS},
 };
+
+const WAITS: &str = "a queued spawn's tuple should wait with its recipe";
+
+/// Applies a queued spawn. It is given the recipe's place.
+pub(crate) type QueuedSpawn = fn(&mut World, usize, Entity, &'static Location<'static>);
 
 /// The whole effect of setting some components on a new entity, where that runs no user code.
 #[derive(Default)]
@@ -21,13 +33,37 @@ struct Recipe {
     /// The registry's version when this was worked out, and whether that succeeded.
     version: u64,
     is_usable: bool,
+    /// The tuples of queued spawns, in a `VecDeque`.
+    waiting: Option<Box<dyn Any + Send + Sync>>,
 }
 
 impl Recipe {
     #[inline(always)]
+    fn waiting<C: Components>(&mut self) -> &mut VecDeque<C> {
+        let waiting = (self.waiting).get_or_insert_with(|| Box::new(VecDeque::<C>::new()));
+        waiting.downcast_mut().expect(WAITS)
+    }
+
+    #[inline(always)]
     fn destination<'a>(&'a self, values: &'a mut Values) -> Destination<'a> {
         let columns = &self.columns;
         Destination { values, columns }
+    }
+}
+
+/// Stores each value in a slot.
+impl Sink for (Destination<'_>, u32) {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn take<T: Component>(&mut self, place: usize, value: T) {
+        (self.0.values).put_first(self.0.columns[place], self.1, value);
+    }
+}
+
+/// Stages each value.
+impl Sink for (Destination<'_>, &mut SmallVec<[(ColumnId, Cell); 12]>) {
+    fn take<T: Component>(&mut self, place: usize, value: T) {
+        let column = self.0.columns[place];
+        self.1.push((column, self.0.values.stage(column, value)));
     }
 }
 
@@ -42,18 +78,14 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn_with<C: Components>(&mut self, components: C) -> Entity {
-        if let Some(index) = self.recipe_for::<C>()
+        if self.spawns_directly()
+            && let Some(index) = self.recipe_for::<C>()
             && let Some(entity) = self.entities.spawn_in(self.options.entity_pool)
         {
-            let recipe = &self.recipes.list[index];
-            components.put_first(recipe.destination(&mut self.values), entity.slot());
-            self.values.sign(entity.slot(), recipe.signature);
-            for position in 0..recipe.joins.len() {
-                self.join_silently(self.recipes.list[index].joins[position], entity);
-            }
+            self.follow_recipe(index, entity, components);
             return entity;
         }
-        self.spawn_step_by_step(components)
+        self.spawn_otherwise(components)
     }
 
     /// [`spawn_with`](Self::spawn_with) for each tuple, with the same handles and events. Where no
@@ -78,11 +110,15 @@ impl World {
         let mut buffer = C::Columns::default();
         let pool = self.options.entity_pool;
         loop {
-            let Some((index, (word, free))) = (self.recipe_for::<C>())
-                .and_then(|r| Some((r, self.entities.next_free_word(pool)?)))
+            let Some((index, (word, free))) = (self.spawns_directly())
+                .then(|| {
+                    self.recipe_for::<C>()
+                        .zip(self.entities.next_free_word(pool))
+                })
+                .flatten()
             else {
                 match batch.next() {
-                    Some(components) => made.push(self.spawn_step_by_step(components)),
+                    Some(components) => made.push(self.spawn_otherwise(components)),
                     None => return made,
                 }
                 continue;
@@ -113,20 +149,62 @@ impl World {
         }
     }
 
+    #[inline(always)]
+    fn follow_recipe(&mut self, index: usize, entity: Entity, components: impl Components) {
+        let recipe = &self.recipes.list[index];
+        components.give_each((recipe.destination(&mut self.values), entity.slot()));
+        self.values.sign(entity.slot(), recipe.signature);
+        for position in 0..recipe.joins.len() {
+            self.move_silently(self.recipes.list[index].joins[position], entity, true);
+        }
+    }
+
+    /// Queues the whole tuple as one command, or else sets its components one by one.
     #[inline(never)]
     #[track_caller]
-    fn spawn_step_by_step(&mut self, components: impl Components) -> Entity {
+    fn spawn_otherwise<C: Components>(&mut self, components: C) -> Entity {
+        if self.is_deferred()
+            && let Some(index) = self.recipe_for::<C>()
+            && let Ok(entity) = self.reserve(self.options.entity_pool)
+        {
+            self.place_in_scene(entity, self.scene_for_new_entities());
+            self.recipes.list[index].waiting().push_back(components);
+            self.enqueue(entity, Op::Spawn(Self::apply_spawn::<C>, index as u32));
+            return entity;
+        }
         let entity = self.spawn();
         components.set_on(self, entity);
         entity
     }
 
-    /// The place of `C`'s recipe, if it can be used now.
+    fn apply_spawn<C: Components>(
+        &mut self,
+        index: usize,
+        entity: Entity,
+        location: &'static Location<'static>,
+    ) {
+        let components: C = self.recipes.list[index].waiting().pop_front().expect(WAITS);
+        if self.entities.life(entity) == Life::Pending
+            && self.queries.open.is_empty()
+            && self.recipe_for::<C>().is_some()
+        {
+            self.entities.list(entity.slot());
+            return self.follow_recipe(index, entity, components);
+        }
+        let mut staged = SmallVec::new();
+        let recipe = &self.recipes.list[index];
+        components.give_each((recipe.destination(&mut self.values), &mut staged));
+        self.admit(entity);
+        for (column, cell) in staged {
+            if let Err(error) = self.apply_store(entity, column, cell, Manner::Set) {
+                self.report_unless_dead(error.at(location));
+            }
+        }
+    }
+
+    /// The place of `C`'s recipe, if it can be used.
     #[inline(always)]
     fn recipe_for<C: Components>(&mut self) -> Option<usize> {
-        if !self.spawns_directly() {
-            return None;
-        }
         let index = match self.recipes.by_type.of::<C>().map(|index| index as usize) {
             Some(index) if self.recipes.list[index].version == self.registry.version() => index,
             _ => self.renew_recipe::<C>(),

@@ -209,6 +209,12 @@ impl World {
     /// Makes an entity in `neighbour`'s scene, for a caller that will link the two.
     #[inline]
     pub(crate) fn try_spawn_beside(&mut self, neighbour: Entity) -> Result<Entity> {
+        if self.spawns_directly()
+            && self.scenes.at(neighbour.slot()).is_none()
+            && let Some(entity) = self.entities.spawn_in(self.options.entity_pool)
+        {
+            return Ok(entity);
+        }
         let entity = self.reserve(self.options.entity_pool)?;
         self.place_in_scene(entity, self.scene_of(neighbour));
         self.create(entity, self.scope);
@@ -242,16 +248,16 @@ impl World {
 
     /// Whether a write can be applied to `entity`. A trait's effect can reach an entity ahead of
     /// its queued creation, so this applies that first.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn admit(&mut self, entity: Entity) -> bool {
-        match self.entities.life(entity) {
-            Life::Live => true,
-            Life::Pending => self.apply_create(entity),
-            _ => false,
-        }
+        self.entities.is_live(entity) || self.apply_create(entity)
     }
 
+    #[inline(never)]
     fn apply_create(&mut self, entity: Entity) -> bool {
+        if self.entities.life(entity) != Life::Pending {
+            return false;
+        }
         self.entities.list(entity.slot());
         self.offer_to_open_queries(entity);
         self.is_alive(entity)

@@ -3,47 +3,17 @@
 use super::{
     Callback,
     access::Access,
-    fetch::{Lender, Pinned, Visit},
+    fetch::{Lender, Visit},
     injection::{Injection, Refusal},
 };
 use crate::{
-    ecs::{Result, World, query::Event},
+    ecs::{Result, World, system::Mail},
     storage::Entity,
 };
 
-/// An event in an inbox.
-#[derive(Clone, Copy)]
-pub(crate) struct Letter {
-    pub entity: Entity,
-    pub event: Event,
-    /// How many of the inbox's pins are this event's.
-    pub pins: u16,
-}
-
-/// What is left of an inbox that is being replayed.
-#[derive(Clone, Copy)]
-pub(crate) struct Unread<'a> {
-    pub letters: &'a [Letter],
-    pub pins: &'a [Pinned],
-}
-
-impl<'a> Unread<'a> {
-    pub fn skip(&mut self) {
-        self.next_if(|_| true);
-    }
-
-    #[inline(always)]
-    fn next_if(&mut self, wanted: impl FnOnce(Event) -> bool) -> Option<(Entity, &'a [Pinned])> {
-        let (letter, letters) = self.letters.split_first().filter(|l| wanted(l.0.event))?;
-        let (own, pins) = self.pins.split_at(usize::from(letter.pins));
-        *self = Self { letters, pins };
-        Some((letter.entity, own))
-    }
-}
-
-/// Takes the next letter and, unless told to take just one, those of the same kind that follow it.
-/// The world must be deferred. A panic is held.
-pub(crate) type OwnedCallback = Box<dyn FnMut(&mut World, &mut Unread<'_>, bool) + Send + Sync>;
+/// Reads the letter at a place and, unless told to read just one, those of the same kind that
+/// follow it. It moves the place on. The world must be deferred. A panic is held.
+pub(crate) type OwnedCallback = Box<dyn FnMut(&mut World, &Mail, &mut usize, bool) + Send + Sync>;
 
 /// Erases the type of a system's event callback.
 pub(crate) fn own<M: 'static, F: Callback<M> + Send + Sync + 'static>(
@@ -52,14 +22,21 @@ pub(crate) fn own<M: 'static, F: Callback<M> + Send + Sync + 'static>(
 ) -> Result<(OwnedCallback, Access)> {
     let injection = Injection::<F::Inject>::new(world)?;
     let access = injection.access.clone();
-    let erased: OwnedCallback = Box::new(move |world, unread, just_one| {
+    let erased: OwnedCallback = Box::new(move |world, mail, read, just_one| {
         injection.assert_planned_in(world);
-        let kind = unread.letters[0].event;
+        let unread = &mail.letters[*read..if just_one {
+            *read + 1
+        } else {
+            mail.letters.len()
+        }];
+        let kind = unread[0].kind;
         let mark = world.values.loan_mark();
         let mut visit = Visit::of(Entity::DEAD);
         world.guarded(|world| {
-            while let Some(letter) = unread.next_if(|event| event == kind) {
-                (visit.entity, visit.pins) = letter;
+            for (next, letter) in (*read + 1..).zip(unread.iter().take_while(|l| l.kind == kind)) {
+                *read = next;
+                visit.entity = letter.entity(&world.entities);
+                visit.pins = mail.pins_of(letter);
                 // SAFETY: planned in this world, and the callback has returned when the loans end.
                 unsafe {
                     injection.hand_over(
@@ -71,7 +48,7 @@ pub(crate) fn own<M: 'static, F: Callback<M> + Send + Sync + 'static>(
                     );
                     world.values.end_loans(mark);
                 }
-                if just_one || world.pipeline.interrupted {
+                if world.pipeline.interrupted {
                     break;
                 }
             }

@@ -128,6 +128,8 @@ impl World {
         let mut on_entry: Vec<_> = (0..query.watchers.len() as u16).collect();
         on_entry.retain(|index| watcher(index).options.on_enter);
         on_entry.sort_by_key(|index| self.registry.id(watcher(index).column));
+        query.has_bare_events = on_entry.is_empty()
+            && (query.enter.iter().chain(&query.exit)).all(|handler| handler.pinned.is_empty());
         query.entry_watchers = on_entry;
 
         let universal = interests.columns.get(&None).copied();

@@ -3,7 +3,7 @@
 //! This has the same effect as [`routing`](super::routing). But no user code runs on the way, so
 //! nothing needs a second look, and many entities can be settled at one stroke.
 
-use super::{Change, Event, QueryId, Role};
+use super::{Change, Event, QueryId, QueryState, Role};
 use crate::{
     ecs::World,
     storage::{Bits, ColumnId, Entity, WORD_BITS, by_words},
@@ -34,10 +34,10 @@ impl World {
             match (reader.role, ADDED) {
                 _ if !reader.gate.admit(signature) => {}
                 (Role::Required, true) | (Role::Excluded, false) => {
-                    self.join_silently(reader.query, entity);
+                    self.move_silently(reader.query, entity, true);
                 }
                 (Role::Required, false) | (Role::Excluded, true) => {
-                    self.leave_silently(reader.query, entity);
+                    self.move_silently(reader.query, entity, false);
                 }
                 (Role::Other, _) => {
                     let change = if ADDED {
@@ -56,63 +56,49 @@ impl World {
         let mut index = 0;
         while let Some(reader) = self.registry[column].readers.get(index) {
             index += 1;
-            match (reader.role, reader.watcher) {
-                (Role::Required, Some(watcher)) => {
-                    self.wake_silently(reader.query, watcher, entity)
+            match (reader.role, reader.watcher, column.bit()) {
+                (Role::Required, Some(watcher), Some(bit)) => {
+                    let id = reader.query;
+                    let silenced = self.running_system().is_some() && self.is_silenced(id);
+                    let query = &mut self.queries[id];
+                    if query.members.contains(entity.slot()) {
+                        query.changed = true;
+                        if !silenced {
+                            self.post_loose(id, entity, watcher, bit);
+                        }
+                    }
                 }
-                (Role::Required | Role::Excluded, _) => {}
-                (Role::Other, _) => {
+                (Role::Required | Role::Excluded, ..) => {}
+                (Role::Other, ..) => {
                     self.inform(*reader, entity, column, Change::Set);
                 }
             }
         }
     }
 
-    #[inline(never)]
-    fn wake_silently(&mut self, id: QueryId, watcher: u16, entity: Entity) {
-        let silenced = self.running_system().is_some() && self.is_silenced(id);
-        let query = &mut self.queries[id];
-        if query.members.contains(entity.slot()) {
-            query.changed = true;
-            if !silenced {
-                self.post(id, entity, Event::Update(watcher));
-            }
-        }
-    }
-
-    /// Makes a member of an entity that was none.
-    #[inline(never)]
-    pub(crate) fn join_silently(&mut self, id: QueryId, entity: Entity) {
-        let query = &mut self.queries[id];
-        query.members.insert(entity.slot());
-        query.note_change();
-        if query.reactive {
-            self.post_entry(id, entity);
-        }
-    }
-
-    #[inline(never)]
-    pub(crate) fn leave_silently(&mut self, id: QueryId, entity: Entity) {
-        let query = &mut self.queries[id];
-        if query.members.remove(entity.slot()) {
-            query.note_change();
-            if query.reactive {
-                self.post(id, entity, Event::Exit);
-            }
-        }
-    }
-
+    /// Puts an entity into a silent query, or takes it out.
     #[inline(always)]
-    fn post_entry(&mut self, id: QueryId, entity: Entity) {
-        let has_watchers = !self.queries[id].entry_watchers.is_empty();
-        self.post(id, entity, Event::Enter);
-        if has_watchers {
-            self.post_updates_on_entry(id, entity);
+    pub(crate) fn move_silently(&mut self, id: QueryId, entity: Entity, joins: bool) {
+        let query = &mut self.queries[id];
+        let moved = if joins {
+            query.members.insert(entity.slot())
+        } else {
+            query.members.remove(entity.slot())
+        };
+        if moved {
+            query.note_change();
+            if query.reactive && !query.post_bare(entity, joins) {
+                self.post_move(id, entity, joins);
+            }
         }
     }
 
     #[inline(never)]
-    fn post_updates_on_entry(&mut self, id: QueryId, entity: Entity) {
+    fn post_move(&mut self, id: QueryId, entity: Entity, joins: bool) {
+        if !joins {
+            return self.post(id, entity, Event::Exit);
+        }
+        self.post(id, entity, Event::Enter);
         for position in 0..self.queries[id].entry_watchers.len() {
             let query = &self.queries[id];
             let index = query.entry_watchers[position];
@@ -149,11 +135,25 @@ impl World {
         query.note_change();
         for bit in Bits(if query.reactive { moved } else { 0 }) {
             let entity = self.entities.handle(word * WORD_BITS + bit);
-            if matching >> bit & 1 != 0 {
-                self.post_entry(id, entity);
-            } else {
-                self.post(id, entity, Event::Exit);
+            let joins = matching >> bit & 1 != 0;
+            if !self.queries[id].post_bare(entity, joins) {
+                self.post_move(id, entity, joins);
             }
+        }
+    }
+}
+
+impl QueryState {
+    /// Posts an entry or an exit, if one letter that there is room for will do. Returns whether.
+    #[inline(always)]
+    fn post_bare(&mut self, entity: Entity, joins: bool) -> bool {
+        match &mut self.system {
+            Some(system) if self.has_bare_events && system.enabled && system.inbox.has_room() => {
+                let event = if joins { Event::Enter } else { Event::Exit };
+                system.inbox.push_bare(entity, event);
+                true
+            }
+            _ => false,
         }
     }
 }

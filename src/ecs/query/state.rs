@@ -12,11 +12,12 @@ use crate::{
     ecs::{
         Error, Predicate, Scene, World,
         component::Kind,
-        inject::{Access, SharedCallback},
+        inject::{Access, Pinned, SharedCallback, pin_for_event},
         predicate::Expr,
         system::SystemState,
+        write::Departure,
     },
-    storage::{Bitset, ColumnId, Entity, Store},
+    storage::{Bitset, ColumnId, Entity, Store, Values},
 };
 
 slotmap::new_key_type! {
@@ -52,6 +53,23 @@ impl Handler {
             callback,
         }
     }
+
+    /// Fixes the values of an inbox event.
+    #[inline]
+    pub fn pin(
+        &self,
+        values: &mut Values,
+        departures: &[Departure],
+        entity: Entity,
+        pins: &mut Vec<Pinned>,
+    ) {
+        for _ in 0..self.late_pins {
+            pins.push(Pinned::LATE);
+        }
+        for &value in &self.pinned {
+            pin_for_event(values, departures, entity.slot(), value, pins);
+        }
+    }
 }
 
 pub(crate) struct Watcher {
@@ -66,6 +84,8 @@ pub(crate) struct QueryState {
     pub calls_user_code: bool,
     /// Whether it has an `enter`, `exit` or `update` callback.
     pub reactive: bool,
+    /// Whether an entry or an exit is one letter that fixes no value.
+    pub has_bare_events: bool,
     pub changed: bool,
     /// It has been destroyed, but that is still queued.
     pub ended: bool,
@@ -190,6 +210,7 @@ impl Queries {
             expr: Expr::NOTHING,
             calls_user_code: false,
             reactive: false,
+            has_bare_events: false,
             changed: false,
             ended: false,
             system,

@@ -61,7 +61,7 @@ impl Edges {
         many + usize::from(self.target.contains(source))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, source: u32, target: u32) -> bool {
         if self.many {
             return self.targets.get(source).is_some_and(|t| t.contains(target));
@@ -84,16 +84,19 @@ impl Edges {
         self.sources.get(target)?.first()
     }
 
-    /// Adds an edge, in place of the old one if there can be only one.
-    #[inline]
+    /// Adds an edge that is not there, in place of the old one if there can be only one.
+    #[inline(always)]
     pub fn link(&mut self, source: u32, target: u32) {
+        self.version += 1;
         if self.many {
             self.targets.get_or_default(source).insert(target);
         } else if let Some(old) = self.target.insert(source, target) {
-            remove_from(&mut self.sources, old, source);
+            match self.sources.get_pair_mut(old, target) {
+                Some((from, to)) if from.len() > 1 => return from.pass_to(to, source),
+                _ => remove_from(&mut self.sources, old, source),
+            }
         }
         self.sources.get_or_default(target).insert(source);
-        self.version += 1;
     }
 
     pub fn unlink(&mut self, source: u32, target: u32) {
@@ -144,11 +147,12 @@ impl Edges {
     /// If `target` lay n levels below `source`, that would have at least n descendants. So the walk
     /// up from `target` can stop when a walk down from `source` runs out, and a long chain is built
     /// in linear time from either end.
-    #[inline]
+    #[inline(always)]
     pub fn would_cycle(&self, source: u32, target: u32) -> bool {
         source == target || (self.sources.contains(source) && self.descends_from(target, source))
     }
 
+    #[inline(never)]
     fn descends_from(&self, slot: u32, ancestor: u32) -> bool {
         let mut pending = SmallVec::<[Slots<'_>; 8]>::from_iter([self.sources(ancestor)]);
         let mut climber = slot;

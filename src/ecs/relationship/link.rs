@@ -1,6 +1,6 @@
 //! Applying a change of edges, and firing its events in order.
 
-use super::{EdgeChange, Edges, OnDeleteTarget};
+use super::{ChildOf, EdgeChange, Edges, OnDeleteTarget};
 use crate::{
     ecs::{
         ErrorKind, Hook, Result, Stage, World, Write, WriteKind, builtins::CHILD_OF, inject::Visit,
@@ -88,11 +88,12 @@ impl World {
         }
 
         let first = write.kind == WriteKind::Add;
-        if first && data.is_none() {
+        if first && data.is_none() && column != CHILD_OF {
             *data = Some(self.stage_default(source, column)?);
         }
         match data.take_if(|_| first || manner == Manner::Set) {
             Some(cell) => self.values.put_cell(column, source.slot(), cell),
+            None if first => _ = self.values.put(column, source.slot(), ChildOf),
             None => self.values.touch(column, source.slot()),
         }
         self.edges_mut(column).link(source.slot(), target.slot());
@@ -107,7 +108,7 @@ impl World {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn describe_link(&self, source: Entity, column: ColumnId, target: Entity) -> Write {
         let old = self.edges(column).target(source.slot());
         let kind = if old.is_some() || self.values.owns(column, source.slot()) {

@@ -3,16 +3,17 @@
 #[cfg(feature = "save")]
 mod transfer;
 
-use foldhash::{HashMap, HashSet};
-use smallvec::SmallVec;
+use foldhash::HashSet;
 
 #[cfg(feature = "save")]
 pub(crate) use self::transfer::WaitingEvent;
-use super::run::Code;
+use super::{
+    mail::{Letter, Mail, PinRange},
+    run::Code,
+};
 use crate::{
     ecs::{
         ErrorKind, World,
-        inject::{Letter, Pinned, Unread, pin_for_event},
         query::{Event, Query, QueryId},
     },
     storage::{Entity, Values},
@@ -20,22 +21,11 @@ use crate::{
 
 const OUTLIVES_RUN: &str = "a running system's destruction should still be queued";
 
-/// Events in order of arrival, and the values that they fixed.
-#[derive(Default)]
-struct Mail {
-    letters: Vec<Letter>,
-    pins: Vec<Pinned>,
-}
-
-impl Mail {
-    fn clear(&mut self, values: &mut Values) {
-        self.letters.clear();
-        unpin(values, self.pins.drain(..));
-    }
-}
-
 pub(crate) struct Inbox {
     mail: Mail,
+    /// If it may hold *loose* updates, the place from which on. Those have not pinned their value
+    /// yet, which they need only do if a value of its type is removed before they are replayed.
+    loose_from: Option<usize>,
     /// Entities whose `enter` was skipped as stale, until their `exit` comes.
     skipped: HashSet<Entity>,
     /// The size past which the inbox is folded.
@@ -47,6 +37,7 @@ impl Inbox {
     pub(super) fn new(limit: usize) -> Self {
         Self {
             mail: Mail::default(),
+            loose_from: None,
             skipped: HashSet::default(),
             limit,
             warned: false,
@@ -58,88 +49,106 @@ impl Inbox {
         self.mail.letters.is_empty()
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.mail.letters.len()
+    }
+
+    /// Whether it can take a letter with no allocation or folding.
+    #[inline(always)]
+    pub fn has_room(&self) -> bool {
+        self.len() < self.mail.letters.capacity() && self.len() < self.limit
+    }
+
+    /// Takes a letter with no pins. It must [have room](Self::has_room).
+    #[inline(always)]
+    pub fn push_bare(&mut self, entity: Entity, event: Event) {
+        self.mail
+            .letters
+            .push(Letter::new(entity, event, PinRange::default()));
     }
 
     pub fn clear(&mut self, values: &mut Values) {
         self.mail.clear(values);
         self.skipped.clear();
+        self.note_shift();
     }
 
-    /// Keeps only the events that make up the net effect for each entity.
-    #[cold]
-    fn fold(&mut self, values: &mut Values) {
-        let Mail { letters, pins } = &mut self.mail;
-        let mut keep = net_effect(letters.iter().map(|l| (l.entity, l.event))).into_iter();
-        let mut old_pins = std::mem::take(pins).into_iter();
-        letters.retain(|letter| {
-            let own = old_pins.by_ref().take(usize::from(letter.pins));
-            let kept = keep.next() == Some(true);
-            if kept {
-                pins.extend(own);
-            } else {
-                unpin(values, own);
-            }
-            kept
-        });
+    /// For when letters have changed places.
+    fn note_shift(&mut self) {
+        self.loose_from = self.loose_from.and(Some(0));
     }
 }
 
-/// For each event, whether it is part of its entity's net effect: the exit that ends an earlier
-/// membership, the enter that starts the present one, and that one's last update of each kind.
-pub(crate) fn net_effect(events: impl Iterator<Item = (Entity, Event)>) -> Vec<bool> {
-    let mut keep = Vec::new();
-    let mut present_stay = HashMap::<Entity, SmallVec<[(Event, usize); 2]>>::default();
-    for (index, (entity, event)) in events.enumerate() {
-        keep.push(true);
-        let stay = present_stay.entry(entity).or_default();
-        if event == Event::Exit {
-            for (earlier, at) in stay.drain(..) {
-                keep[at] = false;
-                keep[index] &= earlier != Event::Enter;
-            }
-        } else if let Some((_, at)) = stay.iter_mut().find(|entry| entry.0 == event) {
-            keep[std::mem::replace(at, index)] = false;
-        } else {
-            stay.push((event, index));
-        }
-    }
-    keep
-}
-
-#[inline(always)]
-fn unpin(values: &mut Values, pins: impl Iterator<Item = Pinned>) {
-    for id in pins.filter_map(|pinned| pinned.id) {
-        values.unpin(id);
-    }
+/// The inboxes that may hold loose updates, and those updates' columns as a signature.
+#[derive(Default)]
+pub(crate) struct LooseMail {
+    inboxes: Vec<QueryId>,
+    columns: u64,
 }
 
 impl World {
     /// Leaves an event in a system's inbox. Enters and exits go in even without a callback, because
     /// folding and skipping need to know of them.
-    #[inline(always)]
     pub(crate) fn post(&mut self, id: QueryId, entity: Entity, event: Event) {
         let (handler, system) = self.queries[id].handler_and_system(event);
         let Some(system) = system.filter(|system| system.enabled) else {
             return;
         };
         let mail = &mut system.inbox.mail;
-        let pins_before = mail.pins.len();
-        for _ in 0..handler.map_or(0, |handler| handler.late_pins) {
-            mail.pins.push(Pinned::LATE);
-        }
-        for &value in handler.map_or(&[][..], |handler| &handler.pinned) {
-            let (values, slot) = (&mut self.values, entity.slot());
-            pin_for_event(values, &self.departures, slot, value, &mut mail.pins);
-        }
-        mail.letters.push(Letter {
-            entity,
-            event,
-            pins: (mail.pins.len() - pins_before) as u16,
+        let pins = handler.map_or(PinRange::default(), |handler| {
+            mail.add_pins(|pins| handler.pin(&mut self.values, &self.departures, entity, pins))
         });
+        mail.letters.push(Letter::new(entity, event, pins));
         if mail.letters.len() > system.inbox.limit {
             self.fold_inbox(id);
+        }
+    }
+
+    /// [`Self::post`] for an update of a value that the entity owns, in the column with this bit.
+    #[inline(always)]
+    pub(crate) fn post_loose(&mut self, id: QueryId, entity: Entity, watcher: u16, column: u64) {
+        let system = self.queries[id].system.as_deref_mut();
+        match system.filter(|system| system.enabled && system.inbox.has_room()) {
+            Some(system) => {
+                let inbox = &mut system.inbox;
+                inbox.push_bare(entity, Event::Update(watcher));
+                self.loose_mail.columns |= column;
+                if inbox.loose_from.is_none() {
+                    inbox.loose_from = Some(inbox.len() - 1);
+                    self.loose_mail.inboxes.push(id);
+                }
+            }
+            None => self.post(id, entity, Event::Update(watcher)),
+        }
+    }
+
+    /// Must come before the removal of any value in the columns of this signature.
+    #[inline(always)]
+    pub(crate) fn prepare_for_removal(&mut self, columns: u64) {
+        if self.loose_mail.columns & columns != 0 {
+            self.pin_loose_mail();
+        }
+    }
+
+    #[inline(never)]
+    fn pin_loose_mail(&mut self) {
+        self.loose_mail.columns = 0;
+        for id in self.loose_mail.inboxes.drain(..) {
+            let Some(query) = self.queries.get_mut(id) else {
+                continue;
+            };
+            let inbox = &mut query.system.as_mut().expect("it has had mail").inbox;
+            let mail = &mut inbox.mail;
+            for place in inbox.loose_from.take().unwrap_or(0)..mail.letters.len() {
+                let letter = mail.letters[place];
+                if let (Event::Update(index), 0) = (letter.event(), letter.pins.len) {
+                    let entity = letter.entity(&self.entities);
+                    let handler = &query.watchers[usize::from(index)].handler;
+                    mail.letters[place].pins =
+                        mail.add_pins(|pins| handler.pin(&mut self.values, &[], entity, pins));
+                }
+            }
         }
     }
 
@@ -151,7 +160,8 @@ impl World {
         };
         let inbox = &mut system.inbox;
         let before = inbox.len();
-        inbox.fold(&mut self.values);
+        inbox.mail.fold(&self.entities, &mut self.values);
+        inbox.note_shift();
         // Folding must stay rare even when there are more entities than the limit.
         inbox.limit = limit.max(inbox.len() * 2);
         if inbox.len() < before && !std::mem::replace(&mut inbox.warned, true) {
@@ -168,53 +178,47 @@ impl World {
         };
         let skips = system.skip_stale_enter && code.enter.is_some();
         let mut mail = std::mem::take(&mut system.inbox.mail);
-        let mut unread = Unread {
-            letters: &mail.letters,
-            pins: &mail.pins,
-        };
-        while let Some(&letter) = unread.letters.first()
+        let mut read = 0;
+        while let Some(&letter) = mail.letters.get(read)
             && !(self.pipeline.interrupted || self.values.panics.is_due())
         {
-            let pins = unread.pins;
-            match code.callback(letter.event) {
-                _ if skips && self.is_stale(id, letter) => unread.skip(),
-                Some(callback) => callback(self, &mut unread, skips),
-                None => unread.skip(),
+            let first = read;
+            match code.callback(letter.event()) {
+                _ if skips && self.is_stale(id, letter) => read += 1,
+                Some(callback) => callback(self, &mail, &mut read, skips),
+                None => read += 1,
             }
-            let read = &pins[..pins.len() - unread.pins.len()];
-            unpin(&mut self.values, read.iter().copied());
+            mail.unpin(&mail.letters[first..read], &mut self.values);
         }
-        let read = (
-            mail.letters.len() - unread.letters.len(),
-            mail.pins.len() - unread.pins.len(),
-        );
-        mail.letters.drain(..read.0);
-        mail.pins.drain(..read.1);
-        if self.pipeline.interrupted {
+        mail.letters.drain(..read);
+        if mail.letters.is_empty() || self.pipeline.interrupted {
             mail.clear(&mut self.values);
         }
         let limit = self.options.inbox_limit.max(mail.letters.len() * 2);
         let inbox = &mut self.system_state_mut(id).expect(OUTLIVES_RUN).inbox;
-        mail.letters.append(&mut inbox.mail.letters);
-        mail.pins.append(&mut inbox.mail.pins);
+        for letter in &inbox.mail.letters {
+            mail.take_over(&inbox.mail, letter);
+        }
         (inbox.mail, inbox.limit) = (mail, limit);
+        inbox.note_shift();
     }
 
     /// Whether the event belongs to a stay that had ended before its `enter` could be replayed.
     fn is_stale(&mut self, id: QueryId, letter: Letter) -> bool {
-        let is_member = self.is_member(id, letter.entity);
+        let entity = letter.entity(&self.entities);
+        let is_member = self.is_member(id, entity);
         let Some(system) = self.system_state_mut(id) else {
             return true;
         };
         let skipped = &mut system.inbox.skipped;
-        match letter.event {
+        match letter.event() {
             Event::Enter if is_member => false,
             Event::Enter => {
-                skipped.insert(letter.entity);
+                skipped.insert(entity);
                 true
             }
-            Event::Update(_) => skipped.contains(&letter.entity),
-            Event::Exit => skipped.remove(&letter.entity),
+            Event::Update(_) => skipped.contains(&entity),
+            Event::Exit => skipped.remove(&entity),
         }
     }
 }

@@ -321,6 +321,7 @@ impl World {
     /// Takes an owned value off its entity, and keeps it until [`Self::end_departures`].
     #[inline]
     pub(crate) fn depart(&mut self, entity: Entity, column: ColumnId) -> Option<Departure> {
+        self.prepare_for_removal(column.bit().unwrap_or(0));
         let departure = Departure {
             entity,
             column,

@@ -20,6 +20,8 @@ impl World {
     pub fn set<T: Component>(&mut self, entity: Entity, value: T) {
         if let Some(column) = self.direct_column::<T>(entity) {
             self.set_directly(entity, column, value);
+        } else if let Some(column) = self.queued_column::<T>(entity) {
+            self.queue_store(entity, column, value, Manner::Set);
         } else if self.is_alive(entity) {
             let stored = self.store(entity, value, Manner::Set);
             self.keep_write(stored);
@@ -57,6 +59,9 @@ impl World {
             if !self.values.owns(column, entity.slot()) {
                 self.set_directly(entity, column, T::default());
             }
+        } else if let Some(column) = self.queued_column::<T>(entity) {
+            self.registry.declare_default::<T>(column);
+            self.queue_store(entity, column, T::default(), Manner::Add);
         } else if self.is_alive(entity) {
             let added = self.try_add::<T>(entity);
             self.keep_write(added);

@@ -2,7 +2,7 @@
 //!
 //! It has the same effect as [`apply`](super::apply), less the steps that have nothing to do.
 
-use super::Manner;
+use super::{Manner, Op};
 use crate::{
     ecs::{Component, World, query::Change},
     storage::{Cell, ColumnId, Entity},
@@ -27,7 +27,30 @@ impl World {
         self.is_direct(entity, column).then_some(column)
     }
 
+    /// `T`'s column, if a write to it needs only to be queued.
+    #[inline(always)]
+    pub(super) fn queued_column<T: Component>(&self, entity: Entity) -> Option<ColumnId> {
+        let column = self
+            .values
+            .column_for::<T>()
+            .filter(|_| self.is_deferred())?;
+        (self.registry.id(column) != 0 && self.is_alive(entity)).then_some(column)
+    }
+
     #[inline]
+    #[track_caller]
+    pub(super) fn queue_store<T: Component>(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        value: T,
+        manner: Manner,
+    ) {
+        let cell = self.values.stage(column, value);
+        self.enqueue(entity, Op::Store(column, cell, manner));
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn set_directly<T: Component>(
         &mut self,
         entity: Entity,
@@ -69,6 +92,7 @@ impl World {
         if self.registry[column].readers.need_removed_value() {
             self.detach(entity, column);
         } else if self.values.owns(column, entity.slot()) {
+            self.prepare_for_removal(column.bit().unwrap_or(0));
             self.values.discard(column, entity.slot());
             self.notify_at_once(entity, column, Change::Removed);
         }

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, panic::Location};
 use foldhash::HashMap;
 
 use crate::{
-    ecs::{ErrorKind, Errors, Result, World},
+    ecs::{ErrorKind, Errors, Result, World, entity::QueuedSpawn},
     storage::{Cell, ColumnId, Entity},
 };
 
@@ -27,6 +27,8 @@ pub(crate) enum Manner {
 /// A value that a command carries waits in a cell of its column, so a command is plain words.
 pub(crate) enum Op {
     Create,
+    /// A `Create` and the `Store`s that follow it, whose values wait with this recipe.
+    Spawn(QueuedSpawn, u32),
     Store(ColumnId, Cell, Manner),
     /// Stores the value that `ensure` calls have been sharing.
     StorePending(ColumnId),
@@ -158,7 +160,7 @@ impl World {
             });
             return Ok(());
         }
-        let applied = self.apply(entity, op);
+        let applied = self.apply(entity, op, location);
         self.resume_panic();
         applied
     }
@@ -174,10 +176,14 @@ impl World {
     }
 
     #[inline(always)]
-    fn apply(&mut self, entity: Entity, op: Op) -> Result {
+    fn apply(&mut self, entity: Entity, op: Op, location: &'static Location<'static>) -> Result {
         match op {
             Op::Create => {
                 self.admit(entity);
+                Ok(())
+            }
+            Op::Spawn(spawn, recipe) => {
+                spawn(self, recipe as usize, entity, location);
                 Ok(())
             }
             Op::Store(column, cell, manner) => self.apply_store(entity, column, cell, manner),
@@ -244,7 +250,7 @@ impl World {
         let count = self.queue.commands.len().min(limit);
         for _ in 0..count {
             if let Some(command) = self.queue.commands.pop_front()
-                && let Err(error) = self.apply(command.entity, command.op)
+                && let Err(error) = self.apply(command.entity, command.op, command.location)
             {
                 self.report_unless_dead(error.at(command.location));
             }

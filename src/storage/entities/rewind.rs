@@ -6,11 +6,7 @@ use crate::storage::{Bitset, Entity, Paged};
 impl Entity {
     /// A handle of the same world as this one.
     pub(crate) fn sibling(self, slot: u32, generation: u32) -> Self {
-        Self {
-            slot,
-            generation,
-            world: self.world,
-        }
+        Self::new(slot, generation, self.world)
     }
 }
 
@@ -21,7 +17,7 @@ impl Entities {
         let fresh = (pool.next..pool.slots.end).filter(|&slot| self.life_at(slot) == Life::Free);
         pool.freed.iter().chain(fresh).map(|slot| {
             let last = self.handle(slot);
-            last.sibling(slot, last.generation + 1)
+            last.sibling(slot, last.generation() + 1)
         })
     }
 
@@ -75,7 +71,7 @@ impl Entities {
     pub(crate) fn seat(&mut self, entity: Entity) -> bool {
         let unused = self.claim(entity, Life::Live);
         if unused {
-            self.listed.insert(entity.slot);
+            self.listed.insert(entity.slot());
         }
         unused
     }
@@ -83,42 +79,42 @@ impl Entities {
     /// Makes a valid handle the last occupant of an empty slot, unless that has been used. Calls
     /// must come by ascending `wait`.
     pub(crate) fn seat_vacancy(&mut self, last: Entity, wait: u32) {
-        if !self.claim(last, Life::Gone) || last.generation == Record::MAX_GENERATION {
+        if !self.claim(last, Life::Gone) || last.generation() == Record::MAX_GENERATION {
             return;
         }
         let due = self.frame + u64::from(wait);
-        match self.pool_of(last.slot) {
+        match self.pool_of(last.slot()) {
             Some(pool) if wait > 0 && pool.wait_frames > 0 => {
-                pool.waiting.push_back((due, last.slot));
+                pool.waiting.push_back((due, last.slot()));
             }
             Some(pool) => {
-                pool.take_back(last.slot);
-                self.set_life(last.slot, Life::Free);
+                pool.take_back(last.slot());
+                self.set_life(last.slot(), Life::Free);
             }
             None => {}
         }
     }
 
     fn claim(&mut self, entity: Entity, life: Life) -> bool {
-        let record = self.records.get_mut(entity.slot);
+        let record = self.records.get_mut(entity.slot());
         let unused = record.generation() == 0;
         if unused {
-            *record = Record::new(entity.generation, life);
+            *record = Record::new(entity.generation(), life);
         }
         unused
     }
 
     /// Whether the handle is dead and can never be given out.
     pub(crate) fn is_spent(&self, entity: Entity) -> bool {
-        let latest = self.records.get(entity.slot).generation();
-        (1..=latest).contains(&entity.generation) && !self.is_alive(entity)
+        let latest = self.records.get(entity.slot()).generation();
+        (1..=latest).contains(&entity.generation()) && !self.is_alive(entity)
     }
 
     /// Becomes `next`. The entities that are alive in both keep their flags.
     pub(crate) fn replace_with(&mut self, mut next: Self) {
         for entity in self.iter() {
             if next.is_alive(entity) {
-                *next.records.get_mut(entity.slot) = self.records.get(entity.slot);
+                *next.records.get_mut(entity.slot()) = self.records.get(entity.slot());
             }
         }
         *self = next;

@@ -35,13 +35,14 @@ impl World {
         let Some(system) = self.system_state(id) else {
             return Vec::new();
         };
-        let mut pins = system.inbox.mail.pins.iter();
-        let describe = |&Letter { entity, event, .. }: &Letter| {
+        let describe = |letter: &Letter| {
+            let (entity, event) = (letter.entity(&self.entities), letter.event());
             let mut values = Vec::new();
             let (late, columns) = pinned_columns(&self.queries[id], event).unwrap_or_default();
-            pins.by_ref().take(late).for_each(drop);
+            let mut pins = system.inbox.mail.pins_of(letter).iter().skip(late);
             for &(column, is_interface) in columns {
-                let pinned = pins.next().copied().unwrap_or_default();
+                // A loose update has no pins, and its value is the present one.
+                let Some(pinned) = pins.next() else { break };
                 if is_interface {
                     pins.next();
                 }
@@ -90,14 +91,11 @@ impl World {
         self.end_departures(mark);
         match self.system_state_mut(id).filter(|system| system.enabled) {
             Some(system) => {
-                system.inbox.mail.letters.push(Letter {
-                    entity,
-                    event,
-                    pins: pins.len() as u16,
-                });
-                system.inbox.mail.pins.extend(pins);
+                let mail = &mut system.inbox.mail;
+                let pins = mail.add_pins(|all| all.extend(pins));
+                mail.letters.push(Letter::new(entity, event, pins));
             }
-            None => super::unpin(&mut self.values, pins.into_iter()),
+            None => (pins.iter().filter_map(|p| p.id)).for_each(|id| self.values.unpin(id)),
         }
     }
 }

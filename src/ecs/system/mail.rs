@@ -1,0 +1,138 @@
+//! Events in order of arrival, and the values that they fixed.
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use crate::{
+    ecs::{inject::Pinned, query::Event},
+    storage::{Entities, Entity, Values},
+};
+
+/// An event in two words, since a write may leave one with each of many systems.
+#[derive(Clone, Copy)]
+pub(crate) struct Letter {
+    entity: u64,
+    /// The same for events of the same kind.
+    pub kind: u16,
+    pub pins: PinRange,
+}
+
+/// Where a letter's pins lie among the mail's. With none, its values are looked up at replay.
+#[derive(Clone, Copy, Default)]
+#[repr(Rust, packed(2))]
+pub(crate) struct PinRange {
+    start: u32,
+    pub len: u16,
+}
+
+impl Letter {
+    #[inline(always)]
+    pub fn new(entity: Entity, event: Event, pins: PinRange) -> Self {
+        let kind = match event {
+            Event::Enter => 0,
+            Event::Exit => 1,
+            Event::Update(watcher) => watcher + 2,
+        };
+        let entity = entity.to_bits();
+        Self { entity, kind, pins }
+    }
+
+    #[inline(always)]
+    pub fn entity(self, entities: &Entities) -> Entity {
+        entities.with_bits(self.entity)
+    }
+
+    #[inline]
+    pub fn event(self) -> Event {
+        match self.kind {
+            0 => Event::Enter,
+            1 => Event::Exit,
+            kind => Event::Update(kind - 2),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Mail {
+    pub letters: Vec<Letter>,
+    pub pins: Vec<Pinned>,
+}
+
+impl Mail {
+    #[inline(always)]
+    pub fn pins_of(&self, letter: &Letter) -> &[Pinned] {
+        let (start, len) = (letter.pins.start as usize, usize::from(letter.pins.len));
+        self.pins.get(start..start + len).unwrap_or_default()
+    }
+
+    /// Gives the range of the pins that `pin` adds.
+    #[inline(always)]
+    pub fn add_pins(&mut self, pin: impl FnOnce(&mut Vec<Pinned>)) -> PinRange {
+        let start = self.pins.len();
+        pin(&mut self.pins);
+        PinRange {
+            start: start as u32,
+            len: (self.pins.len() - start) as u16,
+        }
+    }
+
+    /// Lets go of the values of some of the letters, which must then be dropped.
+    pub fn unpin(&self, letters: &[Letter], values: &mut Values) {
+        if self.pins.is_empty() {
+            return;
+        }
+        for letter in letters {
+            for id in self.pins_of(letter).iter().filter_map(|pinned| pinned.id) {
+                values.unpin(id);
+            }
+        }
+    }
+
+    pub fn clear(&mut self, values: &mut Values) {
+        self.unpin(&self.letters, values);
+        self.letters.clear();
+        self.pins.clear();
+    }
+
+    /// Adds a letter of another's, which must then drop it.
+    pub fn take_over(&mut self, from: &Self, letter: &Letter) {
+        let pins = self.add_pins(|pins| pins.extend_from_slice(from.pins_of(letter)));
+        self.letters.push(Letter { pins, ..*letter });
+    }
+
+    /// Keeps only the events that make up the net effect for each entity.
+    #[cold]
+    pub fn fold(&mut self, entities: &Entities, values: &mut Values) {
+        let old = std::mem::take(self);
+        let keep = net_effect(old.letters.iter().map(|l| (l.entity(entities), l.event())));
+        for (letter, is_kept) in old.letters.iter().zip(keep) {
+            if is_kept {
+                self.take_over(&old, letter);
+            } else {
+                old.unpin(&[*letter], values);
+            }
+        }
+    }
+}
+
+/// For each event, whether it is part of its entity's net effect: the exit that ends an earlier
+/// membership, the enter that starts the present one, and that one's last update of each kind.
+pub(crate) fn net_effect(events: impl Iterator<Item = (Entity, Event)>) -> Vec<bool> {
+    let mut keep = Vec::new();
+    let mut present_stay = HashMap::<Entity, SmallVec<[(Event, usize); 2]>>::default();
+    for (index, (entity, event)) in events.enumerate() {
+        keep.push(true);
+        let stay = present_stay.entry(entity).or_default();
+        if event == Event::Exit {
+            for (earlier, at) in stay.drain(..) {
+                keep[at] = false;
+                keep[index] &= earlier != Event::Enter;
+            }
+        } else if let Some((_, at)) = stay.iter_mut().find(|entry| entry.0 == event) {
+            keep[std::mem::replace(at, index)] = false;
+        } else {
+            stay.push((event, index));
+        }
+    }
+    keep
+}
