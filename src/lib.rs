@@ -232,6 +232,8 @@
 //! vecs from TypeScript, and `examples` shows one idea in each file.
 #![warn(missing_debug_implementations)]
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod bridge;
 #[cfg(doctest)]
 mod docs;

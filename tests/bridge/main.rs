@@ -2,6 +2,7 @@
 
 mod access;
 mod agreement;
+mod allocations;
 mod bulk;
 mod components;
 mod errors;
@@ -18,5 +19,6 @@ mod relationships;
 mod resources;
 mod state_scenes;
 mod support;
+mod threads;
 mod time;
 mod twins;

@@ -197,7 +197,7 @@ macro_rules! impl_lists {
             }
         }
 
-        #[allow(unused_variables, reason = "the empty tuple uses none")]
+        #[allow(unused_mut, unused_variables, reason = "the empty tuple uses none")]
         impl<$($T: Component),*> Components for ($($T,)*) {
             type Columns = ($(Vec<$T>,)*);
 
