@@ -231,7 +231,6 @@
 //! The package's `docs` folder holds the manual, with `migrating-from-vecs.md` for those who know
 //! vecs from TypeScript, and `examples` shows one idea in each file.
 #![warn(missing_debug_implementations)]
-
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod bridge;

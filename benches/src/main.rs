@@ -6,6 +6,7 @@
 //! cargo run --release -p peers -- --scaling         how our cost grows with size
 //! cargo run --release -p peers -- --growth          the same, beside Bevy
 //! cargo run --release -p peers -- --memory          bytes an entity, beside Bevy
+//! cargo run --release -p peers -- --soak            the heap over a million frames
 //! ```
 //!
 //! A [`case::Case`] is one piece of work, written once per library as a [`side::Side`].
@@ -15,6 +16,7 @@ mod cases;
 mod checksum;
 mod components;
 mod growth;
+mod heap;
 mod inputs;
 mod measure;
 mod memory;
@@ -22,6 +24,7 @@ mod options;
 mod report;
 mod scaling;
 mod side;
+mod soak;
 
 use std::error::Error;
 use std::io::{self, Write};
@@ -54,6 +57,7 @@ fn run() -> Result<(), Box<dyn Error>> {
         Report::Scaling => return Ok(scaling::report(&mut out)?),
         Report::Growth => return growth::report(&mut out),
         Report::Memory => return Ok(memory::report(&mut out)?),
+        Report::Soak => return soak::report(&mut out),
         Report::Cases => {}
     }
     write!(out, "{}", format.header())?;

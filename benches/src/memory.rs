@@ -1,59 +1,17 @@
 //! The heap that a large world takes, beside `bevy_ecs`: `peers --memory`.
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
 
 use bevy_ecs::component::Component;
 use bevy_vecs::vecs;
 
 use crate::components::{Boost, Health, Position, Velocity};
+use crate::heap;
 use crate::inputs::{position, rng, velocity};
 
 const ENTITIES: usize = 1_000_000;
 /// How many entities each rare type is put on: 0.1%.
 const CARRIERS: usize = ENTITIES / 1000;
-
-/// Counts only when asked to, so that the timed cases pay for no atomic addition.
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-static IS_COUNTING: AtomicBool = AtomicBool::new(false);
-static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
-
-fn count(gained: usize, lost: usize) {
-    if IS_COUNTING.load(Relaxed) {
-        LIVE_BYTES.fetch_add(gained as isize - lost as isize, Relaxed);
-    }
-}
-
-// SAFETY: every call is passed on unchanged to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        count(layout.size(), 0);
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        count(layout.size(), 0);
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc_zeroed(layout) }
-    }
-
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        count(size, layout.size());
-        // SAFETY: the caller's promise.
-        unsafe { System.realloc(block, layout, size) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        count(0, layout.size());
-        // SAFETY: the caller's promise.
-        unsafe { System.dealloc(block, layout) }
-    }
-}
 
 /// One of many component types, of the same size as a position.
 #[derive(Component, Default)]
@@ -92,11 +50,10 @@ fn placements(types: &[Insert]) -> impl Iterator<Item = (&Insert, usize)> {
 
 /// The bytes for each entity that the value which `build` returns holds on to.
 fn bytes_per_entity<W>(build: impl FnOnce() -> W) -> f64 {
-    LIVE_BYTES.store(0, Relaxed);
-    IS_COUNTING.store(true, Relaxed);
+    heap::start_counting();
+    let before = heap::live_bytes();
     let _world = build();
-    IS_COUNTING.store(false, Relaxed);
-    LIVE_BYTES.load(Relaxed) as f64 / ENTITIES as f64
+    (heap::live_bytes() - before) as f64 / ENTITIES as f64
 }
 
 pub fn report(out: &mut impl Write) -> io::Result<()> {

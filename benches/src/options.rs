@@ -18,13 +18,14 @@ pub enum Report {
     Scaling,
     Growth,
     Memory,
+    Soak,
 }
 
 /// An argument that makes no sense.
 #[derive(Debug, thiserror::Error)]
 pub enum UsageError {
     #[error(
-        "unknown option `{0}`; usage: peers [--json] [CASE...], or peers --scaling|--growth|--memory"
+        "unknown option `{0}`; usage: peers [--json] [CASE...], or peers --scaling|--growth|--memory|--soak"
     )]
     UnknownOption(String),
     #[error("unknown case `{0}`; the cases are {names}", names = case_names())]
@@ -43,6 +44,7 @@ impl Options {
                 "--scaling" => report = Report::Scaling,
                 "--growth" => report = Report::Growth,
                 "--memory" => report = Report::Memory,
+                "--soak" => report = Report::Soak,
                 _ if arg.starts_with('-') => return Err(UsageError::UnknownOption(arg)),
                 _ => {
                     let case = cases::ALL.iter().find(|case| case.name == arg);
