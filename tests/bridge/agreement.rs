@@ -249,6 +249,8 @@ fn write() -> impl Strategy<Value = Write> {
         BeforeFrame,
         BeforeFrame,
         VecsSystem,
+        VecsSystem,
+        PhaseSchedule,
         PhaseSchedule,
         FixedUpdate,
         Update,
@@ -272,8 +274,8 @@ fn write() -> impl Strategy<Value = Write> {
         select(moments),
         any::<bool>(),
         select(verbs),
-        0..5usize,
-        0..5usize,
+        0..4usize,
+        0..4usize,
     )
         .prop_map(|(moment, in_bevy, verb, subject, object)| Write {
             moment,
@@ -295,7 +297,7 @@ proptest! {
     #[test]
     fn the_worlds_agree_after_each_frame_and_then_rest(
         (fixed, bevy_wins, cascades) in any::<(bool, bool, bool)>(),
-        frames in vec((0..3u32, vec(write(), 0..24)), 1..8),
+        frames in vec((0..3u32, vec(write(), 0..40)), 1..4),
     ) {
         match cascades {
             true => check::<vecs::ChildOf>(fixed, bevy_wins, frames),

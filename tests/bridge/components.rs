@@ -286,3 +286,36 @@ fn a_write_that_vecs_refuses_is_reported_and_undone() {
     app.update();
     assert_eq!(app.on_twin(entity), Some(&Health(1)));
 }
+
+/// BRG-17, BRG-19, BRG-20, BRG-21. No push comes between the pull and the removal.
+#[test]
+fn what_bevy_gave_is_taken_away_if_the_next_phase_removes_it() {
+    #[derive(Resource, Clone, PartialEq)]
+    struct Score(u32);
+
+    for vecs_gave_too in [false, true] {
+        let mut app = app();
+        app.mirror::<Health>(Flow::BothWays)
+            .mirror_resource::<Score>(Flow::BothWays)
+            .mirror_hierarchy::<vecs::ChildOf>();
+        let [(entity, _), (parent, _), (_, other)] = [(); 3].map(|()| app.adopt(()));
+        let owner = app.vecs().component::<Score>().id();
+        (app.vecs().system("Strip").phase(phase::OnLoad)).run(move |world| {
+            world.remove::<Health>(entity);
+            world.remove::<Score>(owner);
+            world.remove_parent(entity);
+        });
+        app.update();
+        app.twin_mut(entity).insert((Health(1), ChildOf(other)));
+        app.insert_resource(Score(1));
+        if vecs_gave_too {
+            app.vecs().set(entity, Health(2));
+            app.vecs().set_global(Score(2));
+            app.vecs().set_parent(entity, parent);
+        }
+        app.update();
+        assert_eq!(app.on_twin::<Health>(entity), None);
+        assert_eq!(app.on_twin::<ChildOf>(entity), None);
+        assert!(!app.world().contains_resource::<Score>());
+    }
+}

@@ -124,16 +124,21 @@ impl<R: vecs::Relationship + Default, B: Relationship> Mirror for Edges<R, B> {
         // vecs hears of edges in slot order. Of two for one source, the noted one knows more.
         (self.inbound).sort_unstable_by_key(|edge| (edge.source, edge.former.is_none()));
         self.inbound.dedup_by_key(|edge| edge.source);
-        // Bevy cannot take away an edge that it does not show, since the target has no twin.
         sides.watches.cut.sort_unstable();
-        let is_hidden = |target| {
-            twins.link(target) == Link::Cut && sides.watches.cut.binary_search(&target).is_err()
-        };
+        let watches = &mut *sides.watches;
         self.inbound.retain(|edge| {
-            let current = world.target::<R>(edge.source);
-            edge.target != current
-                && !(edge.target.is_none() && current.is_some_and(is_hidden))
-                && !(sides.watches).overrules(world, self.route, edge.source.slot())
+            let (slot, current) = (edge.source.slot(), world.target::<R>(edge.source));
+            let is_overruled = watches.overrules(world, self.route, slot);
+            if edge.target.is_some() && world.is_alive(edge.source) {
+                watches.note_shown(self.route, slot);
+            }
+            // Bevy cannot take away an edge that it does not show, since the target has no twin.
+            let is_hidden = |target| {
+                twins.link(target) == Link::Cut && watches.cut.binary_search(&target).is_err()
+            };
+            !is_overruled
+                && edge.target != current
+                && (edge.target.is_some() || !current.is_some_and(is_hidden))
         });
         Moves::<B>::recycle(sides.bevy, moves);
         !self.inbound.is_empty()

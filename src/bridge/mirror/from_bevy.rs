@@ -167,17 +167,20 @@ where
                 Cause::OwnWrite => is_new || !is_two_way,
                 Cause::Presence => is_new,
             };
-            if !crosses
-                || sides
-                    .watches
-                    .overrules(sides.world, self.route, entity.slot())
-            {
+            if !crosses {
+                continue;
+            }
+            let source = sides.bevy.get::<B>(twin);
+            if (sides.watches).overrules(sides.world, self.route, entity.slot()) {
+                if source.is_some() && sides.world.is_alive(entity) {
+                    sides.watches.note_shown(self.route, entity.slot());
+                }
                 continue;
             }
             if matches!(cause, Cause::Removal | Cause::OwnRemoval) {
                 self.writes.push((entity, None));
             }
-            if let Some(source) = sides.bevy.get::<B>(twin) {
+            if let Some(source) = source {
                 self.writes.push((entity, Some((self.read)(source))));
             }
         }

@@ -74,10 +74,12 @@ impl<T: Resource<Mutability = Mutable> + Clone> Mirror for Global<T> {
             _ => true,
         };
         let owner = sides.world.component_entity(Key::of::<T>());
-        let is_overruled =
-            |owner: vecs::Entity| (sides.watches).overrules(sides.world, self.route, owner.slot());
-        if is_written && !owner.is_some_and(is_overruled) {
-            self.inbound = Some(resource.map(|resource| T::clone(&resource)));
+        let slot = owner.map(vecs::Entity::slot);
+        match slot.filter(|&slot| sides.watches.overrules(sides.world, self.route, slot)) {
+            _ if !is_written => {}
+            Some(slot) if resource.is_some() => sides.watches.note_shown(self.route, slot),
+            Some(_) => {}
+            None => self.inbound = Some(resource.map(|resource| T::clone(&resource))),
         }
         self.inbound.is_some()
     }

@@ -167,6 +167,14 @@ impl Watches {
             && (self.watches.iter()).any(|watch| route.is_reversed_by(watch) && wrote(watch))
     }
 
+    /// Records that Bevy has given its end of a route a value, even one that will not cross. vecs may
+    /// yet lose its own before the next push, which must then take Bevy's away.
+    pub fn note_shown(&mut self, route: Route, slot: u32) {
+        for watch in self.watches.iter_mut().filter(|w| route.is_reversed_by(w)) {
+            watch.shown.insert(slot);
+        }
+    }
+
     /// Records that the two ends of a route now agree, with a value or without.
     fn agree(&mut self, route: Route, slot: u32, has_value: bool) {
         for watch in self.watches.iter_mut().filter(|w| route.is_reversed_by(w)) {
