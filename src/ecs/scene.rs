@@ -203,6 +203,20 @@ impl World {
             .filter(|_| self.entities.is_latest(entity))
     }
 
+    /// Runs `body` in the scene that the entity belongs to, or in the root. A system that serves
+    /// every scene uses this to spawn a bullet into the scene of its gun.
+    ///
+    /// # Errors
+    /// If the entity is dead, `body` is not run.
+    pub fn in_scene_of<R>(
+        &mut self,
+        entity: Entity,
+        body: impl FnOnce(&mut Self) -> R,
+    ) -> Result<R> {
+        self.require_alive(entity)?;
+        Ok(self.in_scene(self.scene_of(entity), body))
+    }
+
     /// The scene that was [entered](Scene::enter), or whose system is running; `None` for the root.
     pub fn current_scene(&self) -> Option<Scene> {
         self.scenes.current

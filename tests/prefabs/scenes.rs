@@ -445,3 +445,31 @@ fn a_scene_made_and_removed_in_one_deferral_leaves_nothing() {
     world.defer(flash).unwrap();
     assert_eq!(world.entity_count(), before);
 }
+
+/// PRE-26
+#[test]
+fn a_root_system_can_spawn_into_the_scene_of_each_member() {
+    let mut world = World::new();
+    let level = world.scene("Level");
+    let inner = within(&mut world, level, |world| world.spawn_with((Tag,)));
+    let outer = world.spawn_with((Tag,));
+    let shoot = |world: &mut World, gun: Entity| {
+        let shot = world.in_scene_of(gun, World::spawn)?;
+        assert_eq!(world.current_scene(), None);
+        world.try_set_target::<Owns>(gun, shot)
+    };
+    world.system("Shoot").with(has::<Tag>()).each(shoot);
+    frame(&mut world);
+
+    let scene_of_shot = |gun| world.scene_of(world.target::<Owns>(gun).unwrap());
+    assert_eq!([inner, outer].map(scene_of_shot), [Some(level), None]);
+
+    let seen = within(&mut world, level, |world| {
+        world.in_scene_of(outer, |world| world.current_scene())
+    });
+    assert_eq!(seen.unwrap(), None);
+
+    level.destroy(&mut world);
+    let refused = world.in_scene_of(inner, |_| panic!("the entity is dead"));
+    assert!(matches!(refused.unwrap_err().kind(), ErrorKind::Dead));
+}
