@@ -128,3 +128,12 @@ impl World {
         Ok(Policy { conversion, remap })
     }
 }
+
+#[cfg(feature = "save")]
+impl World {
+    /// Whether the type has asked to be left out, so that its absence from a save is no news.
+    pub(super) fn is_transient(&self, column: ColumnId) -> bool {
+        let policy = self.get(self.registry[column].entity);
+        matches!(policy, Some(OnSnapshot::Skip))
+    }
+}

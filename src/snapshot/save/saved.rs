@@ -30,6 +30,7 @@ impl Saved {
     }
 
     /// The types that were met but are not [saveable](crate::vecs::ComponentMut::saveable), by name.
+    /// Those marked [`dont_snapshot`](crate::vecs::ComponentMut::dont_snapshot) are not listed.
     pub fn unsaved(&self) -> &[String] {
         &self.unsaved
     }

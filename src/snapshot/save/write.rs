@@ -166,7 +166,8 @@ impl<'w> Writer<'w> {
             cannot_save(format!("{format:?} could not be read back: {place}{why}"))
         })?;
         let name = |&column| self.world.column_name(column);
-        let mut unsaved: Vec<_> = self.unsaved.iter().map(name).collect();
+        let is_missed = |&&column: &&ColumnId| !self.world.is_transient(column);
+        let mut unsaved: Vec<_> = self.unsaved.iter().filter(is_missed).map(name).collect();
         unsaved.sort();
         Ok(Saved {
             bytes,

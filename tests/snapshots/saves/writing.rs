@@ -25,6 +25,20 @@ fn types_that_are_not_registered_are_listed() {
 
 /// SNP-18
 #[test]
+fn types_that_ask_to_be_left_out_are_not_listed() {
+    struct Sprite;
+    struct Cache;
+    let mut world = harbour();
+    world.component::<Cache>().dont_snapshot();
+    world.spawn_with((Hull(1), Sprite, Cache));
+    world.set_global(Cache);
+
+    let saved = world.save(SaveFormat::Binary).unwrap();
+    assert_eq!(saved.unsaved(), ["Sprite"]);
+}
+
+/// SNP-18
+#[test]
 fn types_go_by_their_saved_names() {
     #[derive(Debug, PartialEq, Serialize, Deserialize)]
     struct Renamed(i32);
