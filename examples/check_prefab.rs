@@ -6,7 +6,9 @@
 //!
 //! To check your own files, copy this and list your types in `known_types`.
 
-use std::{collections::HashMap, env, error::Error, fmt::Debug, path::Path, process::ExitCode};
+use std::{
+    collections::HashMap, env, error::Error, fmt::Debug, mem, path::Path, process::ExitCode,
+};
 
 use bevy_reflect::{GetTypeRegistration, TypeRegistry};
 use bevy_vecs::vecs::{Component, Entity, Prefab, Relationship, World};
@@ -18,7 +20,7 @@ const DEFAULT_FILE: &str = concat!(
 
 /// The types that the files in `assets/` use, in the order in which they are printed.
 fn known_types() -> Types {
-    Types::default()
+    let mut types = Types::default()
         .component::<fleet::Offset>()
         .component::<fleet::Faction>()
         .component::<fleet::Transponder>()
@@ -26,7 +28,22 @@ fn known_types() -> Types {
         .component::<fleet::Thrust>()
         .component::<fleet::Turret>()
         .component::<fleet::Cargo>()
-        .relationship::<fleet::Guards>()
+        .relationship::<fleet::Guards>();
+    asteroids::register(&mut types);
+    types
+}
+
+#[path = "shared/asteroids_components.rs"]
+mod asteroids;
+
+impl asteroids::Registry for Types {
+    fn component<T: asteroids::Data>(&mut self) {
+        *self = mem::take(self).component::<T>();
+    }
+
+    fn relationship<R: asteroids::Data + Relationship>(&mut self) {
+        *self = mem::take(self).relationship::<R>();
+    }
 }
 
 mod fleet {
