@@ -338,8 +338,8 @@ impl Entities {
     }
 
     /// Gives the pool's lowest free slot a `Pending` occupant.
-    #[inline]
-    pub(crate) fn reserve(&mut self, pool: PoolId) -> Option<Entity> {
+    #[inline(always)]
+ pub(crate) fn reserve(&mut self, pool: PoolId) -> Option<Entity> {
         let slot = self.take_slot(pool)?;
         Some(self.occupy(slot, Life::Pending))
     }

@@ -22,11 +22,18 @@ impl Iterator for Bits {
     }
 }
 
-/// Ascending slots, as the bits of each word that has some.
+/// Distinct ascending slots, as the bits of each word that has some.
 #[inline]
 pub(crate) fn by_words(mut slots: &[u32]) -> impl Iterator<Item = (u32, u64)> {
     std::iter::from_fn(move || {
-        let word = slots.first()? / WORD_BITS;
+        let &first = slots.first()?;
+        let (word, offset) = (first / WORD_BITS, first % WORD_BITS);
+        // Entities that were made together have neighbouring slots.
+        let most = slots.len().min((WORD_BITS - offset) as usize);
+        if slots[most - 1] - first == most as u32 - 1 {
+            slots = &slots[most..];
+            return Some((word, u64::MAX >> (WORD_BITS as usize - most) << offset));
+        }
         let mut bits = 0;
         while let [slot, rest @ ..] = slots
             && slot / WORD_BITS == word
