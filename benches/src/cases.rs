@@ -21,7 +21,7 @@ mod with_flecs;
 mod with_hecs;
 mod with_vecs;
 
-pub use self::mirror::mirrored_game;
+pub use self::mirror::{mirrored_game, use_one_thread};
 use crate::case::Case;
 
 /// Every case, in the order of the table.

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use bevy_app::{App, PostUpdate, Update};
 use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::SingleThreadedExecutor;
 use bevy_time::{Time, TimePlugin, TimeUpdateStrategy};
 use bevy_transform::components::Transform;
 use bevy_vecs::{VecsAppExt, VecsPlugin, VecsWorld, vecs};
@@ -58,12 +59,16 @@ fn app() -> App {
     app
 }
 
+/// One thread is the faster way to run so few systems. This covers the schedules made so far.
+pub fn use_one_thread(app: &mut App) {
+    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    }
+}
+
 /// Times the frames of `app` after its first, and checks its transforms.
 fn frames(mut app: App) -> Side {
-    // One thread is the faster way to run so few systems.
-    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
-        schedule.set_executor(bevy_ecs::schedule::SingleThreadedExecutor::new());
-    }
+    use_one_thread(&mut app);
     app.finish();
     app.cleanup();
     app.update();

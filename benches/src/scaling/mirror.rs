@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Shape, time};
-use crate::cases::mirrored_game;
+use crate::cases::{mirrored_game, use_one_thread};
 use crate::inputs::position;
 
 pub const SHAPES: &[Shape] = &[Shape {
@@ -18,6 +18,7 @@ fn idle(size: usize) -> Duration {
             world.spawn_with((position(index),));
         }
     });
+    use_one_thread(&mut app);
     // The first frame spawns the twins.
     app.update();
     time(|| (0..1000).for_each(|_| app.update()))
