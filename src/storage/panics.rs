@@ -5,7 +5,7 @@
 
 use std::{
     any::Any,
-    panic,
+    panic::{self, AssertUnwindSafe},
     sync::{Mutex, PoisonError},
 };
 
@@ -34,9 +34,15 @@ impl Panics {
         }
     }
 
+    /// Keeps the first panic and drops any other. It never unwinds, which unsafe code relies on.
     #[cold]
     pub fn hold(&mut self, payload: Payload) {
-        self.held.get_or_insert((self.depth, Mutex::new(payload)));
+        if self.held.is_none() {
+            self.held = Some((self.depth, Mutex::new(payload)));
+        } else if let Err(next) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+            // Dropping this one could panic in its turn, and so on without end.
+            std::mem::forget(next);
+        }
     }
 
     #[inline]

@@ -5,6 +5,7 @@
 //! needed, and while it is lent to a callback that may overwrite or remove it.
 //!
 //! The safe methods here refuse, or assert against, whatever would break a live [loan](loans).
+//! They trust the crate in one thing: that it gives up each count of a cell, and each pin, once.
 
 mod column;
 mod loans;

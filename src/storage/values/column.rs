@@ -184,8 +184,8 @@ impl Column {
         let count = std::mem::take(&mut self.counts[cell.0 as usize]);
         assert_eq!(count, 1, "only the caller should hold the cell");
         let value = self.free_cell(cell);
-        // SAFETY: any old value is valid and unreferenced, and the place is then overwritten with
-        // the value that `free_cell` handed over.
+        // SAFETY: any old value is valid and unreferenced. Dropping it cannot unwind, so the place
+        // is then overwritten with the value that `free_cell` handed over.
         unsafe {
             let (home, occupied) = self.home.occupy(slot);
             if occupied {
