@@ -203,6 +203,9 @@ impl Entities {
     /// Takes each pool's slots, ascending and without gaps, and its waiting time in frames.
     pub(crate) fn with_pools(pools: impl IntoIterator<Item = (Range<u32>, u32)>) -> Self {
         static NEXT_WORLD: AtomicU32 = AtomicU32::new(1);
+        // The mark keeps a callback to the columns that it was planned for, so none may repeat.
+        let next = |mark: u32| mark.checked_add(1);
+        let world = NEXT_WORLD.fetch_update(Ordering::Relaxed, Ordering::Relaxed, next);
         let pools = pools.into_iter().map(|(slots, wait_frames)| Pool {
             floor: slots.start,
             next: slots.start,
@@ -213,7 +216,7 @@ impl Entities {
             waiting: VecDeque::new(),
         });
         Self {
-            world: NEXT_WORLD.fetch_add(1, Ordering::Relaxed),
+            world: world.expect("a process should make fewer than 2^32 worlds"),
             records: Paged::default(),
             listed: Bitset::new(),
             dying: 0,
@@ -339,7 +342,7 @@ impl Entities {
 
     /// Gives the pool's lowest free slot a `Pending` occupant.
     #[inline(always)]
- pub(crate) fn reserve(&mut self, pool: PoolId) -> Option<Entity> {
+    pub(crate) fn reserve(&mut self, pool: PoolId) -> Option<Entity> {
         let slot = self.take_slot(pool)?;
         Some(self.occupy(slot, Life::Pending))
     }
