@@ -1,6 +1,9 @@
 //! A world takes short ways where no user code can watch a write. They must change nothing.
 
-use bevy_vecs::vecs::{Entity, IsA, Predicate, System, Watch, World, all, any, has, not, parent};
+use bevy_vecs::vecs::{
+    Component, Entity, Errors, IdPool, IsA, OnDelete, Predicate, System, Watch, World,
+    WorldOptions, all, any, has, not, parent,
+};
 use proptest::{
     prelude::{Just, ProptestConfig, Strategy, prop, prop_assert_eq, prop_oneof, proptest},
     test_runner::RngSeed,
@@ -15,7 +18,73 @@ enum Step {
     Write(u8, usize),
     Adopt(usize, usize),
     Destroy(usize, usize),
+    Instantiate(usize, usize),
+    /// Disables a system, or enables it.
+    Toggle(usize),
+    /// Destroys the component entity of `Num`.
+    Forget,
+    InScene,
     Frame,
+}
+
+/// What is unusual about the world.
+#[derive(Clone, Copy, Debug)]
+enum Setting {
+    Nothing,
+    /// So many components come first that some of the test's have no bit in a signature.
+    Crowded(usize),
+    SmallInboxes,
+    /// The pool is soon full, and its slots wait for two frames.
+    SmallPool,
+    HighSlots,
+    /// `Other` is shared by instances.
+    Sharing,
+}
+
+fn settings() -> impl Strategy<Value = Setting> {
+    prop_oneof![
+        3 => Just(Setting::Nothing),
+        1 => (62..64_usize).prop_map(Setting::Crowded),
+        1 => Just(Setting::SmallInboxes),
+        1 => Just(Setting::SmallPool),
+        1 => Just(Setting::HighSlots),
+        1 => Just(Setting::Sharing),
+    ]
+}
+
+fn world_in(setting: Setting) -> Box<World> {
+    let options = WorldOptions::default();
+    let mut world = world_with(match setting {
+        Setting::SmallInboxes => options.inbox_limit(6),
+        Setting::SmallPool => options.pools([
+            IdPool::bounded(IdPool::COMPONENT, 1, 899),
+            IdPool::bounded(IdPool::MODULE, 900, 999),
+            IdPool::bounded(IdPool::ENTITY, 1000, 1100).reuse_wait_frames(2),
+            IdPool::unbounded("rest", 1101),
+        ]),
+        _ => options,
+    });
+    match setting {
+        Setting::Crowded(columns) => {
+            let taken = world.entities().filter(|&e| world.is_component(e)).count();
+            for _ in taken..columns {
+                let tag = world.spawn();
+                world.component_by_key(tag);
+            }
+        }
+        Setting::HighSlots => world.set_first_slot(Entity::MAX_SLOT - 200).unwrap(),
+        Setting::Sharing => _ = world.component::<Other>().inheritable(),
+        _ => {}
+    }
+    world
+}
+
+/// With `watched`, a hook rules out every short way.
+fn register<T: Component + Clone>(world: &mut World, watched: bool) {
+    let component = world.component::<T>().cloneable();
+    if watched {
+        component.on_add(|_: &mut World, _| ());
+    }
 }
 
 fn steps() -> impl Strategy<Value = Vec<Step>> {
@@ -26,7 +95,9 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         9 => (0..6_u8, who()).prop_map(|(kind, entity)| Step::Write(kind, entity)),
         3 => (who(), 0..4_usize).prop_map(|(child, parent)| Step::Adopt(child, parent)),
         2 => (who(), 1..40_usize).prop_map(|(first, count)| Step::Destroy(first, count)),
-        1 => Just(Step::Frame),
+        1 => (who(), 0..4_usize).prop_map(|(heir, template)| Step::Instantiate(heir, template)),
+        1 => prop_oneof![(0..3_usize).prop_map(Step::Toggle), Just(Step::Forget), Just(Step::InScene)],
+        2 => Just(Step::Frame),
     ];
     prop::collection::vec(step, 1..50)
 }
@@ -64,32 +135,48 @@ fn add_system(world: &mut World, index: usize, takes_values: bool) -> System {
     system.update_with(watch, says("update")).build()
 }
 
-/// Everything that can be seen of the steps. With `watched`, a hook rules out every short way.
-fn play(systems: &[(usize, bool)], steps: &[Step], deferred: bool, watched: bool) -> Vec<String> {
-    let mut world = new_world();
-    let nothing = |_: &mut World, _| ();
-    world.component::<Num>();
-    world.component::<Other>();
-    world.component::<Tag>();
-    if watched {
-        world.component::<Num>().on_add(nothing);
-        world.component::<Other>().on_add(nothing);
-        world.component::<Tag>().on_add(nothing);
-    }
+/// Everything that can be seen of the steps.
+fn play(
+    setting: Setting,
+    systems: &[(usize, bool)],
+    steps: &[Step],
+    deferred: bool,
+    watched: bool,
+) -> Vec<String> {
+    let mut world = world_in(setting);
+    register::<Num>(&mut world, watched);
+    register::<Other>(&mut world, watched);
+    register::<Tag>(&mut world, watched);
+    let scene = world.scene("Level");
     let systems: Vec<_> = (systems.iter())
         .map(|&(index, takes_values)| add_system(&mut world, index, takes_values))
         .collect();
     let mut entities = vec![world.spawn()];
     let mut seen = Vec::new();
     for (n, step) in (0..).zip(steps.iter().chain([&Step::Frame])) {
-        if let Step::Frame = step {
-            seen.push(frame(&mut world));
-        } else if deferred {
-            let _refused_cycles = world.defer(|world| apply(world, &mut entities, step, n));
-        } else {
-            apply(&mut world, &mut entities, step, n);
-            let _refused_cycles = world.flush();
+        match *step {
+            Step::Frame => seen.push(frame(&mut world)),
+            Step::Toggle(index) => match systems[index % systems.len()] {
+                system if system.is_enabled(&world) => system.disable(&mut world),
+                system => system.enable(&mut world),
+            },
+            Step::Forget => {
+                let component = world.component::<Num>().on_delete(OnDelete::Remove).id();
+                world.destroy(component);
+                register::<Num>(&mut world, watched);
+            }
+            Step::InScene => {
+                let spawn = |world: &mut World| apply(world, &mut entities, &Step::Batch(1, 3), n);
+                scene.enter(&mut world, spawn).unwrap();
+            }
+            _ if deferred => {
+                world.begin_defer();
+                apply(&mut world, &mut entities, step, n);
+                seen.push(refusals(world.end_defer()));
+            }
+            _ => apply(&mut world, &mut entities, step, n),
         }
+        seen.push(refusals(world.flush()));
         for system in &systems {
             let members = system.iter(&world).map(|e| (e, num(&world, e)));
             seen.push(format!("{:?}", Vec::from_iter(members)));
@@ -97,6 +184,11 @@ fn play(systems: &[(usize, bool)], steps: &[Step], deferred: bool, watched: bool
     }
     seen.push(format!("{entities:?}"));
     seen
+}
+
+fn refusals(flushed: Result<(), Errors>) -> String {
+    let errors = flushed.err().into_iter().flatten();
+    errors.map(|error| error.kind().to_string()).collect()
 }
 
 fn apply(world: &mut World, entities: &mut Vec<Entity>, step: &Step, n: i32) {
@@ -125,13 +217,14 @@ fn apply(world: &mut World, entities: &mut Vec<Entity>, step: &Step, n: i32) {
         Step::Write(_, entity) => world.remove::<Tag>(pick(entity)),
         Step::Adopt(child, parent) => world.set_parent(pick(child), pick(parent)),
         Step::Destroy(first, count) => (0..count).for_each(|k| world.destroy(pick(first + 3 * k))),
-        Step::Frame => {}
+        Step::Instantiate(heir, template) => world.set_target::<IsA>(pick(heir), pick(template)),
+        Step::Toggle(_) | Step::Forget | Step::InScene | Step::Frame => {}
     }
 }
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 200,
+        cases: 300,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -140,11 +233,13 @@ proptest! {
     /// CMP-9, ENT-11, ENT-24, QRY-4, QRY-19, SYS-9, SYS-14
     #[test]
     fn an_idle_hook_changes_no_handle_member_or_event(
+        setting in settings(),
         systems in prop::collection::vec((0..7_usize, prop::bool::ANY), 1..4),
         steps in steps(),
         deferred in prop::bool::weighted(0.3),
     ) {
-        let [short, long] = [false, true].map(|watched| play(&systems, &steps, deferred, watched));
+        let [short, long] =
+            [false, true].map(|watched| play(setting, &systems, &steps, deferred, watched));
         prop_assert_eq!(short, long);
     }
 }

@@ -28,6 +28,7 @@ fn end_query(world: &mut World, write: &Write) -> Result {
         }
         if let Some(system) = &mut query.system {
             system.inbox.clear(&mut world.values);
+            world.loose_mail.forget(id);
         }
     }
     Ok(())
@@ -172,7 +173,7 @@ impl World {
     }
 }
 
-fn gate_and_role(
+pub(super) fn gate_and_role(
     expr: &Expr,
     column: Option<ColumnId>,
     direct: Interest,

@@ -95,6 +95,11 @@ impl Readers {
         self.any_takes_value = self.list.iter().any(|reader| reader.takes_value);
     }
 
+    #[cfg(feature = "save")]
+    pub fn of_mut(&mut self, query: QueryId) -> Option<&mut Reader> {
+        self.list.iter_mut().find(|reader| reader.query == query)
+    }
+
     /// Whether they can all be told of a write without running any user code.
     #[inline]
     pub fn are_silent(&self) -> bool {

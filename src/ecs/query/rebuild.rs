@@ -1,6 +1,6 @@
 //! Bringing every query up to date after the world's contents were replaced behind its back.
 
-use super::QueryId;
+use super::{QueryId, build::gate_and_role};
 use crate::ecs::{World, predicate::Expr};
 
 impl World {
@@ -9,14 +9,25 @@ impl World {
         let mut ids = self.built_queries();
         ids.retain(|&id| self.queries[id].announces_resume);
         // Without their predicates, what the callbacks write cannot make a member join again.
-        let take = |id| std::mem::replace(&mut self.queries[id].expr, Expr::NOTHING);
+        let take = |id| self.replace_predicate(id, Expr::NOTHING);
         let predicates: Vec<_> = ids.iter().copied().map(take).collect();
         self.as_resume(|world| ids.iter().for_each(|&id| world.empty_query(id)));
         for (id, predicate) in ids.into_iter().zip(predicates) {
-            if let Some(query) = self.queries.get_mut(id) {
-                query.expr = predicate;
+            if self.queries.get(id).is_some() {
+                self.replace_predicate(id, predicate);
             }
         }
+    }
+
+    /// Also renews the gates and roles, by which the short ways go in place of the predicate.
+    fn replace_predicate(&mut self, id: QueryId, expr: Expr) -> Expr {
+        for column in self.registry.columns() {
+            if let Some(reader) = self.registry[column].readers.of_mut(id) {
+                (reader.gate, reader.role) =
+                    gate_and_role(&expr, Some(column), reader.direct, reader.indirect);
+            }
+        }
+        std::mem::replace(&mut self.queries[id].expr, expr)
     }
 
     /// Works out every query's members anew. Only the queries that announce a resume, and those

@@ -87,6 +87,12 @@ pub(crate) struct LooseMail {
     columns: u64,
 }
 
+impl LooseMail {
+    pub fn forget(&mut self, system: QueryId) {
+        self.inboxes.retain(|&id| id != system);
+    }
+}
+
 impl World {
     /// Leaves an event in a system's inbox. Enters and exits go in even without a callback, because
     /// folding and skipping need to know of them.

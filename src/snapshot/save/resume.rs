@@ -139,6 +139,8 @@ impl World {
                 system.inbox.clear(&mut self.values);
             }
         }
+        // The inboxes that are left keep the values of their updates.
+        self.prepare_for_removal(u64::MAX);
         self.clear_fixtures(&plan.fixtures, &contents.members, &plan.types);
         self.clear_others(&plan.fixtures, &seating);
         self.entities.replace_with(seating);

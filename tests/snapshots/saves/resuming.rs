@@ -127,6 +127,53 @@ fn a_query_can_ask_to_hear_of_a_resume() {
     assert!(world.is_alive(world.component_entity(Key::of::<u8>()).unwrap()));
 }
 
+/// SNP-21, SYS-13
+#[test]
+fn an_update_that_waits_through_a_resume_keeps_its_value() {
+    let (mut world, log) = (harbour(), Log::default());
+    let notes = log.clone();
+    let system = world.system("Watch").announce_resume();
+    system.update(move |hull: &Hull| notes.push(format!("update {}", hull.0)));
+    let ship = world.spawn_with((Hull(1),));
+    step(&mut world);
+    let bytes = save(&world);
+    world.set(ship, Hull(2));
+    world.resume(&bytes).unwrap();
+    step(&mut world);
+    assert_eq!(log.take(), ["update 2"]);
+}
+
+/// SNP-21
+#[test]
+fn what_an_exit_writes_during_a_resume_joins_no_system_that_hears_of_it() {
+    let writes: [fn(&mut World); 2] = [
+        |world| _ = world.spawn_with((Hull(9),)),
+        |world| _ = world.entity().set(Hull(9)),
+    ];
+    for write in writes {
+        let (mut world, log) = (harbour(), Log::default());
+        let note = |what| {
+            let log = log.clone();
+            move |hull: &Hull| log.push(format!("{what} {}", hull.0))
+        };
+        let system = world.system("Later").announce_resume();
+        system.enter(note("enter")).exit(note("exit"));
+        let tag = world.spawn();
+        let query = world.query("Wreck").with(tag);
+        (query.announce_resume()).exit(move |world: &mut World, _| write(world));
+        let ship = world.spawn_with((Hull(1),));
+        world.add_key(ship, tag);
+        step(&mut world);
+        let bytes = save(&world);
+        log.take();
+
+        world.resume(&bytes).unwrap();
+        world.spawn_with((Hull(3),));
+        step(&mut world);
+        assert_eq!(log.take(), ["exit 1", "enter 1", "enter 3"]);
+    }
+}
+
 /// SNP-21
 #[test]
 fn time_and_the_state_of_systems_go_back() {
