@@ -31,10 +31,11 @@ impl World {
         }
         let held = self.prepare_store(entity, column, Manner::Set);
         if let Ok(Some(held)) = held {
-            let _old = self.values.put(column, entity.slot(), value);
+            let old = self.values.put(column, entity.slot(), value);
             let may_lend = self.entities.has_flag(entity.slot(), Flag::Target);
             self.values.untouch(column, entity.slot(), may_lend);
             self.announce_store(entity, column, held, Manner::Set);
+            self.drop_guarded(old);
         }
         self.resume_panic();
         held.map(drop)

@@ -56,6 +56,14 @@ impl World {
         outcome.map_err(hold).ok()
     }
 
+    /// Drops what may own a user's values. A panic is held.
+    #[inline(always)]
+    pub(crate) fn drop_guarded<T>(&mut self, value: T) {
+        if std::mem::needs_drop::<T>() {
+            self.guarded(|_| drop(value));
+        }
+    }
+
     /// Passes on a held panic. Every public call that can reach user code ends with this.
     #[inline]
     pub(crate) fn resume_panic(&mut self) {

@@ -1,6 +1,6 @@
 //! Panics in callbacks and in `Drop`.
 
-use std::{cell::Cell, cmp::Ordering};
+use std::{cell::Cell, cmp::Ordering, panic::panic_any};
 
 use bevy_vecs::vecs::{Cloned, Entity, Filter, Hook, Key, Stage, World, has, test};
 
@@ -275,4 +275,63 @@ fn two_panics_in_one_write_leave_none_for_a_later_call() {
         .on_set(|_: &Bomb| -> () { panic!("boom") });
     assert_explodes(|| world.set(entity, Bomb(ledger.token(2))));
     assert_usable(&mut world);
+}
+
+/// EXE-32
+#[test]
+fn a_second_panic_whose_payload_panics_too_drops_nothing_twice() {
+    /// While its count is above 0, dropping it panics with another of its kind.
+    struct Fuse(u8);
+    impl Drop for Fuse {
+        fn drop(&mut self) {
+            if let Some(rest) = self.0.checked_sub(1) {
+                panic_any(Fuse(rest));
+            }
+        }
+    }
+    let (mut world, ledger) = (new_world(), Ledger::default());
+    let entity = world.spawn_with((Bomb(ledger.token(1)), (Fuse(2), ledger.token(2))));
+    assert_explodes(|| {
+        world.defer(|world| {
+            world.set(entity, Bomb(ledger.token(3)));
+            world.set(entity, (Fuse(0), ledger.token(4)));
+        })
+    });
+    assert_eq!(world.get::<(Fuse, Token)>(entity).unwrap().1.read(), 4);
+    assert_usable(&mut world);
+    drop(world);
+    ledger.assert_all_dropped_once();
+}
+
+/// EXE-32
+#[test]
+fn a_callback_that_removes_itself_may_panic_as_it_is_dropped() {
+    fn effect(world: &mut World, stage: Stage, bomb: Bomb) {
+        let component = world.component::<Num>();
+        component.effect::<Tag>(stage, move |world, _| {
+            let _captured = &bomb;
+            world.component::<Num>().remove_rules::<Tag>();
+            Ok(())
+        });
+    }
+    let installs: [fn(&mut World, Bomb); 3] = [
+        |world, bomb| effect(world, Stage::Before, bomb),
+        |world, bomb| effect(world, Stage::After, bomb),
+        |world, bomb| {
+            let component = world.component::<Num>();
+            component.on_add(move |world: &mut World, _| {
+                let _captured = &bomb;
+                world.component::<Num>().set_handler(Hook::Add, None);
+            });
+        },
+    ];
+    for install in installs {
+        let (mut world, ledger) = (new_world(), Ledger::default());
+        let witness = world.query("Witness").with(has::<Num>()).build();
+        install(&mut world, Bomb(ledger.token(1)));
+        assert_explodes(|| world.defer(|world| world.spawn_with((Num(1),))));
+        assert_eq!(witness.count(&world), 1);
+        assert_usable(&mut world);
+        ledger.assert_all_dropped_once();
+    }
 }

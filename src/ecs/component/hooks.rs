@@ -155,9 +155,13 @@ impl World {
         let listeners = handlers.listeners.iter().map(|entry| &entry.1);
         for callback in handlers.slot.iter().chain(listeners) {
             if !stands(self) {
-                return;
+                break;
             }
             self.react(Reactor::Hook(column, hook), |world| callback(world, visit));
+        }
+        // A handler that was removed meanwhile ends here.
+        if let Some(handlers) = Arc::into_inner(handlers) {
+            self.drop_guarded(handlers);
         }
     }
 }

@@ -302,7 +302,7 @@ impl World {
         if info.kind == Kind::Tag {
             self.registry.retired_tags.push(column);
         }
-        self.guarded(|_| drop(behaviour));
+        self.drop_guarded(behaviour);
     }
 
     /// Frees the columns of destroyed tags. No command or write may be under way.

@@ -136,13 +136,15 @@ impl World {
 
     fn run_effects_before(&mut self, write: &Write) -> Result<bool> {
         let refuse = |world: &Self, e| world.attribute(e, Some(write.entity), Some(write.column));
-        for effect in self.effects(write.column, Stage::Before) {
-            match self.run_effect(&effect, write) {
-                Some(outcome) => outcome.map_err(|error| refuse(self, error))?,
-                None => return Ok(false),
+        self.with_effects(write.column, Stage::Before, |world, effects| {
+            for effect in effects {
+                match world.run_effect(effect, write) {
+                    Some(outcome) => outcome.map_err(|error| refuse(world, error))?,
+                    None => return Ok(false),
+                }
             }
-        }
-        Ok(self.is_alive(write.entity))
+            Ok(world.is_alive(write.entity))
+        })
     }
 
     /// Runs the effects of a stage that comes too late to refuse the write.
@@ -151,17 +153,28 @@ impl World {
         if !self.registry[write.column].rules.has_effects() {
             return;
         }
-        for effect in self.effects(write.column, stage) {
-            if let Some(Err(error)) = self.run_effect(&effect, write) {
-                self.report(self.attribute(error, Some(write.entity), Some(write.column)));
+        self.with_effects(write.column, stage, |world, effects| {
+            for effect in effects {
+                if let Some(Err(error)) = world.run_effect(effect, write) {
+                    world.report(world.attribute(error, Some(write.entity), Some(write.column)));
+                }
             }
-        }
+        });
     }
 
-    fn effects(&self, column: ColumnId, stage: Stage) -> smallvec::SmallVec<[Effect; 2]> {
+    /// Gives `run` the stage's effects as they are now. One that is removed meanwhile ends here.
+    fn with_effects<R>(
+        &mut self,
+        column: ColumnId,
+        stage: Stage,
+        run: impl FnOnce(&mut Self, &[Effect]) -> R,
+    ) -> R {
         let effects = self.registry[column].rules.effects.iter();
         let due = effects.filter(|entry| entry.1 == stage);
-        due.map(|entry| entry.2.clone()).collect()
+        let due: smallvec::SmallVec<[_; 2]> = due.map(|entry| entry.2.clone()).collect();
+        let outcome = run(self, &due);
+        self.drop_guarded(due);
+        outcome
     }
 
     fn run_effect(&mut self, effect: &Effect, write: &Write) -> Option<Result> {

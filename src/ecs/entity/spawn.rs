@@ -183,7 +183,7 @@ impl World {
 
     /// A pending entity, which must be given to [`Self::create`].
     #[inline(always)]
- pub(crate) fn reserve(&mut self, pool: PoolId) -> Result<Entity> {
+    pub(crate) fn reserve(&mut self, pool: PoolId) -> Result<Entity> {
         self.require_open()?;
         let reserved = self.entities.reserve(pool);
         reserved.ok_or_else(|| self.error(ErrorKind::PoolFull(self.options.pool_name(pool).into())))

@@ -270,9 +270,7 @@ impl World {
             // The old value is dropped last, so that a panic in its `Drop` costs no event.
             let old = self.values.put(column, entity.slot(), value);
             self.announce_store(entity, column, held, manner);
-            if std::mem::needs_drop::<T>() {
-                self.guarded(|_| drop(old));
-            }
+            self.drop_guarded(old);
         }
         self.resume_panic();
         held.map(drop)

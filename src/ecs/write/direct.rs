@@ -62,9 +62,7 @@ impl World {
             None => self.notify_at_once(entity, column, Change::Added),
             Some(old) => {
                 self.notify_at_once(entity, column, Change::Set);
-                if std::mem::needs_drop::<T>() {
-                    self.guarded(|_| drop(old));
-                }
+                self.drop_guarded(old);
             }
         }
         self.resume_panic();
