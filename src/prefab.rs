@@ -1,5 +1,5 @@
 //! Prefabs: templates for trees of entities, built in code or read from files.
-#![deny(unsafe_code)]
+#![forbid(unsafe_code)]
 
 mod builder;
 mod bundle;

@@ -1,4 +1,5 @@
 //! What every world starts with.
+#![forbid(unsafe_code)]
 
 use super::{
     ChildOf, Component, DependsOn, Identity, IsA, OnDeleteTarget, Phase, Query, Relationship,

@@ -1,4 +1,5 @@
 //! Components: naming them, registering them, and attaching behaviour to them.
+#![forbid(unsafe_code)]
 
 mod boxed;
 mod builder;

@@ -1,4 +1,5 @@
 //! The life of an entity, from creation to destruction.
+#![forbid(unsafe_code)]
 
 mod builder;
 mod clear;

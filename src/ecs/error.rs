@@ -1,3 +1,5 @@
+#![forbid(unsafe_code)]
+
 use std::{error::Error as StdError, fmt, panic::Location};
 
 use crate::storage::Entity;

@@ -1,4 +1,5 @@
 //! What a program that keeps its own copy of some entities needs from the world.
+#![forbid(unsafe_code)]
 
 use super::{Component, Result, World, write::Manner};
 use crate::storage::{Entity, Flag};

@@ -2,6 +2,7 @@
 //!
 //! An heir records the slot that owns the shared value, however far up the chain that is, so a read
 //! costs the same at any depth.
+#![forbid(unsafe_code)]
 
 use super::{
     Component, ComponentMut, ErrorKind, Query, Relationship, Result, Scene, Singleton, Stage,

@@ -1,4 +1,5 @@
 //! Modules: units of set-up that each world loads once. Scopes: a parent for what is made.
+#![forbid(unsafe_code)]
 
 use std::any::{Any, TypeId, type_name};
 

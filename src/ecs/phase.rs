@@ -1,6 +1,7 @@
 //! The eight built-in phases, in the order they run.
 //!
 //! A phase is an entity that is tagged [`Phase`] and [depends on](DependsOn) the one before it.
+#![forbid(unsafe_code)]
 
 pub use BuiltinPhase::*;
 

@@ -1,4 +1,5 @@
 //! Frames, and the query that says which systems run in them.
+#![forbid(unsafe_code)]
 
 use std::time::Duration;
 

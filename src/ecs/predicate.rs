@@ -1,4 +1,5 @@
 //! Predicates: descriptions of the entities that a query or filter selects.
+#![forbid(unsafe_code)]
 
 mod expr;
 mod key;

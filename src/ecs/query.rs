@@ -1,4 +1,5 @@
 //! Queries: live sets of entities that follow every write.
+#![forbid(unsafe_code)]
 
 mod build;
 mod builder;

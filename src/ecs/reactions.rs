@@ -1,4 +1,5 @@
 //! Calling user code from the middle of a write: catching its panics and stopping its runaways.
+#![forbid(unsafe_code)]
 
 use std::panic::{self, AssertUnwindSafe};
 

@@ -1,4 +1,5 @@
 //! Relationships: components that link their carrier, the source, to a target.
+#![forbid(unsafe_code)]
 
 mod calls;
 mod edges;

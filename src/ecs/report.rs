@@ -1,4 +1,5 @@
 //! Making errors, and keeping them for the next flush or frame.
+#![forbid(unsafe_code)]
 
 use std::panic::Location;
 

@@ -1,4 +1,5 @@
 //! Scenes: parts of one world that own entities and systems.
+#![forbid(unsafe_code)]
 
 use std::cmp::Reverse;
 

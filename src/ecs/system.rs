@@ -1,4 +1,5 @@
 //! Systems: queries that wait for their turn in the frame.
+#![forbid(unsafe_code)]
 
 mod builder;
 mod clock;

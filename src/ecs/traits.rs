@@ -2,6 +2,7 @@
 //!
 //! Each is a guard and an effect on its own column, which install rules on the column that they
 //! land on. A component with no trait has no rules, and its writes pay nothing for them.
+#![forbid(unsafe_code)]
 
 mod exclusive;
 mod implements;

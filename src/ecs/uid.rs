@@ -1,4 +1,5 @@
 //! UIDs: strings that identify an entity within its scene for as long as it lives.
+#![forbid(unsafe_code)]
 
 use std::{
     hash::{BuildHasher, RandomState},

@@ -1,3 +1,5 @@
+#![forbid(unsafe_code)]
+
 use std::{any::Any, fmt};
 
 use super::{

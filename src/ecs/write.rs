@@ -1,4 +1,5 @@
 //! Writes: the public calls, the queue that defers them, and the events that applying them fires.
+#![forbid(unsafe_code)]
 
 mod apply;
 mod calls;
