@@ -1,9 +1,10 @@
 //! Safe code that tries to invalidate a reference which a callback holds.
 
-use std::{fmt::Debug, mem, sync::Mutex};
+use std::{fmt::Debug, mem, rc::Rc, sync::Mutex};
 
 use bevy_vecs::vecs::{
-    Component, Entity, ErrorKind, Filter, Hook, IsA, Key, OnDelete, Parent, World, has, phase,
+    Component, Entity, ErrorKind, Filter, Hook, IsA, Key, OnDelete, Parent, Store, World, has,
+    join, phase,
 };
 
 use crate::support::*;
@@ -372,6 +373,16 @@ fn round_trip<T: Component + PartialEq + Debug>(make: fn(u8) -> T) {
         assert!(world.get(entity) == Some(&make(2)));
     }
     assert_eq!(world.usage_count(Key::of::<T>()), 60);
+
+    // With no hook, values come by recipes and fill whole pages.
+    let mut world = new_world();
+    (world.system("P")).par_each(move |value: &mut T| check(&mem::replace(value, make(2))));
+    let mut entities = world.spawn_batch((0..140).map(|_| (make(1),)));
+    entities.push(world.spawn_with((make(1),)));
+    entities.push(world.defer(|w| w.spawn_with((make(1),))).unwrap());
+    assert_eq!(frame(&mut world).matches("seen").count(), 142);
+    let view = world.view::<T>();
+    assert!(entities.iter().all(|&e| view.get(e) == Some(&make(2))));
 }
 
 /// EXE-36, SYS-13
@@ -411,4 +422,30 @@ fn a_zero_sized_value_is_dropped_exactly_once() {
     world.spawn_with((Empty,));
     drop(world);
     assert_eq!(logged(), "drop");
+}
+
+/// EXE-36
+#[test]
+fn a_store_gives_no_way_to_send_what_must_stay_on_its_thread() {
+    /// The inherent method wins where it applies.
+    struct Probe<T>(T);
+    impl<T: Send> Probe<T> {
+        fn is_send(&self) -> bool {
+            true
+        }
+    }
+    trait Otherwise {
+        fn is_send(&self) -> bool {
+            false
+        }
+    }
+    impl<T> Otherwise for Probe<T> {}
+
+    let (plain, mut counted) = (Store::<u8>::new(), Store::<Rc<u8>>::new());
+    assert!(Probe(&plain).is_send());
+    assert!(!Probe(&counted).is_send());
+    assert!(!Probe(counted.iter()).is_send());
+    assert!(!Probe(counted.iter_mut()).is_send());
+    assert!(!Probe(join(&plain, &counted)).is_send());
+    assert!(!Probe(counted).is_send());
 }
