@@ -17,7 +17,7 @@ pub use entities::Entities;
 pub(crate) use entities::{Flag, Generations, Life, PoolId};
 pub use entity::Entity;
 pub(crate) use paged::Paged;
-pub(crate) use raw_store::NearValues;
+pub(crate) use raw_store::{NearValues, Pages};
 pub(crate) use slot_set::{SlotSet, Slots};
 pub use store::{Store, join};
 pub(crate) use type_map::TypeMap;

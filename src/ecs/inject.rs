@@ -64,6 +64,10 @@ pub trait Inject: sealed::Sealed {
     #[doc(hidden)]
     const PLAIN: bool = false;
 
+    /// Where the item's pages are listed.
+    #[doc(hidden)]
+    type Pages<'w>: Copy;
+
     /// Where the item's values lie for one word of slots.
     #[doc(hidden)]
     type Page: Copy;
@@ -81,9 +85,14 @@ pub trait Inject: sealed::Sealed {
         subject: Subject,
     ) -> Result<Self::Item<'a>, Miss>;
 
+    #[doc(hidden)]
+    fn pages(_: Self::State, _: &World) -> Self::Pages<'_> {
+        unreachable!("only plain items are taken from pages")
+    }
+
     /// Also clears the `bits` of the slots that lack a required value.
     #[doc(hidden)]
-    fn page(_: Self::State, _: &World, _word: u32, _bits: &mut u64) -> Self::Page {
+    fn page(_: Self::Pages<'_>, _word: u32, _bits: &mut u64) -> Self::Page {
         unreachable!("only plain items are taken from pages")
     }
 

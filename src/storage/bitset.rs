@@ -1,6 +1,6 @@
 #![forbid(unsafe_code)]
 
-use std::fmt;
+use std::{fmt, ops::ControlFlow};
 
 use super::words::{Indices, WORD_BITS, Words};
 
@@ -107,8 +107,20 @@ impl Bitset {
     }
 
     #[inline]
-    pub(crate) fn for_each_word(&self, visit: impl FnMut(u32, u64)) {
-        self.0.for_each_word(visit);
+    pub(crate) fn for_each_word(&self, mut visit: impl FnMut(u32, u64)) {
+        let _ = self.try_for_each_word(0, |word, bits| {
+            visit(word, bits);
+            ControlFlow::<()>::Continue(())
+        });
+    }
+
+    #[inline(always)]
+    pub(crate) fn try_for_each_word<B>(
+        &self,
+        from: u32,
+        visit: impl FnMut(u32, u64) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        self.0.try_for_each_word(from, visit)
     }
 
     #[inline]

@@ -1,144 +1,22 @@
 #![forbid(unsafe_code)]
 
+mod pool;
+mod record;
 #[cfg(feature = "save")]
 mod rewind;
 
 use std::{
-    collections::VecDeque,
     fmt,
     ops::Range,
     sync::atomic::{AtomicU32, Ordering},
 };
 
+use self::{pool::Pool, record::Record};
+pub(crate) use self::{
+    pool::PoolId,
+    record::{Flag, Generations, Life},
+};
 use super::{Bits, Bitset, Entity, Paged, WORD_BITS};
-
-/// Where a slot's latest occupant is in its life.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) enum Life {
-    /// No occupant; the slot can be handed out.
-    Free,
-    /// Has its handle, but its creation is still queued.
-    Pending,
-    Live,
-    /// Being torn down: writes are dropped, but values can still be read.
-    Dying,
-    /// Torn down, but the slot is held back: for the cascade, a waiting time, or for good.
-    Gone,
-}
-
-/// A fact about an occupant that saves looking it up elsewhere.
-#[derive(Clone, Copy)]
-pub(crate) enum Flag {
-    /// Its destruction is queued.
-    Doomed = 1 << 3,
-    /// An edge has pointed at it.
-    Target = 1 << 4,
-    /// It stands for a component.
-    Key = 1 << 5,
-    /// It has a scene or a UID to forget when it dies.
-    Labelled = 1 << 6,
-    /// The host is told of its destruction.
-    Followed = 1 << 7,
-}
-
-/// Generation, flags and [`Life`] in one word, so that checking a handle reads four bytes.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Record(u32);
-
-impl Record {
-    const LIFE_MASK: u32 = 0b111;
-    const FLAG_MASK: u32 = 0b1111_1000;
-    const GENERATION_SHIFT: u32 = 8;
-    const MAX_GENERATION: u32 = u32::MAX >> Self::GENERATION_SHIFT;
-
-    fn new(generation: u32, life: Life) -> Self {
-        Self(generation << Self::GENERATION_SHIFT | life as u32)
-    }
-
-    #[inline]
-    pub fn has(self, flag: Flag) -> bool {
-        self.0 & flag as u32 != 0
-    }
-
-    /// The [`Life`] as a number, if this is `entity`'s record; otherwise a higher number than any.
-    #[inline(always)]
-    fn life_of(self, entity: Entity) -> u32 {
-        (self.0 & !Self::FLAG_MASK) ^ (entity.generation() << Self::GENERATION_SHIFT)
-    }
-
-    #[inline]
-    fn generation(self) -> u32 {
-        self.0 >> Self::GENERATION_SHIFT
-    }
-
-    #[inline]
-    fn life(self) -> Life {
-        match self.0 & Self::LIFE_MASK {
-            0 => Life::Free,
-            1 => Life::Pending,
-            2 => Life::Live,
-            3 => Life::Dying,
-            _ => Life::Gone,
-        }
-    }
-}
-
-/// The records of the low slots.
-pub(crate) struct Generations<'a> {
-    world: u32,
-    records: &'a [Record],
-}
-
-impl Generations<'_> {
-    /// Whether `entity` is known to be its slot's latest occupant.
-    #[inline(always)]
-    pub fn vouch_for(&self, entity: Entity) -> bool {
-        let record = self.records.get(entity.slot() as usize);
-        record.is_some_and(|r| r.generation() == entity.generation()) && entity.world == self.world
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) struct PoolId(pub usize);
-
-struct Pool {
-    slots: Range<u32>,
-    /// Automatic allocation starts here.
-    floor: u32,
-    /// Free slots between `floor` and `next` are in `freed`; later ones are found by looking.
-    next: u32,
-    freed: Bitset,
-    /// No word of `freed` before this one has a member.
-    first_freed_word: u32,
-    wait_frames: u32,
-    /// Slots that are held back, each with the frame that frees it.
-    waiting: VecDeque<(u64, u32)>,
-}
-
-impl Pool {
-    /// The lowest word of `freed` that has members, and its bits.
-    #[inline(always)]
-    fn lowest_freed(&self) -> Option<(u32, u64)> {
-        match self.freed.word(self.first_freed_word) {
-            0 if self.freed.is_empty() => None,
-            0 => self.search_freed(),
-            bits => Some((self.first_freed_word, bits)),
-        }
-    }
-
-    #[inline(never)]
-    fn search_freed(&self) -> Option<(u32, u64)> {
-        self.freed.next_word(self.first_freed_word)
-    }
-
-    #[inline(always)]
-    fn take_back(&mut self, slot: u32) {
-        if (self.floor..self.next).contains(&slot) {
-            self.freed.insert(slot);
-            self.first_freed_word = self.first_freed_word.min(slot / WORD_BITS);
-        }
-    }
-}
 
 /// Hands out generational handles, lowest free slot first.
 ///
@@ -206,15 +84,9 @@ impl Entities {
         // The mark keeps a callback to the columns that it was planned for, so none may repeat.
         let next = |mark: u32| mark.checked_add(1);
         let world = NEXT_WORLD.fetch_update(Ordering::Relaxed, Ordering::Relaxed, next);
-        let pools = pools.into_iter().map(|(slots, wait_frames)| Pool {
-            floor: slots.start,
-            next: slots.start,
-            slots,
-            freed: Bitset::new(),
-            first_freed_word: 0,
-            wait_frames,
-            waiting: VecDeque::new(),
-        });
+        let pools = pools
+            .into_iter()
+            .map(|(slots, wait)| Pool::new(slots, wait));
         Self {
             world: world.expect("a process should make fewer than 2^32 worlds"),
             records: Paged::default(),

@@ -64,6 +64,14 @@ impl RawStore {
         (word.bits, word.extra)
     }
 
+    #[inline(always)]
+    pub fn pages(&self) -> Pages<'_> {
+        Pages {
+            near: self.words.near_words(),
+            store: self,
+        }
+    }
+
     /// The words that hold a value, ascending.
     pub fn words(&self) -> impl Iterator<Item = (u32, u64)> {
         self.words.words()
@@ -219,6 +227,27 @@ impl RawStore {
             }
             from = index + 1;
         }
+    }
+}
+
+/// A store's pages, ready for many look-ups.
+#[derive(Clone, Copy)]
+#[expect(missing_debug_implementations, reason = "users cannot name it")]
+pub struct Pages<'a> {
+    near: &'a [Word<Page>],
+    store: &'a RawStore,
+}
+
+impl Pages<'_> {
+    /// The word's page. Also clears the `bits` of the slots that have no value in it.
+    #[inline(always)]
+    pub(crate) fn narrow(self, word: u32, bits: &mut u64) -> NonNull<u8> {
+        let (present, page) = match self.near.get(word as usize) {
+            Some(word) => (word.bits, word.extra),
+            None => self.store.page(word),
+        };
+        *bits &= present;
+        page.unwrap_or(NonNull::dangling())
     }
 }
 

@@ -403,7 +403,8 @@ impl Values {
     /// Touches those of a word's slots `bits` that own a value.
     #[inline]
     pub fn touch_present(&mut self, column: ColumnId, word: u32, bits: u64) {
-        self.touch_word(column, word, bits & self.page(column, word).0);
+        let (present, _) = self.columns[column.index()].home.page(word);
+        self.touch_word(column, word, bits & present);
     }
 
     #[inline]

@@ -1,6 +1,8 @@
 //! The sparse, three-level bit table under every set and store.
 #![forbid(unsafe_code)]
 
+use std::ops::ControlFlow;
+
 use super::Paged;
 
 pub(crate) const WORD_BITS: u32 = u64::BITS;
@@ -189,15 +191,20 @@ impl<E: Copy + Default> Words<E> {
     }
 
     /// [`Self::words`] by way of the summaries, which is quicker where the words are scattered.
-    #[inline]
-    pub fn for_each_word(&self, mut visit: impl FnMut(u32, u64)) {
-        for (group, &blocks) in (0..).zip(&self.groups) {
-            for block in Bits(blocks).map(|bit| group * WORD_BITS + bit) {
-                for word in Bits(self.blocks[block as usize]).map(|bit| block * WORD_BITS + bit) {
-                    visit(word, self.word(word).bits);
-                }
+    #[inline(always)]
+    pub fn try_for_each_word<B>(
+        &self,
+        mut from: u32,
+        mut visit: impl FnMut(u32, u64) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        while let Some((first, _)) = self.search(from) {
+            let (block, offset) = split(first);
+            for word in Bits(self.blocks[block] >> offset).map(|bit| first + bit) {
+                visit(word, self.word(word).bits)?;
             }
+            from = (block as u32 + 1) * WORD_BITS;
         }
+        ControlFlow::Continue(())
     }
 
     pub fn iter(&self) -> Indices<'_, E> {

@@ -10,19 +10,12 @@ use super::{
 };
 use crate::{
     ecs::{Component, EdgeChange, World},
-    storage::Entity,
+    storage::{Entity, Pages},
 };
 
 fn plan_value<T: Component>(planner: &mut Planner<'_>, writable: bool) -> Leaf {
     let column = planner.column(World::column::<T>);
     planner.leaf(column, writable, 1)
-}
-
-#[inline(always)]
-fn page_of(leaf: Leaf, world: &World, word: u32, bits: &mut u64) -> RawPage {
-    let (present, page) = world.values.page(leaf.column, word);
-    *bits &= present;
-    page
 }
 
 impl<T: Component> Sealed for &T {}
@@ -31,6 +24,7 @@ impl<T: Component> ReadOnly for &T {}
 impl<T: Component> Inject for &T {
     type Item<'a> = &'a T;
     type State = Leaf;
+    type Pages<'w> = Pages<'w>;
     type Page = RawPage;
     const PLAIN: bool = true;
 
@@ -45,8 +39,13 @@ impl<T: Component> Inject for &T {
     }
 
     #[inline(always)]
-    fn page(leaf: Leaf, world: &World, word: u32, bits: &mut u64) -> RawPage {
-        page_of(leaf, world, word, bits)
+    fn pages(leaf: Leaf, world: &World) -> Pages<'_> {
+        world.values.pages(leaf.column)
+    }
+
+    #[inline(always)]
+    fn page(pages: Pages<'_>, word: u32, bits: &mut u64) -> RawPage {
+        pages.narrow(word, bits)
     }
 
     #[inline(always)]
@@ -60,6 +59,7 @@ impl<T: Component> Sealed for &mut T {}
 impl<T: Component> Inject for &mut T {
     type Item<'a> = &'a mut T;
     type State = Leaf;
+    type Pages<'w> = Pages<'w>;
     type Page = RawPage;
     const PLAIN: bool = true;
 
@@ -74,8 +74,13 @@ impl<T: Component> Inject for &mut T {
     }
 
     #[inline(always)]
-    fn page(leaf: Leaf, world: &World, word: u32, bits: &mut u64) -> RawPage {
-        page_of(leaf, world, word, bits)
+    fn pages(leaf: Leaf, world: &World) -> Pages<'_> {
+        world.values.pages(leaf.column)
+    }
+
+    #[inline(always)]
+    fn page(pages: Pages<'_>, word: u32, bits: &mut u64) -> RawPage {
+        pages.narrow(word, bits)
     }
 
     #[inline(always)]
@@ -91,6 +96,7 @@ impl<Q: ReadOnly> ReadOnly for Option<Q> {}
 impl<Q: Inject> Inject for Option<Q> {
     type Item<'a> = Option<Q::Item<'a>>;
     type State = Q::State;
+    type Pages<'w> = Q::Pages<'w>;
     /// With the slots that have all of `Q`.
     type Page = (Q::Page, u64);
     const PLAIN: bool = Q::PLAIN;
@@ -114,9 +120,14 @@ impl<Q: Inject> Inject for Option<Q> {
     }
 
     #[inline(always)]
-    fn page(state: Q::State, world: &World, word: u32, _: &mut u64) -> Self::Page {
+    fn pages(state: Q::State, world: &World) -> Q::Pages<'_> {
+        Q::pages(state, world)
+    }
+
+    #[inline(always)]
+    fn page(pages: Q::Pages<'_>, word: u32, _: &mut u64) -> Self::Page {
         let mut present = u64::MAX;
-        (Q::page(state, world, word, &mut present), present)
+        (Q::page(pages, word, &mut present), present)
     }
 
     #[inline(always)]
@@ -137,6 +148,7 @@ impl ReadOnly for Entity {}
 impl Inject for Entity {
     type Item<'a> = Entity;
     type State = ();
+    type Pages<'w> = ();
     type Page = ();
     const PLAIN: bool = true;
 
@@ -150,7 +162,10 @@ impl Inject for Entity {
     }
 
     #[inline(always)]
-    fn page((): (), _: &World, _: u32, _: &mut u64) {}
+    fn pages((): (), _: &World) {}
+
+    #[inline(always)]
+    fn page((): (), _: u32, _: &mut u64) {}
 
     #[inline(always)]
     unsafe fn at<'a>((): (), _: u32, entity: Entity) -> Self::Item<'a> {
@@ -164,6 +179,7 @@ impl ReadOnly for EdgeChange {}
 impl Inject for EdgeChange {
     type Item<'a> = EdgeChange;
     type State = ();
+    type Pages<'w> = ();
     type Page = ();
 
     fn plan(_: &mut Planner<'_>) {}
@@ -191,6 +207,7 @@ impl<T: Component + Clone> ReadOnly for Cloned<T> {}
 impl<T: Component + Clone> Inject for Cloned<T> {
     type Item<'a> = Self;
     type State = Leaf;
+    type Pages<'w> = ();
     type Page = ();
 
     fn plan(planner: &mut Planner<'_>) -> Leaf {
@@ -249,6 +266,7 @@ impl<I: ?Sized> ReadOnly for Dyn<'_, I> {}
 impl<I: ?Sized> Inject for Dyn<'_, I> {
     type Item<'a> = Dyn<'a, I>;
     type State = Leaf;
+    type Pages<'w> = ();
     type Page = ();
 
     fn plan(planner: &mut Planner<'_>) -> Leaf {
@@ -272,6 +290,7 @@ impl<I: ?Sized> Sealed for DynMut<'_, I> {}
 impl<I: ?Sized> Inject for DynMut<'_, I> {
     type Item<'a> = DynMut<'a, I>;
     type State = Leaf;
+    type Pages<'w> = ();
     type Page = ();
 
     fn plan(planner: &mut Planner<'_>) -> Leaf {
@@ -300,6 +319,7 @@ macro_rules! impl_tuple {
         impl<$($Q: Inject),*> Inject for ($($Q,)*) {
             type Item<'a> = ($($Q::Item<'a>,)*);
             type State = ($($Q::State,)*);
+            type Pages<'w> = ($($Q::Pages<'w>,)*);
             type Page = ($($Q::Page,)*);
             const PLAIN: bool = true $(&& $Q::PLAIN)*;
 
@@ -318,8 +338,13 @@ macro_rules! impl_tuple {
             }
 
             #[inline(always)]
-            fn page(($($q,)*): Self::State, world: &World, word: u32, bits: &mut u64) -> Self::Page {
-                ($($Q::page($q, world, word, bits),)*)
+            fn pages(($($q,)*): Self::State, world: &World) -> Self::Pages<'_> {
+                ($($Q::pages($q, world),)*)
+            }
+
+            #[inline(always)]
+            fn page(($($q,)*): Self::Pages<'_>, word: u32, bits: &mut u64) -> Self::Page {
+                ($($Q::page($q, word, bits),)*)
             }
 
             #[inline(always)]

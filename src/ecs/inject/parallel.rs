@@ -207,7 +207,7 @@ impl<Q: Inject> Injection<Q> {
         Job { word, mut bits, .. }: Job,
         callback: &impl ParCallback<M, Inject = Q>,
     ) {
-        let page = Q::PLAIN.then(|| Q::page(self.state, world, word, &mut bits));
+        let page = Q::PLAIN.then(|| Q::page(Q::pages(self.state, world), word, &mut bits));
         for bit in Bits(bits) {
             let entity = world.entities.handle(word * WORD_BITS + bit);
             let fetch = &mut Fetch {

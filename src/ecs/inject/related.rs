@@ -109,6 +109,7 @@ fn plan_hop<R: Relationship, Q: Inject>(
 impl<R: Relationship, Q: Inject> Inject for Target<R, Q> {
     type Item<'a> = Target<R, Q::Item<'a>>;
     type State = (ColumnId, Q::State);
+    type Pages<'w> = ();
     type Page = ();
 
     fn plan(planner: &mut Planner<'_>) -> Self::State {
@@ -133,6 +134,7 @@ impl<R: Relationship, Q: Inject> Inject for Target<R, Q> {
 impl<R: Relationship, Q: Inject> Inject for Targets<R, Q> {
     type Item<'a> = Targets<R, Q::Item<'a>>;
     type State = (ColumnId, Q::State);
+    type Pages<'w> = ();
     type Page = ();
 
     fn plan(planner: &mut Planner<'_>) -> Self::State {
@@ -155,6 +157,7 @@ impl<R: Relationship, Q: Inject> Inject for Targets<R, Q> {
 impl<R: Relationship, Q: Inject> Inject for Down<R, Q> {
     type Item<'a> = Down<R, Q::Item<'a>>;
     type State = Q::State;
+    type Pages<'w> = ();
     type Page = ();
 
     fn plan(planner: &mut Planner<'_>) -> Q::State {
@@ -200,6 +203,7 @@ impl ReadOnly for Origins {}
 impl Inject for Origins {
     type Item<'a> = Origins;
     type State = ();
+    type Pages<'w> = ();
     type Page = ();
 
     fn plan(_: &mut Planner<'_>) {}

@@ -31,17 +31,17 @@ impl Members<'_> {
         position: &mut u32,
         mut visit: impl FnMut(u32, u64) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        let members = match self {
-            Self::Of(query) => world.queries.get(query).map(|query| &query.members),
-            Self::Listed(_) => None,
-        };
-        loop {
-            let (word, bits) = match self {
-                Self::Of(_) if let Some(next) = members.and_then(|m| m.next_word(*position)) => {
-                    *position = next.0 + 1;
-                    next
+        match self {
+            Self::Of(query) => {
+                if let Some(query) = world.queries.get(query) {
+                    query.members.try_for_each_word(*position, |word, bits| {
+                        *position = word + 1;
+                        visit(word, bits)
+                    })?;
                 }
-                Self::Listed(slots) if let [first, rest @ ..] = &slots[*position as usize..] => {
+            }
+            Self::Listed(slots) => {
+                while let [first, rest @ ..] = &slots[*position as usize..] {
                     let (word, mut bits) = (first / WORD_BITS, 1 << (first % WORD_BITS));
                     *position += 1;
                     for &slot in rest {
@@ -52,12 +52,11 @@ impl Members<'_> {
                         bits |= bit;
                         *position += 1;
                     }
-                    (word, bits)
+                    visit(word, bits)?;
                 }
-                _ => return ControlFlow::Continue(()),
-            };
-            visit(word, bits)?;
+            }
         }
+        ControlFlow::Continue(())
     }
 }
 
@@ -93,6 +92,7 @@ impl Obstacles {
     }
 
     /// Whether these slots can be read from pages.
+    #[inline(never)]
     pub fn is_clear(&self, world: &World, word: u32, bits: u64) -> bool {
         let contested = self.contested.iter().map(|&slot| bit_in(word, slot));
         let inherited = (self.with_heirs.iter()).map(|&c| world.values.heir_word(c, word));
@@ -186,7 +186,7 @@ impl<Q: Inject> Injection<Q> {
     /// Looks up the pages of the next words. Stops early at a word that cannot be read from pages,
     /// and returns that.
     ///
-    /// Doing this apart from the callbacks lets the optimiser find each column just once.
+    /// Doing this apart from the callbacks, which get the world, finds each column just once.
     #[inline(never)]
     fn gather(
         &self,
@@ -197,23 +197,29 @@ impl<Q: Inject> Injection<Q> {
         spans: &mut Spans<Q>,
     ) -> Option<(u32, u64)> {
         let unobstructed = obstacles.is_empty();
+        let pages = Q::PLAIN.then(|| Q::pages(self.state, world));
         spans.clear();
-        let mut visit = |word, mut bits: u64| {
-            if !unobstructed {
-                bits &= !obstacles.skipped(word);
-            }
-            if !Q::PLAIN || !(unobstructed || obstacles.is_clear(world, word, bits)) {
-                return ControlFlow::Break(Some((word, bits)));
-            }
-            let page = Q::page(self.state, world, word, &mut bits);
-            spans.push(Span { word, bits, page });
-            if spans.is_full() {
-                return ControlFlow::Break(None);
-            }
-            ControlFlow::Continue(())
-        };
         members
-            .try_words(world, position, &mut visit)
+            .try_words(
+                world,
+                position,
+                #[inline(always)]
+                |word, mut bits: u64| {
+                    if !unobstructed {
+                        bits &= !obstacles.skipped(word);
+                    }
+                    let is_clear = unobstructed || obstacles.is_clear(world, word, bits);
+                    let Some(pages) = pages.filter(|_| is_clear) else {
+                        return ControlFlow::Break(Some((word, bits)));
+                    };
+                    let page = Q::page(pages, word, &mut bits);
+                    spans.push(Span { word, bits, page });
+                    if spans.is_full() {
+                        return ControlFlow::Break(None);
+                    }
+                    ControlFlow::Continue(())
+                },
+            )
             .break_value()?
     }
 

@@ -43,15 +43,10 @@ impl Entities {
 
     /// An allocator of the same world and pools, in which no slot has been used.
     pub(crate) fn blank(&self) -> Self {
-        let pools = self.pools.iter().map(|pool| Pool {
-            slots: pool.slots.clone(),
-            floor: pool.slots.start,
-            next: pool.slots.start,
-            freed: Bitset::new(),
-            first_freed_word: 0,
-            wait_frames: pool.wait_frames,
-            waiting: Default::default(),
-        });
+        let pools = self
+            .pools
+            .iter()
+            .map(|pool| Pool::new(pool.slots.clone(), pool.wait_frames));
         Self {
             world: self.world,
             records: Paged::default(),

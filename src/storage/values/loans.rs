@@ -8,6 +8,7 @@ use std::ptr::NonNull;
 use smallvec::SmallVec;
 
 use super::{ColumnId, Place, Values};
+use crate::storage::Pages;
 
 /// A running callback holds the value in a way that excludes the access asked for.
 #[derive(Debug)]
@@ -248,11 +249,9 @@ impl Values {
         self.loans.cursor = NO_CURSOR;
     }
 
-    /// The slots of a word that own a value, and the page in which those lie.
     #[inline(always)]
-    pub fn page(&self, column: ColumnId, word: u32) -> (u64, NonNull<u8>) {
-        let (bits, page) = self.columns[column.index()].home.page(word);
-        (bits, page.unwrap_or(NonNull::dangling()))
+    pub fn pages(&self, column: ColumnId) -> Pages<'_> {
+        self.columns[column.index()].home.pages()
     }
 
     /// The slots of a word that inherit a value.
