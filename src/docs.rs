@@ -9,6 +9,7 @@ macro_rules! pages {
 }
 
 pages! {
+    readme: "README.md",
     bridge: "docs/bridge.md",
     inboxes: "docs/inboxes.md",
     inspecting: "docs/inspecting.md",
