@@ -56,7 +56,7 @@ fn the_frame_rate_makes_no_difference() {
     }
 }
 
-/// It is handed on every few ticks, so that saves catch shots, wrecks and events in mid-flight.
+/// It is handed on nine times, so that saves catch shots in flight and events in inboxes.
 #[test]
 fn a_game_goes_on_unchanged_in_a_fresh_app() {
     let mut current = game(7, 15);

@@ -37,7 +37,7 @@ fn collect(world: &mut World, entity: Entity, pickup: &Pickup) {
         .find_map(|it| stock_of(world, it, pickup.item));
     if let Some(stock) = stock {
         world.modify(stock, |stock: &mut Stock| {
-            stock.count = stock.capacity.min(stock.count + pickup.count);
+            stock.count = stock.count.saturating_add(pickup.count).min(stock.capacity);
         });
         world.add::<Wrecked>(entity);
     }

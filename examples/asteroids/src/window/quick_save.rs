@@ -70,7 +70,7 @@ fn resume(
 fn spawn_notice(mut commands: Commands) {
     commands.spawn((
         Notice(0.0),
-        label("", 18.0, BRIGHT, Anchor::BOTTOM_RIGHT, 0.0),
+        label("", 15.0, BRIGHT, Anchor::BOTTOM_RIGHT, 0.0),
     ));
 }
 

@@ -1,6 +1,9 @@
 //! The camera, the stars behind the field, and what all text has in common.
 
-use bevy::{camera::ScalingMode, sprite::Anchor};
+use bevy::{
+    camera::{ScalingMode, Viewport},
+    sprite::Anchor,
+};
 use fastrand::Rng;
 
 use super::prelude::*;
@@ -30,7 +33,7 @@ pub fn plugin(app: &mut App) {
     app.insert_resource(ClearColor(Color::srgb_u8(5, 7, 18)))
         .init_resource::<Shake>()
         .add_systems(Startup, spawn_camera)
-        .add_systems(Update, (draw_stars, shake));
+        .add_systems(Update, (fit_viewport, draw_stars, shake));
 }
 
 /// Text, `drop` pixels below a corner, the middle of an edge, or the centre of the field.
@@ -60,6 +63,19 @@ fn spawn_camera(mut commands: Commands) {
         ..OrthographicProjection::default_2d()
     };
     commands.spawn((Camera2d, Projection::from(whole_field)));
+}
+
+/// Cuts the picture to the field, so that what wraps around an edge is not seen beyond it.
+fn fit_viewport(window: Single<&Window>, mut camera: Single<&mut Camera>) {
+    let room = window.physical_size();
+    let scale = (room.as_vec2() / arena::SIZE).min_element();
+    let size = (arena::SIZE * scale).as_uvec2().min(room);
+    // A minimised window has no room at all.
+    camera.viewport = (size.min_element() > 0).then(|| Viewport {
+        physical_position: (room - size) / 2,
+        physical_size: size,
+        ..default()
+    });
 }
 
 /// The seed is the same in each frame, and so are the stars.
