@@ -1,6 +1,6 @@
 //! Reading a value, as a patch of the fields that the file gives.
 
-use std::{fmt, iter};
+use std::{fmt, iter, marker::PhantomData};
 
 use bevy_reflect::{
     PartialReflect, ReflectDeserialize, Type, TypeInfo, TypeRegistration,
@@ -25,6 +25,7 @@ use super::{
     parser::{Parser, value_too_deep},
     patch::{FieldPatches, Patch},
     shape::{Shape, is_option, newtype_field},
+    source::Format,
     types::short_name,
 };
 
@@ -88,6 +89,22 @@ impl<'p, 'a> Reader<'p, 'a> {
         }
     }
 
+    /// RON rounds a number that is too large to infinity. Only the text tells it from `inf`.
+    fn ron_float<F, D>(self, deserializer: D) -> Result<Patch, D::Error>
+    where
+        F: de::Deserialize<'a> + PartialReflect + Copy + Into<f64>,
+        D: Deserializer<'a>,
+    {
+        let parser = self.parser;
+        let text = parser.raw().deserialize(deserializer)?.trim_start();
+        let number = (parser.parse(text, PhantomData::<F>))
+            .map_err(|fault| parser.fail(Some(fault.offset), fault.message))?;
+        if number.into().is_infinite() && !text.contains("inf") {
+            return Err(parser.fail(Some(parser.offset_of(text)), "number out of range"));
+        }
+        Ok(Patch::Whole(Box::new(number)))
+    }
+
     fn whole<E: de::Error>(self, dynamic: impl PartialReflect) -> Result<Patch, E> {
         let value = concrete(Box::new(dynamic), self.registration);
         value.map(Patch::Whole).map_err(E::custom)
@@ -108,7 +125,10 @@ impl<'a> DeserializeSeed<'a> for Reader<'_, 'a> {
                 .deserialize_any(Fields(self, shape))
                 .map(Patch::Fields);
         }
+        let is_ron = self.parser.source.format == Format::Ron;
         match info {
+            _ if is_ron && info.is::<f32>() => self.ron_float::<f32, D>(deserializer),
+            _ if is_ron && info.is::<f64>() => self.ron_float::<f64, D>(deserializer),
             TypeInfo::List(_) | TypeInfo::Set(_) => deserializer.deserialize_seq(Collection(self)),
             TypeInfo::Map(_) => deserializer.deserialize_map(Collection(self)),
             TypeInfo::Enum(variants) if is_option(info) => {

@@ -246,3 +246,15 @@ fn a_newer_version_is_refused_by_number() {
         )],
     );
 }
+
+/// FIL-5
+#[test]
+fn a_number_too_large_for_its_float_is_not_read_as_infinity() {
+    assert_messages(
+        ron,
+        &[(
+            r#"(components: {"Größe": -1e39})"#,
+            "1:24: in `Größe`: number out of range",
+        )],
+    );
+}
