@@ -12,6 +12,7 @@ mod inbox;
 mod inspect;
 mod log;
 mod mirror;
+mod panics;
 mod plugin;
 mod prefab;
 #[cfg(feature = "state")]

@@ -101,7 +101,7 @@ pub trait BevyAccess: sealed::Sealed {
     /// If the asset has not loaded, or Bevy is not lent, the root stands in for the tree until the
     /// first sync at which the asset is there. Components that it is given meanwhile are kept in
     /// place of the prefab's. If the load fails, it is destroyed.
-    fn spawn_from(&mut self, source: impl Into<PrefabSource>) -> vecs::Entity;
+    fn spawn_prefab_from(&mut self, source: impl Into<PrefabSource>) -> vecs::Entity;
 
     /// The entity's twin. A destroyed entity keeps it until the next sync.
     fn twin(&self, entity: vecs::Entity) -> Option<Entity>;
@@ -114,7 +114,8 @@ pub trait BevyAccess: sealed::Sealed {
     fn request_twin(&mut self, entity: vecs::Entity);
 
     /// Cuts the link, so that the entity and its former twin, which is returned, outlive each other.
-    /// The entity gets no other twin until one is [requested](Self::request_twin).
+    /// The entity gets no other twin until one is [requested](Self::request_twin), even if it has
+    /// had none so far.
     fn cut_twin(&mut self, entity: vecs::Entity) -> Option<Entity>;
 
     /// Queues a Bevy command, such as a `|world: &mut World| ..`.
@@ -188,7 +189,7 @@ impl BevyAccess for vecs::World {
     }
 
     #[track_caller]
-    fn spawn_from(&mut self, source: impl Into<PrefabSource>) -> vecs::Entity {
+    fn spawn_prefab_from(&mut self, source: impl Into<PrefabSource>) -> vecs::Entity {
         let root = self.spawn();
         prefab::spawn_on(self, root, source.into(), Twinning::OnDemand);
         root
@@ -211,7 +212,7 @@ impl BevyAccess for vecs::World {
     }
 
     fn cut_twin(&mut self, entity: vecs::Entity) -> Option<Entity> {
-        self.twin(entity)?;
+        Host::try_of(self)?;
         let twin = twin::cut(self, entity)?;
         self.queue_command(move |bevy: &mut World| {
             if let Ok(mut twin) = bevy.get_entity_mut(twin) {

@@ -129,6 +129,9 @@ pub trait VecsAppExt: sealed::Sealed {
 
     /// Builds a Bevy bundle from a vecs component, again whenever that changes, and removes it with
     /// that. The function can use Bevy's resources, assets among them.
+    ///
+    /// # Panics
+    /// If the bundle spawns other entities, as `children!` does.
     fn project_bundle<V, B>(&mut self, build: impl BundleFn<V, B>) -> &mut Self
     where
         V: vecs::Component,

@@ -32,7 +32,7 @@ pub trait VecsCommandsExt: sealed::Sealed {
     ///
     /// By the next sync every entity of the tree has a twin, and the root's has
     /// [`PrefabSlots`](super::PrefabSlots). An asset that has not loaded is waited for, as in
-    /// [`spawn_from`](super::BevyAccess::spawn_from).
+    /// [`spawn_prefab_from`](super::BevyAccess::spawn_prefab_from).
     ///
     /// ```
     /// # use bevy_ecs::prelude::*;
@@ -81,7 +81,11 @@ impl VecsCommandsExt for Commands<'_, '_> {
 
     fn spawn_prefab(&mut self, source: impl Into<PrefabSource>) -> EntityCommands<'_> {
         let (source, twin) = (source.into(), self.spawn_empty().id());
-        self.queue(move |bevy: &mut World| prefab::spawn_with_twin(bevy, source, twin));
+        self.queue(move |bevy: &mut World| {
+            once_in_place(bevy, move |bevy| {
+                prefab::spawn_with_twin(bevy, source, twin)
+            });
+        });
         self.entity(twin)
     }
 }
@@ -109,13 +113,19 @@ impl VecsEntityCommandsExt for EntityCommands<'_> {
 }
 
 fn run(bevy: &mut World, write: impl FnOnce(&mut vecs::World) -> vecs::Result + Send + 'static) {
-    if VecsWorld::peek(bevy).is_none() {
-        let retry = |bevy: &mut World| run(bevy, write);
-        return Journal::of(bevy).writes.push(retry);
-    }
-    VecsWorld::lend(bevy, |world| {
-        if let Err(error) = write(world) {
-            world.report(error);
-        }
+    once_in_place(bevy, |bevy| {
+        VecsWorld::lend(bevy, |world| {
+            if let Err(error) = write(world) {
+                world.report(error);
+            }
+        });
     });
+}
+
+/// Runs `command` now, or in the next sync if `VecsWorld` is scoped out.
+fn once_in_place(bevy: &mut World, command: impl FnOnce(&mut World) + Send + 'static) {
+    match VecsWorld::peek(bevy) {
+        Some(_) => command(bevy),
+        None => Journal::of(bevy).writes.push(command),
+    }
 }

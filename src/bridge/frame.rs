@@ -19,6 +19,7 @@ use bevy_app::{
 use bevy_ecs::{
     prelude::*,
     schedule::{BoxedCondition, ScheduleLabel, SingleThreadedExecutor},
+    system::RunSystemError,
 };
 use bevy_time::Time;
 
@@ -109,6 +110,17 @@ pub(super) fn add_condition(bevy: &mut World, mut condition: BoxedCondition) {
     });
 }
 
+/// A condition that cannot run, for want of a resource say, is reported and does not hold.
+fn holds(condition: &mut BoxedCondition, bevy: &mut World) -> bool {
+    condition.run((), bevy).unwrap_or_else(|error| {
+        if let RunSystemError::Failed(cause) = error {
+            let why = format!("a condition of `run_vecs_if` failed: {cause}");
+            VecsWorld::of(bevy).report(vecs::Error::custom(why.trim_end().to_owned()));
+        }
+        false
+    })
+}
+
 /// A vecs frame that has begun.
 struct Frame {
     /// The world's count of frames. If that changes, the rest of this frame's systems are void.
@@ -158,8 +170,8 @@ impl Driver {
     fn begin(&mut self, bevy: &mut World, is_trailing: bool) {
         self.frame = None;
         // Each condition is run, as in Bevy, so that none falls behind on the changes it watches.
-        let verdicts = self.conditions.iter_mut().map(|c| c.run((), bevy));
-        let refusals = verdicts.filter(|verdict| !matches!(verdict, Ok(true)));
+        let verdicts = self.conditions.iter_mut().map(|c| holds(c, bevy));
+        let refusals = verdicts.filter(|&holds| !holds);
         if refusals.count() > 0 || VecsWorld::of(bevy).is_disposed() {
             return backlog::skip_frame(VecsWorld::of(bevy));
         }

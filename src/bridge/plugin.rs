@@ -86,9 +86,4 @@ impl Plugin for VecsPlugin {
         frame::install(app, stepping);
         prefab::install(app);
     }
-
-    fn finish(&self, app: &mut App) {
-        // `AssetPlugin` may have been added after this one.
-        prefab::install(app);
-    }
 }

@@ -16,8 +16,8 @@ use super::{BevyAccess, VecsWorld, twin};
 use crate::vecs::{self, Prefab, SpawnedPrefab};
 
 /// What [`spawn_prefab`](super::VecsCommandsExt::spawn_prefab) and
-/// [`spawn_from`](BevyAccess::spawn_from) take: a [`Prefab`] or a `Handle<Prefab>`, by value or by
-/// reference. It is cheap to clone.
+/// [`spawn_prefab_from`](BevyAccess::spawn_prefab_from) take: a [`Prefab`] or a `Handle<Prefab>`,
+/// by value or by reference. It is cheap to clone.
 ///
 /// Code that keeps one of these works alike with prefabs that were built, read from disk, or loaded
 /// as assets.
@@ -97,7 +97,7 @@ pub(super) enum Twinning {
     WholeTree,
 }
 
-/// Makes prefabs an asset type, if there is an asset server by now and they are not one yet.
+/// Makes prefabs an asset type, as soon as there is an asset server.
 #[cfg_attr(not(feature = "asset"), expect(unused_variables))]
 pub(super) fn install(app: &mut App) {
     #[cfg(feature = "asset")]

@@ -5,7 +5,7 @@
 
 mod watches;
 
-use std::any::Any;
+use std::{any::Any, mem};
 
 use bevy_ecs::{change_detection::Tick, prelude::*, world::CommandQueue};
 
@@ -15,6 +15,7 @@ use super::{
     frame::Measures,
     inbox, log,
     mirror::{self, Claims},
+    panics::Persevere,
     twin::{self, Journal},
     world::{Host, Shelf, borrow, resource_mut},
 };
@@ -62,6 +63,9 @@ pub(crate) struct Sides<'a> {
     pub watches: &'a mut Watches,
     /// In a pull, the entities that have a new link to a Bevy entity with a history.
     pub joined: &'a [vecs::Entity],
+    /// In a pull, whether `clear_all` or a resume has come since the last. vecs may then have lost
+    /// what only Bevy can give it.
+    pub has_restarted: bool,
     /// The change tick of the last push's own writes, which nothing else was written at.
     pub own_tick: Tick,
 }
@@ -82,9 +86,13 @@ pub(crate) struct Syncer {
     pub claims: Claims,
     tasks: Vec<Task>,
     own_tick: Tick,
+    /// The world's count of restarts at the last pull.
+    restarts: u64,
+    /// The entities whose twins Bevy has despawned. A panic leaves them for the next pull.
+    doomed: Vec<vecs::Entity>,
     // Buffers that are kept for their capacity.
     joined: Vec<vecs::Entity>,
-    entities: Vec<vecs::Entity>,
+    requested: Vec<vecs::Entity>,
     commands: CommandQueue,
 }
 
@@ -104,6 +112,18 @@ pub(crate) fn configure<R>(bevy: &mut World, edit: impl FnOnce(&mut World, &mut 
 /// despawned. It can make more twins with [`twin::ensure`] and [`twin::insert`].
 pub(crate) fn add_task(bevy: &mut World, task: impl FnMut(&mut World) + Send + Sync + 'static) {
     configure(bevy, |_, syncer| syncer.tasks.push(Box::new(task)));
+}
+
+/// Whether the next push is to give one of these entities a twin for its mirrored values.
+pub(crate) fn is_twin_due(
+    bevy: &mut World,
+    mut entities: impl Iterator<Item = vecs::Entity>,
+) -> bool {
+    let is_due = borrow(bevy, |bevy, syncer: &mut Syncer| {
+        let world = VecsWorld::of(bevy);
+        entities.any(|entity| syncer.watches.is_twin_due(world, entity))
+    });
+    is_due.unwrap_or(true)
 }
 
 /// Brings Bevy's writes into vecs. Inside a sync it does nothing.
@@ -144,8 +164,7 @@ impl Syncer {
         twin::adopt_waiting(bevy);
         Journal::replay_writes(bevy);
         close_forgotten_scopes(bevy);
-        let doomed = &mut self.entities;
-        doomed.clear();
+        let doomed = &mut self.doomed;
         let mut has_imports = false;
         VecsWorld::beside(bevy, |bevy, world| {
             twin::take_losses(bevy, world, doomed);
@@ -156,15 +175,14 @@ impl Syncer {
                 self.watches.offer(world, entity);
             }
             let mut sides = Sides {
+                has_restarted: mem::replace(&mut self.restarts, world.restarts) != world.restarts,
                 bevy,
                 world,
                 watches: &mut self.watches,
                 joined: &self.joined,
                 own_tick: self.own_tick,
             };
-            for mirror in &mut self.mirrors {
-                has_imports |= mirror.read(&mut sides);
-            }
+            (self.mirrors.iter_mut()).for_every(|mirror| has_imports |= mirror.read(&mut sides));
         });
         if !has_imports && doomed.is_empty() {
             return;
@@ -173,9 +191,7 @@ impl Syncer {
             let mirrors = self.mirrors.iter_mut();
             let imported = mirrors.map(|m| m.import(world, &mut self.watches)).sum();
             // Last, so that a child which Bevy has moved elsewhere escapes its old parent's cascade.
-            for &entity in &*doomed {
-                world.destroy(entity);
-            }
+            doomed.drain(..).for_every(|entity| world.destroy(entity));
             imported
         });
         count(bevy, imported);
@@ -195,6 +211,7 @@ impl Syncer {
                 world,
                 watches: &mut self.watches,
                 joined: &[],
+                has_restarted: false,
                 own_tick: self.own_tick,
             };
             self.mirrors.iter_mut().map(|m| m.export(&mut sides)).sum()
@@ -208,18 +225,14 @@ impl Syncer {
             watches: &mut self.watches,
             own_tick: self.own_tick,
         };
-        for step in [Step::Remove, Step::Insert, Step::Relate] {
-            for mirror in &mut self.mirrors {
-                mirror.apply(step, &mut changes);
-            }
-        }
+        let steps = [Step::Remove, Step::Insert, Step::Relate];
+        steps.into_iter().for_every(|step| {
+            (self.mirrors.iter_mut()).for_every(|mirror| mirror.apply(step, &mut changes));
+        });
         let host = Host::of_mut(VecsWorld::of(bevy));
         self.commands.append(&mut host.commands);
-        self.entities.clear();
-        self.entities.append(&mut host.twins.requested);
-        for &entity in &self.entities {
-            twin::ensure(bevy, entity);
-        }
+        self.requested.append(&mut host.twins.requested);
+        (self.requested.drain(..)).for_every(|entity| _ = twin::ensure(bevy, entity));
         self.commands.apply(bevy);
         for task in &mut self.tasks {
             task(bevy);

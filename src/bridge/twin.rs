@@ -74,6 +74,8 @@ struct Loss {
     entity: vecs::Entity,
     twin: Entity,
     despawned: bool,
+    /// The world's count of restarts at the time, unless the world was out of reach.
+    restarts: Option<u64>,
 }
 
 impl Default for Journal {
@@ -107,12 +109,14 @@ fn record_loss<const DESPAWNED: bool>(mut bevy: DeferredWorld, context: HookCont
     let twin = context.entity;
     if !batch::is_own_despawn(twin)
         && let Some(&Twin(entity)) = bevy.get(twin)
+        && let restarts = VecsWorld::peek(&bevy).map(|world| world.restarts)
         && let Some(mut journal) = bevy.get_resource_mut::<Journal>()
     {
         journal.losses.push(Loss {
             entity,
             twin,
             despawned: DESPAWNED,
+            restarts,
         });
     }
 }
@@ -247,16 +251,18 @@ pub(crate) fn request(world: &mut vecs::World, entity: vecs::Entity) {
     twins.requested.push(entity);
 }
 
-/// Cuts the link on the vecs side, and returns the former twin.
+/// Cuts the link on the vecs side, and returns the former twin. An entity that has none is kept
+/// from getting one.
 pub(super) fn cut(world: &mut vecs::World, entity: vecs::Entity) -> Option<Entity> {
     if !world.is_present(entity) {
         return Host::of_mut(world).twins.remove(entity);
     }
+    world.follow(entity);
     let twins = &mut Host::of_mut(world).twins;
-    let twin = twins.get(entity)?;
+    let twin = twins.get(entity);
     twins.set(entity, Link::Cut);
     twins.cut.push(entity);
-    Some(twin)
+    twin
 }
 
 /// Cuts the links of the twins that Bevy has lost, and lists the entities that must die for it.
@@ -271,8 +277,14 @@ pub(super) fn take_losses(
             continue;
         }
         cut(world, loss.entity);
-        if loss.despawned {
+        if !loss.despawned {
+            continue;
+        }
+        if loss.restarts.is_none_or(|then| then == world.restarts) {
             doomed.push(loss.entity);
+        } else {
+            // The handle is now that of an entity from a save, which the despawn did not mean.
+            request(world, loss.entity);
         }
     }
 }

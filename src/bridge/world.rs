@@ -3,12 +3,15 @@
 use std::{
     fmt, mem,
     ops::{Deref, DerefMut},
-    panic::{self, AssertUnwindSafe},
 };
 
 use bevy_ecs::{prelude::*, world::CommandQueue};
 
-use super::{backlog::Backlog, twin::Twins};
+use super::{
+    backlog::Backlog,
+    panics::{attempt, resume},
+    twin::Twins,
+};
 use crate::vecs;
 
 const IS_OUT: &str = "`VecsWorld` cannot be used from a vecs callback or a projection; \
@@ -205,13 +208,4 @@ impl<T: Send + Sync + 'static> Shelf<T> {
     pub fn new(value: T) -> Self {
         Self(Some(Box::new(value)))
     }
-}
-
-/// Bevy's error handler may carry on after a panic, so whatever was moved must be moved back.
-pub(super) fn attempt<R>(body: impl FnOnce() -> R) -> std::thread::Result<R> {
-    panic::catch_unwind(AssertUnwindSafe(body))
-}
-
-pub(super) fn resume<R>(outcome: std::thread::Result<R>) -> R {
-    outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
 }

@@ -73,6 +73,8 @@ pub struct World<Unsized: ?Sized = [()]> {
     pub(crate) host: Option<Box<dyn Any + Send + Sync>>,
     /// The [followed](World::follow) entities that were destroyed since the host last took them.
     pub(crate) destroyed: Vec<Entity>,
+    /// How often `clear_all` or a resume has replaced the world's contents.
+    pub(crate) restarts: u64,
     _unsized: Unsized,
 }
 
@@ -110,6 +112,7 @@ impl World {
             threads: None,
             host: None,
             destroyed: Vec::new(),
+            restarts: 0,
             _unsized: [(); 0],
         });
         let installed = world.install_builtins();

@@ -146,3 +146,22 @@ fn the_wrong_kind_of_mirror_names_the_right_one() {
         "needs `Health` to be mirrored both ways",
     );
 }
+
+/// BRG-5, BRG-7
+#[test]
+fn a_run_condition_that_cannot_run_is_reported() {
+    let mut app = app();
+    app.run_vecs_if(|score: Res<Score>| score.0 > 0);
+    let message = panic_message(|| app.update());
+    assert!(message.contains("`run_vecs_if`"), "{message}");
+    assert!(message.contains("does not exist"), "{message}");
+}
+
+/// BRG-15
+#[test]
+fn a_bundle_with_children_is_refused() {
+    assert_refused(
+        |app| app.project_bundle(|_: &X, _: &mut DeferredWorld| children![Health(1)]),
+        "the bundle for vecs's `X` spawns related entities",
+    );
+}

@@ -342,3 +342,19 @@ fn an_inbox_outlasts_the_clearing_of_the_world() {
         );
     }
 }
+
+/// BRG-27
+#[test]
+fn an_inbox_that_opens_before_the_first_sync_waits_for_the_twins() {
+    let (mut app, log) = (app(), Log::default());
+    let lines = log.clone();
+    let read = move |mut inbox: Inbox<Health>| {
+        (inbox.read()).for_each(|event| lines.push(event.twin.is_some()));
+    };
+    app.mirror::<Health>(Flow::ToBevy)
+        .add_systems(bevy_app::PreUpdate, read);
+    app.vecs().spawn_with((Health(1),));
+    app.update();
+    app.update();
+    assert_eq!(log.take(), ["true"]);
+}

@@ -249,3 +249,38 @@ fn a_disabled_twin_is_kept_up_to_date() {
         assert!(!app.vecs().has::<Health>(entity));
     }
 }
+
+/// BRG-11
+#[test]
+fn a_cut_before_the_first_sync_keeps_a_template_from_having_a_twin() {
+    let mut app = mirroring(app());
+    app.vecs().component::<Health>().inheritable();
+    let template = app.vecs().spawn_with((Health(1),));
+    assert_eq!(app.vecs().cut_twin(template), None);
+    let heir = app.vecs().spawn();
+    app.vecs().set_target::<vecs::IsA>(heir, template);
+    app.update();
+    assert_eq!(app.vecs().twin(template), None);
+    assert_eq!(app.on_twin(heir), Some(&Health(1)));
+    app.vecs().request_twin(template);
+    app.update();
+    assert_eq!(app.on_twin(template), Some(&Health(1)));
+}
+
+/// BRG-11
+#[test]
+fn an_observer_may_despawn_a_twin_that_is_half_built() {
+    let mut app = mirroring(app());
+    app.project(write_x)
+        .mirror_hierarchy::<vecs::ChildOf>()
+        .mirror_targets::<vecs::ChildOf>()
+        .add_observer(|add: On<Add<Health>>, mut commands: Commands| {
+            commands.entity(add.entity).despawn();
+        });
+    let parent = app.vecs().spawn_with((Health(1), X(1.0)));
+    let child = app.vecs().spawn_child(parent, (X(2.0),));
+    app.update();
+    assert!(!app.vecs().is_alive(parent) && !app.vecs().is_alive(child));
+    let mut twins = app.world_mut().query::<&Twin>();
+    assert_eq!(twins.iter(app.world()).count(), 0);
+}

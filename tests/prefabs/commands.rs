@@ -117,7 +117,7 @@ fn a_prefab_that_cannot_spawn_still_takes_the_commands_after_it() {
 #[test]
 fn a_roots_slots_pass_to_neither_copies_nor_heirs() {
     let mut world = vecs::World::new();
-    let root = world.spawn_from(Prefab::new().with_child("a", Prefab::new()));
+    let root = world.spawn_prefab_from(Prefab::new().with_child("a", Prefab::new()));
     let snapshot = world
         .snapshot_subtree([root], &SnapshotOptions::default())
         .unwrap();

@@ -92,7 +92,7 @@ impl Blueprint {
             .and_then(|all| all.0.iter().find(|entry| entry.0 == self))
             .map(|entry| entry.1.clone())
             .expect("every blueprint should have a file");
-        let root = world.spawn_from(source);
+        let root = world.spawn_prefab_from(source);
         world.edit(root).set(pose).set(Velocity(velocity)).id()
     }
 }

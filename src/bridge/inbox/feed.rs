@@ -66,7 +66,7 @@ impl<W: Watched> Feed<W> {
         self.query
     }
 
-    /// Adds the events since the last call to `events`, which must be empty. The query is made on
+    /// Adds the events since the last call to `events`. The query is made on
     /// the first call, and again after `clear_all`.
     pub fn take(&mut self, bevy: &mut World, events: &mut Vec<InboxEvent<W::Value>>) {
         let world = VecsWorld::of(bevy);
@@ -74,7 +74,12 @@ impl<W: Watched> Feed<W> {
         if !is_open && !world.is_disposed() && self.predicate.is_some() {
             VecsWorld::lend(bevy, |world| world.in_scene(None, |world| self.open(world)));
         }
-        std::mem::swap(&mut *lock(&self.sink.0), events);
+        let mut recorded = lock(&self.sink.0);
+        if events.is_empty() {
+            std::mem::swap(&mut *recorded, events);
+        } else {
+            events.append(&mut recorded);
+        }
     }
 
     fn open(&mut self, world: &mut vecs::World) {

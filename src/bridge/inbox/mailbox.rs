@@ -16,7 +16,10 @@ use super::{
 use crate::{
     bridge::{
         VecsWorld,
-        world::{Host, attempt, resource_mut, resume},
+        panics::{attempt, resume},
+        sync,
+        twin::Journal,
+        world::{Host, NEEDS_PLUGIN, resource_mut},
     },
     ecs::{query::Event, system::net_effect},
     vecs::{self, ErrorKind},
@@ -60,7 +63,7 @@ impl<W: Watched, F: InboxFilter> FromWorld for Reader<W, F> {
             folded_to: 0,
             has_warned: false,
         };
-        route.deliver(bevy);
+        route.open(bevy);
         let mut routes = bevy.get_resource_or_init::<Routes>();
         routes.0.push(Box::new(route));
         Self {
@@ -92,7 +95,7 @@ pub(crate) fn deliver(bevy: &mut World) {
 struct MailRoute<W: Watched> {
     feed: Feed<W>,
     mailbox: Weak<Mutex<Letters<W>>>,
-    /// Kept for its capacity.
+    /// The first enters while they wait for a sync, and otherwise kept for its capacity.
     events: Vec<InboxEvent<W::Value>>,
     /// The size that the last fold left, until the reader catches up.
     folded_to: usize,
@@ -126,6 +129,18 @@ impl<W: Watched> Route for MailRoute<W> {
 }
 
 impl<W: Watched> MailRoute<W> {
+    /// Delivers the first enters now, unless they would lack twins that the next sync makes.
+    fn open(&mut self, bevy: &mut World) {
+        assert!(bevy.contains_resource::<Journal>(), "{NEEDS_PLUGIN}");
+        if VecsWorld::peek(bevy).is_none() {
+            return;
+        }
+        self.feed.take(bevy, &mut self.events);
+        if !sync::is_twin_due(bevy, self.events.iter().map(|event| event.entity)) {
+            self.deliver(bevy);
+        }
+    }
+
     #[cold]
     fn fold(&mut self, world: &mut vecs::World, letters: &mut Letters<W>) {
         let keep = net_effect(letters.iter().map(|letter| {

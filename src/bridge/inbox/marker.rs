@@ -10,6 +10,7 @@ use crate::{
     bridge::{
         VecsWorld,
         mirror::Share,
+        panics::Persevere,
         sync::{self, Changes, Mirror, Sides, Step},
         twin,
     },
@@ -47,22 +48,22 @@ impl<M: Component + Default> Mirror for Marker<M> {
     fn apply(&mut self, step: Step, Changes { bevy, .. }: &mut Changes) {
         if step == Step::Remove {
             self.feed.take(bevy, &mut self.events);
-            for event in self.events.drain(..) {
+            self.events.drain(..).for_every(|event| {
                 if event.is_enter() {
                     self.unsettled.push(event.entity);
                 } else if VecsWorld::of(bevy).is_alive(event.entity) {
                     unmark::<M>(bevy, event.entity);
                 }
-            }
+            });
         } else if step == Step::Insert {
             let query = self.feed.query();
-            for entity in self.unsettled.drain(..) {
+            self.unsettled.drain(..).for_every(|entity| {
                 if !query.is_some_and(|query| query.contains(VecsWorld::of(bevy), entity)) {
                     unmark::<M>(bevy, entity);
                 } else if !twin::get_mut(bevy, entity).is_some_and(|twin| twin.contains::<M>()) {
                     twin::insert(bevy, entity, M::default());
                 }
-            }
+            });
         }
     }
 }

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{InboxEvent, InboxEventKind, InboxFilter, Watched, feed::Feed};
 use crate::{
-    bridge::{VecsWorld, sync, twin, world::Host},
+    bridge::{VecsWorld, panics::Persevere, sync, twin, world::Host},
     vecs,
 };
 
@@ -81,9 +81,9 @@ pub(crate) fn add_events<W: Watched, F: InboxFilter>(bevy: &mut World) {
     let (mut events, mut members) = (Vec::new(), HashMap::default());
     sync::add_task(bevy, move |bevy| {
         feed.take(bevy, &mut events);
-        for event in events.drain(..) {
+        events.drain(..).for_every(|event| {
             trigger::<W, F>(bevy, event, &mut members);
-        }
+        });
     });
 }
 

@@ -1,11 +1,16 @@
 //! Building a Bevy bundle from a vecs component.
 
-use bevy_ecs::{change_detection::Tick, component::ComponentId, prelude::*, world::DeferredWorld};
+use bevy_ecs::{
+    change_detection::Tick, component::ComponentId, prelude::*, relationship::RelationshipAccessor,
+    world::DeferredWorld,
+};
+use disqualified::ShortName;
 
 use super::{claims::Share, removals::Removals, sealed::BundleFn};
 use crate::{
     bridge::{
         VecsWorld,
+        panics::Persevere,
         sync::{self, Changes, Mirror, Sides, Step, WatchId},
         twin::{self, Link},
         world::Host,
@@ -16,6 +21,15 @@ use crate::{
 
 pub(crate) fn bundle<V: vecs::Component, B: Bundle>(bevy: &mut World, build: impl BundleFn<V, B>) {
     let components = bevy.register_bundle::<B>().explicit_components().to_vec();
+    // Bevy tells a relationship's target only once both ends are registered.
+    bevy.register_component::<ChildOf>();
+    // Each rebuild would spawn the children again, and a removal would orphan all the twin's.
+    assert!(
+        !components.iter().any(|&id| lists_sources(bevy, id)),
+        "the bundle for vecs's `{}` spawns related entities, as `children!` does; spawn them in an \
+         observer of one of its components",
+        ShortName::of::<V>(),
+    );
     sync::configure(bevy, |bevy, syncer| {
         syncer
             .claims
@@ -88,16 +102,16 @@ impl<V: vecs::Component, B: Bundle, F: BundleFn<V, B>> Mirror for Built<V, B, F>
         let components = &changes.watches[self.watch].writes;
         match step {
             Step::Remove => {
-                for &(_, twin) in &self.removals {
+                self.removals.iter().for_every(|&(_, twin)| {
                     Removals::remove_own::<B>(changes.bevy, twin, components);
-                }
+                });
             }
             Step::Insert => {
-                for (entity, bundle) in self.insertions.drain(..) {
+                self.insertions.drain(..).for_every(|(entity, bundle)| {
                     if let Some(twin) = twin::insert(changes.bevy, entity, bundle) {
                         sign(changes.bevy, twin, components, changes.own_tick);
                     }
-                }
+                });
             }
             Step::Relate if self.removals.is_empty() => {}
             // A removal may have taken a component that another bundle has too. Rebuild that one.
@@ -116,6 +130,16 @@ impl<V: vecs::Component, B: Bundle, F: BundleFn<V, B>> Mirror for Built<V, B, F>
             }
         }
     }
+}
+
+/// Whether the component is a relationship's target, such as `Children`.
+fn lists_sources(bevy: &World, component: ComponentId) -> bool {
+    let info = bevy.components().get_info(component);
+    let accessor = info.and_then(|info| info.relationship_accessor());
+    matches!(
+        accessor,
+        Some(RelationshipAccessor::RelationshipTarget { .. })
+    )
 }
 
 fn has_all(bevy: &World, twin: Entity, components: &[ComponentId]) -> bool {

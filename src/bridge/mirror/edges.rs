@@ -18,6 +18,7 @@ use super::{Flow, claims::Share, is_machinery, query_all};
 use crate::{
     bridge::{
         Twin, VecsWorld,
+        panics::Persevere,
         sync::{self, Changes, Mirror, Route, Sides, Step, WatchId, Watches},
         twin::{self, Link},
         world::Host,
@@ -211,9 +212,9 @@ impl<R: vecs::Relationship + Default, B: Relationship> Mirror for Edges<R, B> {
 
     fn apply(&mut self, step: Step, changes: &mut Changes) {
         if step == Step::Relate {
-            for edge in self.outbound.drain(..) {
+            self.outbound.drain(..).for_every(|edge| {
                 edge.show::<B>(changes.bevy);
-            }
+            });
         }
     }
 }

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     bridge::{
         Twin, VecsWorld,
+        panics::Persevere,
         sync::{self, Mirror, Route, Sides, Watches},
         world::Host,
     },
@@ -80,7 +81,7 @@ impl<B: Component> Mirror for Origin<B> {
         let now = sides.bevy.increment_change_tick();
         let last_read = std::mem::replace(&mut self.last_read, now);
         let twins = &Host::of(sides.world).twins;
-        let wants_all = self.sinks.iter().any(|sink| sink.is_new());
+        let wants_all = sides.has_restarted || self.sinks.iter().any(|sink| sink.is_new());
         let found = &mut self.found;
         found.clear();
 
@@ -118,9 +119,9 @@ impl<B: Component> Mirror for Origin<B> {
         found.dedup_by_key(|found| found.0);
 
         let mut has_writes = false;
-        for sink in &mut self.sinks {
+        self.sinks.iter_mut().for_every(|sink| {
             has_writes |= sink.read(sides, found);
-        }
+        });
         has_writes
     }
 
@@ -160,22 +161,24 @@ where
     fn read(&mut self, sides: &mut Sides, found: &[Found]) -> bool {
         let is_new = std::mem::take(&mut self.is_new);
         let is_two_way = sides.watches.is_two_way(self.route);
-        for &(entity, cause, twin) in found {
+        found.iter().for_every(|&(entity, cause, twin)| {
             let crosses = match cause {
                 Cause::Removal | Cause::BevyWrite => true,
                 Cause::OwnRemoval => !is_two_way,
                 Cause::OwnWrite => is_new || !is_two_way,
-                Cause::Presence => is_new,
+                Cause::Presence => {
+                    is_new || (sides.has_restarted && !is_two_way && !sides.world.has::<V>(entity))
+                }
             };
             if !crosses {
-                continue;
+                return;
             }
             let source = sides.bevy.get::<B>(twin);
             if (sides.watches).overrules(sides.world, self.route, entity.slot()) {
                 if source.is_some() && sides.world.is_alive(entity) {
                     sides.watches.note_shown(self.route, entity.slot());
                 }
-                continue;
+                return;
             }
             if matches!(cause, Cause::Removal | Cause::OwnRemoval) {
                 self.writes.push((entity, None));
@@ -183,15 +186,15 @@ where
             if let Some(source) = source {
                 self.writes.push((entity, Some((self.read)(source))));
             }
-        }
+        });
         !self.writes.is_empty()
     }
 
     fn import(&mut self, world: &mut vecs::World, watches: &mut Watches) -> usize {
         let count = self.writes.len();
-        for (entity, value) in self.writes.drain(..) {
+        self.writes.drain(..).for_every(|(entity, value)| {
             watches.import(world, self.route, entity, value, self.same);
-        }
+        });
         count
     }
 }

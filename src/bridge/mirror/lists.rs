@@ -9,6 +9,7 @@ use super::{claims::Share, is_machinery};
 use crate::{
     bridge::{
         VecsWorld,
+        panics::Persevere,
         sync::{self, Changes, Mirror, Sides, Step, WatchId},
         twin::{self, Link},
         world::Host,
@@ -128,15 +129,15 @@ impl<R: Relationship> Mirror for Lists<R> {
             return;
         }
         let bevy = &mut *changes.bevy;
-        for source in self.sources.drain(..) {
+        self.sources.drain(..).for_every(|source| {
             (self.others).extend(VecsWorld::of(bevy).targets::<R>(source));
             show::<TwinTargets<R>>(bevy, source, &mut self.others);
-        }
-        for target in self.targets.drain(..) {
+        });
+        self.targets.drain(..).for_every(|target| {
             let world = &*VecsWorld::of(bevy);
             (self.others).extend(world.sources::<R>(target).filter(|&e| is_listed(world, e)));
             show::<TwinSources<R>>(bevy, target, &mut self.others);
-        }
+        });
     }
 }
 

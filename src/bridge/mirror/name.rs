@@ -5,6 +5,7 @@ use bevy_ecs::prelude::*;
 use crate::{
     bridge::{
         VecsWorld,
+        panics::Persevere,
         sync::{self, Changes, Mirror, Sides, Step, WatchId},
         world::Host,
     },
@@ -52,13 +53,13 @@ impl Mirror for Names {
         if step != Step::Insert {
             return;
         }
-        for (twin, name) in self.renamed.drain(..) {
+        self.renamed.drain(..).for_every(|(twin, name)| {
             if let Ok(mut twin) = changes.bevy.get_entity_mut(twin) {
                 match name {
                     Some(name) => twin.insert(name),
                     None => twin.remove::<Name>(),
                 };
             }
-        }
+        });
     }
 }

@@ -68,7 +68,10 @@ impl<T: Resource<Mutability = Mutable> + Clone> Mirror for Global<T> {
         let now = sides.bevy.increment_change_tick();
         let resource = sides.bevy.get_resource_ref::<T>();
         let seen = std::mem::replace(&mut self.seen, resource.as_ref().map(|_| now));
+        let is_lost =
+            sides.has_restarted && self.watch.is_none() && sides.world.global::<T>().is_none();
         let is_written = match (resource.as_ref().map(Ref::last_changed), seen) {
+            (Some(_), _) if is_lost => true,
             (Some(tick), Some(seen)) => tick.is_newer_than(seen, now) && tick != sides.own_tick,
             (None, None) => false,
             _ => true,

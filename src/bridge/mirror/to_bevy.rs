@@ -20,6 +20,7 @@ use super::{register_for_twins, removals::Removals, sealed::Same};
 use crate::{
     bridge::{
         VecsWorld,
+        panics::Persevere,
         sync::{self, Changes, Mirror, Sides, Step, Watches},
         twin::{self, Link},
         world::Host,
@@ -104,7 +105,7 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
         let (bevy, own_tick) = (&mut *changes.bevy, changes.own_tick);
         match step {
             Step::Remove => {
-                for twin in self.removals.drain(..) {
+                self.removals.drain(..).for_every(|twin| {
                     let blank = self
                         .blank
                         .filter(|_| is_required(bevy, twin, self.component));
@@ -114,17 +115,17 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
                     } else {
                         Removals::remove_own::<B>(bevy, twin, &[self.component]);
                     }
-                }
+                });
             }
             Step::Insert if self.insertions.is_empty() => {}
             Step::Insert if Removals::is_observed(bevy, self.component) => {
-                for (entity, value) in self.insertions.drain(..) {
+                self.insertions.drain(..).for_every(|(entity, value)| {
                     let sent = self.compare.map(|(same, clone)| (same, clone(&value)));
                     if let Some(twin) = twin::insert(bevy, entity, value) {
                         let is_as_sent = |now: &B| sent.is_none_or(|(same, sent)| same(&sent, now));
                         sign(bevy, twin, own_tick, is_as_sent);
                     }
-                }
+                });
             }
             Step::Insert => twin::insert_batch(bevy, self.insertions.drain(..)),
             Step::Relate => {}

@@ -85,7 +85,10 @@ fn finish_loaded(bevy: &mut World) {
         for (root, origin, prefab) in settled {
             world.remove::<LoadingPrefab>(root);
             match prefab {
-                Some(prefab) if world.is_alive(root) => finish(world, root, &prefab, origin),
+                Some(prefab) if world.is_alive(root) => {
+                    let scene = world.scene_of(root);
+                    world.in_scene(scene, |world| finish(world, root, &prefab, origin));
+                }
                 // The asset server has reported the failure.
                 _ => world.destroy(root),
             }
@@ -101,7 +104,9 @@ fn update_live(bevy: &mut World, changed: &[AssetId<Prefab>]) {
             let Some((mut spawned, prefab, twinning)) = outdated(world, root, changed) else {
                 continue;
             };
-            let updated = world.update_prefab(&mut spawned, &prefab, &registry.read());
+            let updated = world.in_scene(world.scene_of(root), |world| {
+                world.update_prefab(&mut spawned, &prefab, &registry.read())
+            });
             if world.keep(updated).is_some() {
                 publish(world, spawned, twinning);
             }

@@ -1,13 +1,13 @@
 //! Prefab files as Bevy assets.
 
-use std::{io, path::PathBuf};
+use std::{io, mem, path::PathBuf};
 
 use bevy_app::App;
 use bevy_asset::{
     Asset, AssetApp, AssetLoader, AssetPath, AssetServer, Assets, AsyncReadExt, LoadContext,
-    UntypedAssetId, VisitAssetDependencies, io::Reader,
+    LoadedFolder, UntypedAssetId, VisitAssetDependencies, io::Reader,
 };
-use bevy_ecs::reflect::AppTypeRegistry;
+use bevy_ecs::{prelude::*, reflect::AppTypeRegistry};
 use bevy_reflect::{TypePath, impl_type_path};
 
 use super::{
@@ -28,13 +28,28 @@ impl VisitAssetDependencies for Prefab {
 }
 
 pub(super) fn install(app: &mut App) {
-    let bevy = app.world_mut();
-    let Some(is_watching) = bevy.get_resource().map(AssetServer::watching_for_changes) else {
-        return;
-    };
-    if bevy.contains_resource::<Assets<Prefab>>() {
-        return;
+    if app.world().contains_resource::<AssetServer>() {
+        return register(app);
     }
+    // `Plugin::finish` would be too late for a plugin that loads prefabs in its `build`. This store
+    // is the first that `AssetPlugin` adds, once its server and processor are in place.
+    app.add_observer(
+        |added: On<Add<Assets<LoadedFolder>>>, mut commands: Commands| {
+            commands.entity(added.observer()).despawn();
+            commands.queue(|bevy: &mut World| {
+                // Only an `App` can add an asset type.
+                let mut app = App::empty();
+                mem::swap(app.world_mut(), bevy);
+                register(&mut app);
+                mem::swap(app.world_mut(), bevy);
+            });
+        },
+    );
+}
+
+fn register(app: &mut App) {
+    let bevy = app.world_mut();
+    let is_watching = bevy.resource::<AssetServer>().watching_for_changes();
     let loader = PrefabLoader {
         registry: bevy.get_resource_or_init::<AppTypeRegistry>().clone(),
         readings: is_watching.then(|| watch::install(app)),

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use bevy_ecs::component::ComponentId;
 
 use crate::{
-    bridge::world::Host,
+    bridge::{twin::Link, world::Host},
     storage::{Bitset, ColumnId},
     vecs,
 };
@@ -149,6 +149,12 @@ impl Watches {
                 watch.dirty.extend(sources.map(vecs::Entity::slot));
             }
         }
+    }
+
+    /// Whether the entity has a mirrored value, but no twin yet.
+    pub fn is_twin_due(&self, world: &vecs::World, entity: vecs::Entity) -> bool {
+        let shows = |w: &Watch| !w.writes.is_empty() && world.has_column(entity, w.column);
+        Host::of(world).twins.link(entity) == Link::Missing && self.watches.iter().any(shows)
     }
 
     /// Whether a mirror runs the other way too.

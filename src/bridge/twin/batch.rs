@@ -8,7 +8,8 @@ use super::{Link, Twin, insert, orphan_stale_twin};
 use crate::{
     bridge::{
         VecsWorld,
-        world::{Host, attempt, resume},
+        panics::{attempt, persevere, resume},
+        world::Host,
     },
     ecs::builtins::IDENTITY,
     vecs,
@@ -26,13 +27,15 @@ pub(super) fn is_own_despawn(twin: Entity) -> bool {
 
 /// [`insert`] for each pair in turn.
 pub(crate) fn insert_batch<B: Component>(bevy: &mut World, mut pairs: Drain<(vecs::Entity, B)>) {
-    while let Some((entity, value)) = pairs.next() {
-        // In a batch the links are made afterwards, which no observer or hook must find out.
-        let twin = insert(bevy, entity, value).and_then(|twin| bevy.get_entity(twin).ok());
-        if twin.is_some_and(is_unobserved::<B>) {
-            spawn_leading(bevy, &mut pairs);
+    persevere(|| {
+        while let Some((entity, value)) = pairs.next() {
+            // In a batch the links are made afterwards, which no observer or hook must find out.
+            let twin = insert(bevy, entity, value).and_then(|twin| bevy.get_entity(twin).ok());
+            if twin.is_some_and(is_unobserved::<B>) {
+                spawn_leading(bevy, &mut pairs);
+            }
         }
-    }
+    });
 }
 
 /// Whether no code runs when a `B` is spawned on a twin, going by a twin that has one.
@@ -83,16 +86,19 @@ pub(crate) fn despawn_batch(bevy: &mut World, destroyed: Drain<vecs::Entity>) {
         }
     }
     links.append(&mut Host::of_mut(world).twins.orphans);
+    let mut outcome = Ok(());
     for (entity, twin) in links.drain(..) {
         if let Ok(twin) = bevy.get_entity_mut(twin)
             && twin.get() == Some(&Twin(entity))
         {
             DESPAWNING.set(Some(twin.id()));
+            if let Err(payload) = attempt(|| twin.despawn()) {
+                outcome = outcome.and(Err(payload));
+            }
             // Another app on this thread may have a twin with the same id.
-            let despawned = attempt(|| twin.despawn());
             DESPAWNING.set(None);
-            resume(despawned);
         }
     }
     Host::of_mut(VecsWorld::of(bevy)).twins.batch = links;
+    resume(outcome);
 }

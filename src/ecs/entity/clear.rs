@@ -39,6 +39,7 @@ impl World {
         self.require_open()?;
         self.destroy_everything(Mode::Clearing)?;
         self.teardown.mode = Mode::Normal;
+        self.restarts += 1;
         self.entities.restart_pools();
         self.scope = None;
         self.scenes.current = None;

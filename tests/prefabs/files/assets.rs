@@ -185,9 +185,30 @@ fn the_asset_plugin_may_come_second() {
         ..AssetPlugin::default()
     };
     let mut app = App::new();
-    app.add_plugins((VecsPlugin, TaskPoolPlugin::default(), assets))
-        .finish();
-    assert!(app.world().contains_resource::<Assets<Prefab>>());
+    app.add_plugins((VecsPlugin, TaskPoolPlugin::default(), assets));
+    // A game's own plugin may need prefabs in its `build`, which comes before any `finish`.
+    let mut prefabs = app.world_mut().resource_mut::<Assets<Prefab>>();
+    let handle = prefabs.add(Prefab::new().set(Id(1)));
+    let root = (app.world_mut().resource_mut::<VecsWorld>()).spawn_prefab_from(handle);
+    app.update();
+    assert_eq!(app.world().resource::<VecsWorld>().get(root), Some(&Id(1)));
+}
+
+/// FIL-3, PRE-26
+#[test]
+fn a_spawn_that_waits_is_finished_in_its_roots_scene() {
+    let mut game = Game::new(&[SHIP, HULL]);
+    let handle = game.load(SHIP.0);
+    let world = game.world_mut();
+    (world.component::<Health>()).on_add(|world: &mut vecs::World, _| _ = world.named("Shadow"));
+    let scene = world.scene("Level");
+    let root = scene.enter(world, |w| w.spawn_prefab_from(handle)).unwrap();
+    game.run_until_has(root, Id(1));
+
+    let world = game.world();
+    let tree = world.get::<SpawnedPrefab>(root).unwrap().entities();
+    assert!(tree.iter().all(|&e| world.scene_of(e) == Some(scene)));
+    assert_eq!(world.scene_of(world.find("Shadow").unwrap()), Some(scene));
 }
 
 /// FIL-3, BRG-31
@@ -220,7 +241,7 @@ fn a_spawn_waits_for_the_file_and_its_base() {
 fn a_vecs_system_spawns_a_loaded_asset_at_once_and_without_twins() {
     let mut game = Game::new(&[SHIP, HULL]);
     let handle = game.load(SHIP.0);
-    let early = game.world_mut().spawn_from(&handle);
+    let early = game.world_mut().spawn_prefab_from(&handle);
     game.run_until_has(early, Id(1));
 
     let log = Log::default();
@@ -228,7 +249,7 @@ fn a_vecs_system_spawns_a_loaded_asset_at_once_and_without_twins() {
     world
         .system("Launch")
         .run(move |world: &mut vecs::World| {
-            let root = world.spawn_from(&handle);
+            let root = world.spawn_prefab_from(&handle);
             world.patch(root, |h: &mut Health| h.now = 1);
         })
         .build();
@@ -283,7 +304,7 @@ fn a_base_cannot_lie_outside_the_asset_folder() {
 #[test]
 fn a_handle_without_an_asset_server_is_an_error() {
     let mut world = vecs::World::new();
-    let root = world.spawn_from(Handle::<Prefab>::default());
+    let root = world.spawn_prefab_from(Handle::<Prefab>::default());
     assert!(!world.is_alive(root));
     assert!(
         world

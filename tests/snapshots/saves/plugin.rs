@@ -196,3 +196,37 @@ fn a_states_scene_stays_tied_to_its_state() {
     go(&mut app, Screen::Menu);
     assert_eq!(hull(vecs(&mut app)), None);
 }
+
+/// SNP-21, BRG-11
+#[test]
+fn a_despawn_just_before_a_resume_destroys_nothing_in_the_save() {
+    let mut app = app_with(VecsPlugin);
+    let ship = vecs(&mut app).spawn_with((Hull(1),));
+    app.update();
+    let bytes = save(vecs(&mut app));
+    let twin = vecs(&mut app).twin(ship).unwrap();
+    app.world_mut().despawn(twin);
+    vecs(&mut app).resume(&bytes).unwrap();
+    app.update();
+    assert!(vecs(&mut app).is_alive(ship));
+    assert_mirrored(&mut app);
+}
+
+/// SNP-21, BRG-14
+#[test]
+fn an_unsaved_value_that_bevy_owns_returns_after_a_resume() {
+    #[derive(Component, Clone, Debug, PartialEq)]
+    struct OnScreen(bool);
+
+    let mut app = app_with(VecsPlugin);
+    app.mirror::<OnScreen>(Flow::FromBevy);
+    let ship = vecs(&mut app).spawn_with((Hull(1),));
+    app.update();
+    let bytes = save(vecs(&mut app));
+    let twin = vecs(&mut app).twin(ship).unwrap();
+    app.world_mut().entity_mut(twin).insert(OnScreen(true));
+    app.update();
+    vecs(&mut app).resume(&bytes).unwrap();
+    app.update();
+    assert_eq!(vecs(&mut app).get(ship), Some(&OnScreen(true)));
+}

@@ -106,26 +106,19 @@ where
     R: vecs::Relationship,
     B: Relationship,
 {
-    let (Some(world), Some(children)) = (
-        VecsWorld::peek(&bevy),
+    let (Some(lost), Some(children)) = (
+        bevy.get::<Twin>(parent).map(Twin::entity),
         bevy.get::<B::RelationshipTarget>(parent),
     ) else {
         return;
     };
-    let Some(lost) = bevy.get::<Twin>(parent).map(Twin::entity) else {
-        return;
+    let world = VecsWorld::peek(&bevy);
+    let is_spared = |&twin: &Entity| match world {
+        Some(world) => twin::entity_of(&bevy, world, twin)
+            .is_some_and(|child| survives::<R>(world, child, lost, flow)),
+        // With the world scoped out every twin is spared, and the next sync does the cascade.
+        None => bevy.get::<Twin>(twin).is_some(),
     };
-    let column = world.declared::<R>();
-    let cascades =
-        column.is_some_and(|c| world.edges(c).on_delete_target == OnDeleteTarget::Delete);
-    let survives = |child: vecs::Entity| match world.target::<R>(child) {
-        _ if !world.is_alive(child) => false,
-        Some(target) if target == lost => !cascades,
-        // The two worlds differ. Either vecs has moved the child away, or Bevy has made the edge.
-        _ if column.is_some_and(|column| world.values.is_written(column, child.slot())) => true,
-        _ => flow.reaches_vecs() && !cascades,
-    };
-    let is_spared = |&twin: &Entity| twin::entity_of(&bevy, world, twin).is_some_and(survives);
     let spared: Vec<_> = children.iter().filter(is_spared).collect();
 
     // From the back, where Bevy's lists look first.
@@ -134,5 +127,24 @@ where
             children.collection_mut_risky().remove(twin);
         }
         bevy.commands().entity(twin).try_remove::<B>();
+    }
+}
+
+/// Whether `child` will outlive `lost`, whose twin is its own twin's parent.
+fn survives<R: vecs::Relationship>(
+    world: &vecs::World,
+    child: vecs::Entity,
+    lost: vecs::Entity,
+    flow: Flow,
+) -> bool {
+    let column = world.declared::<R>();
+    let cascades =
+        column.is_some_and(|c| world.edges(c).on_delete_target == OnDeleteTarget::Delete);
+    match world.target::<R>(child) {
+        _ if !world.is_alive(child) => false,
+        Some(target) if target == lost => !cascades,
+        // The two worlds differ. Either vecs has moved the child away, or Bevy has made the edge.
+        _ if column.is_some_and(|column| world.values.is_written(column, child.slot())) => true,
+        _ => flow.reaches_vecs() && !cascades,
     }
 }

@@ -1,0 +1,36 @@
+//! Bevy's error handler may carry on after a panic. So whatever was moved must be moved back, and a
+//! panic over one entity must not cost the others their part of a sync.
+
+use std::{
+    panic::{self, AssertUnwindSafe},
+    thread,
+};
+
+pub(super) fn attempt<R>(body: impl FnOnce() -> R) -> thread::Result<R> {
+    panic::catch_unwind(AssertUnwindSafe(body))
+}
+
+pub(super) fn resume<R>(outcome: thread::Result<R>) -> R {
+    outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
+}
+
+/// Calls `work` until it returns, and then passes on its first panic. A call that panics must have
+/// used up some of the work.
+#[inline]
+pub(super) fn persevere(mut work: impl FnMut()) {
+    let mut outcome = Ok(());
+    while let Err(payload) = attempt(&mut work) {
+        outcome = outcome.and(Err(payload));
+    }
+    resume(outcome);
+}
+
+pub(super) trait Persevere: Iterator + Sized {
+    /// `for_each`, but a panic is passed on only once every item has had its turn.
+    #[inline]
+    fn for_every(mut self, mut body: impl FnMut(Self::Item)) {
+        persevere(|| self.by_ref().for_each(&mut body));
+    }
+}
+
+impl<I: Iterator> Persevere for I {}
