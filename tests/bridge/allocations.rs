@@ -8,6 +8,7 @@ use std::{
 
 use bevy_app::{App, Update};
 use bevy_ecs::prelude::*;
+use bevy_log::tracing::subscriber::{self, NoSubscriber};
 use bevy_vecs::prelude::*;
 
 use crate::support::*;
@@ -77,9 +78,12 @@ fn game(world: &mut vecs::World) {
 }
 
 fn allocations_in_frames(app: &mut App, frames: usize) -> usize {
-    let before = ALLOCATIONS.get();
-    (0..frames).for_each(|_| app.update());
-    ALLOCATIONS.get() - before
+    // Other tests install a subscriber, which would allocate for the spans of the `trace` feature.
+    subscriber::with_default(NoSubscriber::new(), || {
+        let before = ALLOCATIONS.get();
+        (0..frames).for_each(|_| app.update());
+        ALLOCATIONS.get() - before
+    })
 }
 
 /// BRG-16, BRG-27, EXE-20
