@@ -61,7 +61,11 @@ impl World {
             }
         } else if let Some(column) = self.queued_column::<T>(entity) {
             self.registry.declare_default::<T>(column);
-            self.queue_store(entity, column, T::default(), Manner::Add);
+            if size_of::<T>() == 0 && !std::mem::needs_drop::<T>() {
+                self.enqueue(entity, Op::AddEmpty(column, Self::apply_add_empty::<T>));
+            } else {
+                self.queue_store(entity, column, T::default(), Manner::Add);
+            }
         } else if self.is_alive(entity) {
             let added = self.try_add::<T>(entity);
             self.keep_write(added);

@@ -4,7 +4,7 @@
 
 use super::{Manner, Op};
 use crate::{
-    ecs::{Component, World, query::Change},
+    ecs::{Component, Result, World, query::Change},
     storage::{Cell, ColumnId, Entity},
 };
 
@@ -66,6 +66,25 @@ impl World {
             }
         }
         self.resume_panic();
+    }
+
+    pub(super) fn apply_add_empty<T: Component + Default>(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+    ) -> Result {
+        let Some(value) = self.guarded(|_| T::default()) else {
+            return Ok(());
+        };
+        if !self.is_direct(entity, column) {
+            let cell = self.values.stage(column, value);
+            return self.apply_store(entity, column, cell, Manner::Add);
+        }
+        if !self.values.owns(column, entity.slot()) {
+            self.values.put(column, entity.slot(), value);
+            self.notify_at_once(entity, column, Change::Added);
+        }
+        Ok(())
     }
 
     #[inline(always)]

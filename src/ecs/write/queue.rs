@@ -30,6 +30,8 @@ pub(crate) enum Op {
     /// A `Create` and the `Store`s that follow it, whose values wait with this recipe.
     Spawn(QueuedSpawn, u32),
     Store(ColumnId, Cell, Manner),
+    /// Adds a component that has no data, and so needs no cell.
+    AddEmpty(ColumnId, fn(&mut World, Entity, ColumnId) -> Result),
     /// Stores the value that `ensure` calls have been sharing.
     StorePending(ColumnId),
     Modified(ColumnId),
@@ -187,6 +189,7 @@ impl World {
                 Ok(())
             }
             Op::Store(column, cell, manner) => self.apply_store(entity, column, cell, manner),
+            Op::AddEmpty(column, add) => add(self, entity, column),
             Op::StorePending(column) => self.apply_pending(entity, column),
             Op::Modified(column) => self.apply_modified(entity, column),
             Op::Remove(column) => self.apply_remove(entity, column),
