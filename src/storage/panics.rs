@@ -9,6 +9,8 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
+const MAX_PAYLOAD_DROPS: usize = 16;
+
 pub(crate) type Payload = Box<dyn Any + Send>;
 
 #[derive(Default)]
@@ -39,10 +41,13 @@ impl Panics {
     pub fn hold(&mut self, payload: Payload) {
         if self.held.is_none() {
             self.held = Some((self.depth, Mutex::new(payload)));
-        } else if let Err(next) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {
-            // Dropping this one could panic in its turn, and so on without end.
-            std::mem::forget(next);
+            return;
         }
+        // Dropping a payload can panic in its turn, and so on without end.
+        let undropped = (0..MAX_PAYLOAD_DROPS).try_fold(payload, |payload, _| {
+            panic::catch_unwind(AssertUnwindSafe(|| drop(payload))).err()
+        });
+        std::mem::forget(undropped);
     }
 
     #[inline]
