@@ -226,6 +226,7 @@
 //! | `save` | yes | saved games in RON, JSON or a binary format |
 //! | `state` | yes | systems and scenes tied to Bevy states |
 //! | `file_watcher` | no | hot reload of prefab files; it turns on `asset` |
+//! | `multi_threaded` | no | threads for `par_each`; Bevy's own feature of this name does the same |
 //! | `trace` | no | a `tracing` span for each phase and system |
 //!
 //! The package's `docs` folder holds the manual, with `migrating-from-vecs.md` for those who know
