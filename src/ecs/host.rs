@@ -30,15 +30,9 @@ impl World {
         if self.registry[column].edges.is_some() {
             return self.try_set(entity, value);
         }
-        let held = self.prepare_store(entity, column, Manner::Set);
-        if let Ok(Some(held)) = held {
-            let old = self.values.put(column, entity.slot(), value);
-            let may_lend = self.entities.has_flag(entity.slot(), Flag::Target);
-            self.values.untouch(column, entity.slot(), may_lend);
-            self.announce_store(entity, column, held, Manner::Set);
-            self.drop_guarded(old);
-        }
-        self.resume_panic();
-        held.map(drop)
+        self.store_now(entity, column, value, Manner::Set, |world| {
+            let may_lend = world.entities.has_flag(entity.slot(), Flag::Target);
+            world.values.untouch(column, entity.slot(), may_lend);
+        })
     }
 }

@@ -269,10 +269,25 @@ impl World {
             let cell = self.values.stage(column, value);
             return self.submit(entity, Op::Store(column, cell, manner));
         }
+        self.store_now(entity, column, value, manner, |_| ())
+    }
+
+    /// Applies a store to a column that is no relationship's. `on_stored` runs once the value is in
+    /// place, before anything hears of it.
+    #[inline]
+    pub(crate) fn store_now<T: Component>(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        value: T,
+        manner: Manner,
+        on_stored: impl FnOnce(&mut Self),
+    ) -> Result {
         let held = self.prepare_store(entity, column, manner);
         if let Ok(Some(held)) = held {
             // The old value is dropped last, so that a panic in its `Drop` costs no event.
             let old = self.values.put(column, entity.slot(), value);
+            on_stored(self);
             self.announce_store(entity, column, held, manner);
             self.drop_guarded(old);
         }
