@@ -81,14 +81,11 @@ impl Entities {
     /// Takes each pool's slots, ascending and without gaps, and its waiting time in frames.
     pub(crate) fn with_pools(pools: impl IntoIterator<Item = (Range<u32>, u32)>) -> Self {
         static NEXT_WORLD: AtomicU32 = AtomicU32::new(1);
-        // The mark keeps a callback to the columns that it was planned for, so none may repeat.
-        let next = |mark: u32| mark.checked_add(1);
-        let world = NEXT_WORLD.fetch_update(Ordering::Relaxed, Ordering::Relaxed, next);
         let pools = pools
             .into_iter()
             .map(|(slots, wait)| Pool::new(slots, wait));
         Self {
-            world: world.expect("a process should make fewer than 2^32 worlds"),
+            world: take_mark(&NEXT_WORLD).expect("a process should make fewer than 2^32 worlds"),
             records: Paged::default(),
             listed: Bitset::new(),
             dying: 0,
@@ -372,6 +369,13 @@ impl fmt::Debug for Entities {
     }
 }
 
+/// A world's mark keeps a callback to the columns that it was planned for, so none may repeat.
+fn take_mark(next: &AtomicU32) -> Option<u32> {
+    let advance = |mark: u32| mark.checked_add(1);
+    next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance)
+        .ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -389,5 +393,13 @@ mod tests {
         entities.despawn(last);
         assert_eq!(entities.spawn().slot(), 2);
         assert_eq!(entities.reserve_at(1), None);
+    }
+
+    /// ENT-7
+    #[test]
+    fn world_marks_run_out_rather_than_repeat() {
+        let next = AtomicU32::new(u32::MAX - 1);
+        let marks = [(); 3].map(|()| take_mark(&next));
+        assert_eq!(marks, [Some(u32::MAX - 1), None, None]);
     }
 }
