@@ -11,7 +11,7 @@ use std::{
 
 use bevy_app::App;
 use bevy_ecs::{change_detection::Tick, prelude::*};
-use bevy_log::tracing_subscriber;
+use bevy_log::{tracing, tracing_subscriber};
 use bevy_time::{Fixed, Real, Time, TimePlugin, TimeUpdateStrategy, Virtual};
 use bevy_transform::prelude::*;
 use bevy_vecs::prelude::*;
@@ -170,8 +170,12 @@ pub fn logged(body: impl FnOnce()) -> Vec<String> {
     }
 
     static INSTALL: Once = Once::new();
-    let subscriber = tracing_subscriber::fmt().with_writer(|| Sink);
-    INSTALL.call_once(|| subscriber.without_time().with_ansi(false).init());
+    INSTALL.call_once(|| {
+        let subscriber = tracing_subscriber::fmt().with_writer(|| Sink);
+        subscriber.without_time().with_ansi(false).init();
+        // A line that another test first reached during `init` is cached as having no listener.
+        tracing::callsite::rebuild_interest_cache();
+    });
     TEXT.take();
     body();
     let text = String::from_utf8(TEXT.take()).unwrap();
