@@ -1,6 +1,8 @@
 //! Counts and timings as Bevy diagnostics.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use bevy_platform::time::Instant;
 
 use bevy_app::{App, Last, Plugin};
 use bevy_diagnostic::{

@@ -6,11 +6,7 @@
 
 mod spine;
 
-use std::{
-    borrow::Cow,
-    ops::RangeInclusive,
-    time::{Duration, Instant},
-};
+use std::{borrow::Cow, ops::RangeInclusive, time::Duration};
 
 use bevy_app::{
     App, FixedMainScheduleOrder, FixedPostUpdate, FixedUpdate, MainScheduleOrder, PostUpdate,
@@ -21,6 +17,7 @@ use bevy_ecs::{
     schedule::{BoxedCondition, ScheduleLabel, SingleThreadedExecutor},
     system::RunSystemError,
 };
+use bevy_platform::time::Instant;
 use bevy_time::Time;
 
 pub use self::spine::CustomPhase;

@@ -1,6 +1,8 @@
 //! One run of a system: its inbox, then `run`, then `each`, then the drain.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use bevy_platform::time::Instant;
 
 use super::{ClockId, System, SystemStats, inbox::Inbox};
 use crate::ecs::{

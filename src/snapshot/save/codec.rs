@@ -67,7 +67,12 @@ impl<'a> Source<'a> {
         if let Some(rest) = bytes.strip_prefix(MAGIC) {
             return Self::open_binary(rest);
         }
-        let text = decode_text(bytes)?;
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+        if is_malformed {
+            return Err(invalid(
+                "it is not a binary save, and not valid UTF-8 or UTF-16",
+            ));
+        }
         let lines = text.lines().map(str::trim_start);
         let mut code = lines.filter(|line| !line.is_empty() && !line.starts_with("//"));
         match code.next().and_then(|line| line.chars().next()) {
@@ -135,30 +140,5 @@ pub(super) fn require_version(found: u32) -> Result {
         0 => Err(invalid("there is no format version 0")),
         1..=VERSION => Ok(()),
         _ => Err(ErrorKind::NewerSave { found, supported }.into()),
-    }
-}
-
-/// UTF-8, or with a byte-order mark UTF-16, which some editors write.
-fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = bytes.as_chunks();
-        let text = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>();
-        let text = text.ok().filter(|_| odd.is_empty()).map(Cow::Owned);
-        text.ok_or_else(|| invalid("it starts as UTF-16 text, but is not valid UTF-16"))
-    };
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0, 1..=255, ..] | [1..=255, 0, ..] => Err(invalid(
-            "it looks like UTF-16 with no byte-order mark; save it as UTF-8",
-        )),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => {
-            str::from_utf8(rest).map(Cow::Borrowed).map_err(|e| {
-                let line = 1 + (rest[..e.valid_up_to()].iter().filter(|&&b| b == b'\n')).count();
-                invalid(format!(
-                    "it is not a binary save, and line {line} is not UTF-8"
-                ))
-            })
-        }
     }
 }
