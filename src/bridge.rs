@@ -11,6 +11,7 @@ mod frame;
 mod inbox;
 mod inspect;
 mod log;
+mod measures;
 mod mirror;
 mod panics;
 mod plugin;
@@ -21,6 +22,7 @@ mod sync;
 mod threads;
 mod twin;
 mod world;
+mod world_ext;
 
 #[cfg(feature = "input")]
 pub use self::backlog::InputButton;
@@ -42,6 +44,7 @@ pub use self::{
     prefab::{PrefabSlots, PrefabSource},
     twin::{Adopt, Twin},
     world::VecsWorld,
+    world_ext::VecsWorldExt,
 };
 #[cfg(feature = "state")]
 pub use self::{access::in_bevy_state, scene::StateScene};

@@ -334,7 +334,7 @@ pub mod prelude {
         Adopt, BevyAccess, CustomPhase, Entered, Exited, Flow, GraphFormat, Inbox, InboxEvent,
         InboxEventKind, InboxFilter, Inspect, PrefabSlots, PrefabSource, Several, Twin,
         TwinSources, TwinTargets, Uncompared, Updated, VecsAppExt, VecsCommandsExt,
-        VecsEntityCommandsExt, VecsPlugin, VecsWorld,
+        VecsEntityCommandsExt, VecsPlugin, VecsWorld, VecsWorldExt,
         vecs::{self, Cloned, has, has_all, only, phase},
     };
     #[cfg(feature = "state")]

@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 
-use super::{BevyAccess, PrefabSource, Twin, VecsWorld, prefab, twin::Journal};
+use super::{BevyAccess, PrefabSource, Twin, VecsWorld, VecsWorldExt, prefab, twin::Journal};
 use crate::vecs::{self, Outcome};
 
 /// Queues writes to the vecs world, for a system or observer that does not take
@@ -21,12 +21,16 @@ use crate::vecs::{self, Outcome};
 /// }
 /// ```
 pub trait VecsCommandsExt: sealed::Sealed {
-    /// Runs `write` when the commands are applied. It can [reach Bevy](super::BevyAccess) as a vecs
-    /// system can, and an error that it returns is reported like a system's.
+    /// Runs `write` when the commands are applied, once all that Bevy has written by then has been
+    /// taken in. It can [reach Bevy](super::BevyAccess) as a vecs system can, and an error that it
+    /// returns is reported like a system's.
     fn queue_vecs<R: Outcome>(
         &mut self,
         write: impl FnOnce(&mut vecs::World) -> R + Send + 'static,
     );
+
+    /// [Syncs](VecsWorldExt::sync_vecs) when the commands are applied.
+    fn sync_vecs(&mut self);
 
     /// Spawns a [prefab](vecs::Prefab) or a prefab asset, and gives the root's twin at once.
     ///
@@ -79,6 +83,10 @@ impl VecsCommandsExt for Commands<'_, '_> {
         self.queue(|bevy: &mut World| run(bevy, |world| write(world).into_result()));
     }
 
+    fn sync_vecs(&mut self) {
+        self.queue(World::sync_vecs);
+    }
+
     fn spawn_prefab(&mut self, source: impl Into<PrefabSource>) -> EntityCommands<'_> {
         let (source, twin) = (source.into(), self.spawn_empty().id());
         self.queue(move |bevy: &mut World| {
@@ -114,7 +122,7 @@ impl VecsEntityCommandsExt for EntityCommands<'_> {
 
 fn run(bevy: &mut World, write: impl FnOnce(&mut vecs::World) -> vecs::Result + Send + 'static) {
     once_in_place(bevy, |bevy| {
-        VecsWorld::lend(bevy, |world| {
+        bevy.with_vecs(|world| {
             if let Err(error) = write(world) {
                 world.report(error);
             }

@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
-use bevy_platform::time::Instant;
-
 use bevy_app::{App, Last, Plugin};
 use bevy_diagnostic::{
     Diagnostic, DiagnosticMeasurement, DiagnosticPath, DiagnosticsStore, RegisterDiagnostic,
 };
 use bevy_ecs::prelude::*;
+use bevy_platform::time::Instant;
 
-use super::{BevyAccess, VecsWorld, frame::Measures};
+use super::{BevyAccess, VecsWorld, measures::Measures};
 use crate::vecs;
 
 /// Adds a measurement to each of these Bevy diagnostics in every frame.

@@ -23,7 +23,9 @@ use bevy_time::Time;
 pub use self::spine::CustomPhase;
 use self::spine::{Spine, Stage, Stop};
 use super::{
-    VecsWorld, backlog, sync,
+    VecsWorld, backlog,
+    measures::Measures,
+    sync,
     world::{Host, Shelf, borrow, resource_mut},
 };
 use crate::{ecs::pipeline::Scheduled, vecs};
@@ -36,25 +38,13 @@ pub(super) enum Stepping {
     },
 }
 
-/// While this resource exists, the bridge adds to it. Whoever inserts it also empties it.
-#[derive(Resource, Default)]
-pub(crate) struct Measures {
-    /// An entry for each time that a phase's vecs systems ran.
-    pub phase_times: Vec<(vecs::Entity, Duration)>,
-    /// The values that have crossed, in either direction.
-    pub values_synced: usize,
-}
-
 /// The places in Bevy's frame where the bridge runs.
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(
-    clippy::enum_variant_names,
-    reason = "without it they would be Bevy's names"
-)]
 enum VecsSchedule {
     BeforeFixedLoop,
     BeforeFixedUpdate,
     BeforeFixedPostUpdate,
+    AfterFixedPostUpdate,
     BeforeUpdate,
     BeforePostUpdate,
 }
@@ -72,18 +62,19 @@ pub(super) fn install(app: &mut App, stepping: Stepping) {
     let is_fixed = matches!(stepping, Stepping::Fixed { .. });
     add(BeforeUpdate);
     add(BeforePostUpdate);
-    if is_fixed {
-        add(BeforeFixedUpdate);
-        add(BeforeFixedPostUpdate);
-        let mut order = app.world_mut().resource_mut::<FixedMainScheduleOrder>();
-        order.insert_before(FixedUpdate, BeforeFixedUpdate);
-        order.insert_before(FixedPostUpdate, BeforeFixedPostUpdate);
-    } else {
+    add(BeforeFixedUpdate);
+    add(BeforeFixedPostUpdate);
+    add(AfterFixedPostUpdate);
+    if !is_fixed {
         add(BeforeFixedLoop);
         // Anchoring after `PreUpdate` would race with state transitions, which do the same.
         let mut order = app.world_mut().resource_mut::<MainScheduleOrder>();
         order.insert_before(RunFixedMainLoop, BeforeFixedLoop);
     }
+    let mut order = app.world_mut().resource_mut::<FixedMainScheduleOrder>();
+    order.insert_before(FixedUpdate, BeforeFixedUpdate);
+    order.insert_before(FixedPostUpdate, BeforeFixedPostUpdate);
+    order.insert_after(FixedPostUpdate, AfterFixedPostUpdate);
     let mut order = app.world_mut().resource_mut::<MainScheduleOrder>();
     order.insert_before(Update, BeforeUpdate);
     order.insert_before(PostUpdate, BeforePostUpdate);
@@ -147,6 +138,8 @@ impl Driver {
                 self.begin(bevy, false);
                 self.run_stages(bevy, Load..=Load);
             }
+            BeforeFixedUpdate | BeforeFixedPostUpdate if !self.is_fixed => {}
+            AfterFixedPostUpdate => {}
             BeforeFixedUpdate => {
                 self.begin(bevy, false);
                 self.run_stages(bevy, Load..=Simulate);

@@ -11,7 +11,7 @@ use bevy_state::state::{
 use disqualified::ShortName;
 
 use super::{
-    VecsWorld,
+    VecsWorld, VecsWorldExt,
     world::{NEEDS_PLUGIN, Shelf, borrow},
 };
 use crate::vecs::{self, Outcome};
@@ -96,7 +96,7 @@ impl<S: States> AnyTie for Tie<S> {
             .and_then(|messages| self.transitions.read(messages).last())
             .is_some_and(|last| last.exited != last.entered || last.allow_same_state_transitions);
         if has_left && let Some(left) = bevy.remove_resource::<StateScene<S>>() {
-            VecsWorld::lend(bevy, |world| left.destroy(world));
+            bevy.with_vecs(|world| left.destroy(world));
         }
     }
 
@@ -110,7 +110,7 @@ impl<S: States> AnyTie for Tie<S> {
         };
         let state = state.clone();
         let name = format!("{}::{state:?}", ShortName::of::<S>());
-        let scene = VecsWorld::lend(bevy, |world| world.scene(&name));
+        let scene = bevy.with_vecs(|world| world.scene(&name));
         #[cfg(feature = "save")]
         if let Some(state) = VecsWorld::of(bevy).scenes.states.get_mut(&scene) {
             state.anchored = true;

@@ -11,9 +11,8 @@ use bevy_ecs::{change_detection::Tick, prelude::*, world::CommandQueue};
 
 pub(crate) use self::watches::{Route, WatchId, Watches};
 use super::{
-    VecsWorld,
-    frame::Measures,
-    inbox, log,
+    VecsWorld, inbox, log,
+    measures::Measures,
     mirror::{self, Claims},
     panics::Persevere,
     twin::{self, Journal},

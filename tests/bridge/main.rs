@@ -11,6 +11,7 @@ mod hierarchy;
 mod inbox;
 mod input;
 mod inspection;
+mod latest_writes;
 mod messages;
 mod observers;
 mod panics;
