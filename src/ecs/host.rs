@@ -23,6 +23,16 @@ impl World {
         }
     }
 
+    /// Says that the host holds state which a save made now would miss, or with `None` that it no
+    /// longer does. A resume of such a save is not exact, and lists `what`.
+    #[allow(dead_code)]
+    pub(crate) fn report_unsaved_state(&mut self, key: &'static str, what: Option<String>) {
+        match what {
+            Some(what) => self.unsaved_state.insert(key, what),
+            None => self.unsaved_state.remove(key),
+        };
+    }
+
     /// A `set` that leaves the value untouched, unless a callback then writes to it. The host
     /// thus tells its own write from the answers to it. The world must not be deferred.
     pub(crate) fn import<T: Component>(&mut self, entity: Entity, value: T) -> Result {

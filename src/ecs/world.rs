@@ -1,6 +1,6 @@
 #![forbid(unsafe_code)]
 
-use std::{any::Any, fmt};
+use std::{any::Any, collections::BTreeMap, fmt};
 
 use super::{
     Error, WorldOptions,
@@ -75,6 +75,8 @@ pub struct World<Unsized: ?Sized = [()]> {
     pub(crate) destroyed: Vec<Entity>,
     /// How often `clear_all` or a resume has replaced the world's contents.
     pub(crate) restarts: u64,
+    /// The state that the host keeps outside the world, and that a save would therefore miss.
+    pub(crate) unsaved_state: BTreeMap<&'static str, String>,
     _unsized: Unsized,
 }
 
@@ -113,6 +115,7 @@ impl World {
             host: None,
             destroyed: Vec::new(),
             restarts: 0,
+            unsaved_state: BTreeMap::new(),
             _unsized: [(); 0],
         });
         let installed = world.install_builtins();
