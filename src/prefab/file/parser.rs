@@ -19,6 +19,7 @@ use super::{
 const RON_RECURSION_LIMIT: usize = 384;
 
 const BAD_ESCAPE: &str = "invalid escape; write a backslash as `\\\\`, or in a path as `/`";
+const ZERO_CHARACTER: &str = "the text holds a zero character; save the file as UTF-8";
 
 pub(super) fn value_too_deep() -> String {
     format!("the value nests deeper than the limit of {MAX_VALUE_DEPTH} levels")
@@ -57,9 +58,15 @@ impl<'a> Parser<'a> {
             Format::Ron => parse_ron(text, seed),
             Format::Json => parse_json(text, seed),
         };
-        parsed.map_err(|fault| Fault {
-            offset: (self.blame.take()).unwrap_or(self.offset_of(text) + fault.offset),
-            ..fault
+        parsed.map_err(|fault| {
+            let offset = (self.blame.take()).unwrap_or(self.offset_of(text) + fault.offset);
+            // An editor shows no zero character, so the parser's own message would be a riddle.
+            let mut around = self.source.text.bytes().skip(offset).take(2);
+            let message = match around.any(|byte| byte == 0) {
+                true => ZERO_CHARACTER.into(),
+                false => fault.message,
+            };
+            Fault { offset, message }
         })
     }
 

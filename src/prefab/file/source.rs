@@ -37,31 +37,22 @@ impl Source {
                 "the file is larger than the limit of {limit} MiB"
             )));
         }
-        let mut text = String::with_capacity(bytes.len());
-        // Without a byte-order mark the zero bytes tell, because a file begins with ASCII.
-        let decoded = match bytes {
-            [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
-                Err("the file is UTF-32; save it as UTF-8")
-            }
-            [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => {
-                decode_utf16(bytes, u16::from_le_bytes, &mut text)
-            }
-            [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => {
-                decode_utf16(bytes, u16::from_be_bytes, &mut text)
-            }
-            _ => decode_utf8(bytes, &mut text),
-        };
-        let text = text.trim_start_matches('\u{FEFF}');
+        let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         let source = Self {
             path: path.into(),
             format,
             text: text.replace("\r\n", "\n").replace('\r', "\n"),
         };
-        match decoded {
-            Err(message) => Err(source.error(source.text.len(), message)),
-            Ok(()) if source.text.trim().is_empty() => Err(source.error(0, "the file is empty")),
-            Ok(()) => Ok(source),
+        if is_malformed {
+            let offset = source.text.find(char::REPLACEMENT_CHARACTER);
+            let name = encoding.name();
+            let message = format!("the text is not valid {name}; save the file as UTF-8");
+            return Err(source.error(offset.unwrap_or_default(), message));
         }
+        if source.text.trim().is_empty() {
+            return Err(source.error(0, "the file is empty"));
+        }
+        Ok(source)
     }
 
     /// Where a part of the text begins.
@@ -79,28 +70,4 @@ impl Source {
             ..PrefabError::in_file(&self.path, message)
         }
     }
-}
-
-/// On failure `text` has what came before the fault.
-fn decode_utf8(bytes: &[u8], text: &mut String) -> Result<(), &'static str> {
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        if !chunk.invalid().is_empty() {
-            return Err("the text is not valid UTF-8; save the file as UTF-8");
-        }
-    }
-    Ok(())
-}
-
-fn decode_utf16(
-    bytes: &[u8],
-    unit: fn([u8; 2]) -> u16,
-    text: &mut String,
-) -> Result<(), &'static str> {
-    const INVALID: &str = "the text is not valid UTF-16; save the file as UTF-8";
-    let (pairs, odd_byte) = bytes.as_chunks();
-    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(decoded.map_err(|_| INVALID)?);
-    }
-    odd_byte.is_empty().then_some(()).ok_or(INVALID)
 }

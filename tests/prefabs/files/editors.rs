@@ -23,8 +23,6 @@ fn encodings_and_white_space_change_nothing() {
             clean.trim_end().into(),
             utf16(&marked, u16::to_le_bytes),
             utf16(&marked, u16::to_be_bytes),
-            utf16(clean, u16::to_le_bytes),
-            utf16(clean, u16::to_be_bytes),
         ];
         for bytes in variants {
             assert_equal(&read(&[(name, bytes)]).unwrap(), &expected);
@@ -115,6 +113,24 @@ fn other_encodings_are_refused_by_name() {
         latin_1.to_string(),
         "a.prefab.ron:2:18: the text is not valid UTF-8; save the file as UTF-8"
     );
-    let utf_32 = ron(b"\xFF\xFE\0\0(\0\0\0)\0\0\0").unwrap_err();
-    assert_eq!(utf_32.message(), "the file is UTF-32; save it as UTF-8");
+    let half_a_pair = ron(b"\xFF\xFE(\0\x00\xD8)\0").unwrap_err();
+    assert_eq!(
+        half_a_pair.to_string(),
+        "a.prefab.ron:1:2: the text is not valid UTF-16LE; save the file as UTF-8"
+    );
+    for (name, text) in [("a.ron", FIXTURE_RON), ("a.json", FIXTURE_JSON)] {
+        let utf_32 = "\u{FEFF}".chars().chain(text.chars());
+        let wide = [
+            utf16(text, u16::to_le_bytes),
+            utf16(text, u16::to_be_bytes),
+            utf_32.flat_map(|c| u32::from(c).to_le_bytes()).collect(),
+        ];
+        for bytes in wide {
+            let error = read(&[(name, bytes)]).unwrap_err();
+            assert!(
+                error.message().ends_with("save the file as UTF-8"),
+                "{error}"
+            );
+        }
+    }
 }
