@@ -7,6 +7,7 @@ mod backlog;
 mod commands;
 #[cfg(feature = "diagnostic")]
 mod diagnostics;
+mod event_log;
 mod frame;
 mod inbox;
 mod inspect;
@@ -14,6 +15,7 @@ mod log;
 mod measures;
 mod mirror;
 mod panics;
+mod params;
 mod plugin;
 mod prefab;
 #[cfg(feature = "state")]

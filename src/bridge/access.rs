@@ -1,10 +1,15 @@
 //! Bevy, as vecs callbacks see it.
 
-use bevy_ecs::{component::Mutable, prelude::*, system::command};
+use bevy_ecs::{
+    component::Mutable,
+    prelude::*,
+    system::{ReadOnlySystemParam, SystemParamItem, command},
+};
 use disqualified::ShortName;
 
 use super::{
     PrefabSource, Twin, backlog,
+    params::Caller,
     prefab::{self, Twinning},
     twin,
     world::Host,
@@ -14,9 +19,9 @@ use crate::vecs::{self, ErrorKind};
 /// Reaches Bevy from a [vecs world](vecs::World).
 ///
 /// Reading Bevy and writing its resources need the Bevy world to be *lent*. It is lent to vecs
-/// systems, modules, [`queue_vecs`](super::VecsCommandsExt::queue_vecs) and syncs, and to every
-/// hook and query callback that those set off. It is not lent during a write through
-/// `ResMut<VecsWorld>`.
+/// systems, modules, [`queue_vecs`](super::VecsCommandsExt::queue_vecs),
+/// [`with_vecs`](super::VecsWorldExt::with_vecs) and syncs, and to every hook and query callback
+/// that those set off. It is not lent during a write through `ResMut<VecsWorld>`.
 ///
 /// The other calls work anywhere. What they queue is applied in order, with
 /// [`VecsWorld`](super::VecsWorld) in place, when the phase ends or else by the next sync.
@@ -62,6 +67,30 @@ pub trait BevyAccess: sealed::Sealed {
     /// If Bevy is not lent.
     fn get_on_twin<C: Component>(&self, entity: vecs::Entity) -> vecs::Result<Option<&C>>;
 
+    /// A read-only Bevy system parameter: a `Query`, a physics engine's spatial query, or a tuple of
+    /// such. Twins are as the last sync left them.
+    ///
+    /// Each line of code that calls this keeps a state for each vecs system that runs it. `Changed`
+    /// and `MessageReader` therefore give what is new since that line last ran in that system.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_vecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Wall(f32);
+    ///
+    /// fn is_blocked(world: &mut vecs::World, range: f32) -> vecs::Result<bool> {
+    ///     Ok(world.param::<Query<&Wall>>()?.iter().any(|wall| wall.0 < range))
+    /// }
+    /// ```
+    ///
+    /// # Errors
+    /// If Bevy is not lent, if the parameter lacks something such as its resource, or if it defers
+    /// writes as `Commands` does.
+    fn param<P: ReadOnlySystemParam + 'static>(
+        &mut self,
+    ) -> vecs::Result<SystemParamItem<'_, '_, P>>;
+
     /// Bevy's `Commands`, which can give the id of a new Bevy entity at once.
     ///
     /// # Errors
@@ -69,11 +98,12 @@ pub trait BevyAccess: sealed::Sealed {
     fn commands(&mut self) -> vecs::Result<Commands<'_, '_>>;
 
     /// The Bevy messages that were written between the running system's last turn and the start
-    /// of this frame. Each call in one run gives the same ones.
+    /// of its phase. Each call in one run gives the same ones.
     ///
     /// A system so gets each message in exactly one run, whatever its cadence and however many
-    /// fixed steps a frame has. It misses those whose turn comes while it is disabled or a run
-    /// condition fails.
+    /// fixed steps a frame has. They wait while [`run_vecs_if`](super::VecsAppExt::run_vecs_if)
+    /// pauses the world and, once the system has read an `M`, while its own `run_if` fails. A
+    /// disabled system collects none.
     ///
     /// # Errors
     /// Outside a vecs system, or if `M` is not [forwarded](super::VecsAppExt::forward_messages).
@@ -81,7 +111,8 @@ pub trait BevyAccess: sealed::Sealed {
 
     /// Whether the button went down since the running system's last turn. A press shows in exactly
     /// one run, as a [message](Self::read_messages) does; `ButtonInput::just_pressed` would be lost
-    /// in a frame with no fixed step, and doubled in one with two.
+    /// in a frame with no fixed step, and doubled in one with two. Unlike a message, a press does
+    /// not wait while a run condition fails.
     ///
     /// # Errors
     /// Outside a vecs system, or if `B` is not [forwarded](super::VecsAppExt::forward_input).
@@ -167,6 +198,26 @@ impl BevyAccess for vecs::World {
     fn get_on_twin<C: Component>(&self, entity: vecs::Entity) -> vecs::Result<Option<&C>> {
         let bevy = self.bevy()?;
         Ok(self.twin(entity).and_then(|twin| bevy.get(twin)))
+    }
+
+    #[track_caller]
+    fn param<P: ReadOnlySystemParam + 'static>(
+        &mut self,
+    ) -> vecs::Result<SystemParamItem<'_, '_, P>> {
+        self.bevy()?;
+        let caller = Caller {
+            system: self.running_system(),
+            location: std::panic::Location::caller(),
+        };
+        let states = &Host::of(self).params;
+        if !states.contains::<P>(caller) {
+            // A scene makes its systems anew each time, so the old ones' states would pile up.
+            let dead = states.systems().filter(|s| !self.is_alive(s.entity()));
+            let dead: Vec<_> = dead.collect();
+            Host::of_mut(self).params.forget(&dead);
+        }
+        let (bevy, states) = Host::of_mut(self).bevy_and_params().expect(LENT);
+        states.get::<P>(bevy, caller)
     }
 
     fn commands(&mut self) -> vecs::Result<Commands<'_, '_>> {

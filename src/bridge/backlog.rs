@@ -1,165 +1,131 @@
-//! Bevy's messages and button presses, kept until every vecs system has had its turn to see them.
-//!
-//! Each entry is stamped with the vecs frame that begins next. A system sees the stamps since its
-//! last turn, up to its present one. So readers share one copy, and need not declare themselves.
+//! Forwarding Bevy's messages and button presses to vecs systems, through an [`EventLog`] for each
+//! type.
 
 #[cfg(feature = "input")]
 mod buttons;
 mod messages;
 
-use std::{any::Any, collections::VecDeque, ops::Range};
+use std::ops::Range;
 
 use bevy_ecs::prelude::*;
-use disqualified::ShortName;
-use foldhash::HashMap;
 
 #[cfg(feature = "input")]
 pub use self::buttons::InputButton;
 #[cfg(feature = "input")]
 pub(super) use self::buttons::{Edge, forward_input, saw};
 pub(super) use self::messages::{forward_messages, read_messages};
-use super::{VecsWorld, world::Host};
+use super::{
+    VecsWorld,
+    event_log::{EventLog, EventLogs, Source},
+    panics::{attempt, resume},
+    world::Host,
+};
 use crate::vecs::{self, ErrorKind};
 
-/// Where one type of entry comes from.
-trait Source: Send + Sync + 'static {
-    type Entry: Send + Sync;
-
-    /// This can be called several times in one of Bevy's frames.
-    fn poll(&mut self, bevy: &World, is_new_frame: bool, found: impl FnMut(Self::Entry));
-}
-
-struct Log<S: Source> {
-    source: S,
-    /// By ascending stamp.
-    entries: VecDeque<(u64, S::Entry)>,
-    has_overflowed: bool,
-}
-
-trait AnyLog: Any + Send + Sync {
-    fn poll(&mut self, bevy: &World, is_new_frame: bool, stamp: u64);
-
-    /// Drops the oldest entries beyond `limit`. Returns a warning the first time.
-    fn cap(&mut self, limit: usize) -> Option<String>;
-
-    fn retain(&mut self, stamps: Range<u64>);
-
-    fn is_empty(&self) -> bool;
-}
-
-impl<S: Source> AnyLog for Log<S> {
-    fn poll(&mut self, bevy: &World, is_new_frame: bool, stamp: u64) {
-        let found = |entry| self.entries.push_back((stamp, entry));
-        self.source.poll(bevy, is_new_frame, found);
-    }
-
-    fn cap(&mut self, limit: usize) -> Option<String> {
-        let excess = self.entries.len().checked_sub(limit).filter(|&n| n > 0)?;
-        self.entries.drain(..excess);
-        (!std::mem::replace(&mut self.has_overflowed, true)).then(|| {
-            let name = ShortName::of::<S::Entry>();
-            format!("more than {limit} of `{name}` wait for a vecs system; the oldest are dropped")
-        })
-    }
-
-    fn retain(&mut self, stamps: Range<u64>) {
-        let position = |stamp| self.entries.partition_point(|entry| entry.0 < stamp);
-        let (start, end) = (position(stamps.start), position(stamps.end));
-        self.entries.truncate(end);
-        self.entries.drain(..start);
-    }
-
-    fn is_empty(&self) -> bool {
-        self.entries.is_empty()
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Backlog {
-    logs: Vec<Box<dyn AnyLog>>,
-    /// The stamp of the vecs frame that begins next.
-    next: u64,
-    /// The stamps that each system saw, or sees, in its latest turn. These are kept up only while
-    /// there are entries.
-    turns: HashMap<vecs::System, Range<u64>>,
-    has_polled_this_frame: bool,
-}
-
-impl Backlog {
-    fn log<S: Source>(&self) -> Option<&Log<S>> {
-        (self.logs.iter()).find_map(|log| (&**log as &dyn Any).downcast_ref())
-    }
-}
-
 fn add<S: Source>(bevy: &mut World, source: S) {
-    let backlog = &mut Host::of_mut(VecsWorld::of(bevy)).backlog;
-    if backlog.log::<S>().is_none() {
-        backlog.logs.push(Box::new(Log {
-            source,
-            entries: VecDeque::new(),
-            has_overflowed: false,
-        }));
+    let world = VecsWorld::of(bevy);
+    let resumes = world.resume_count();
+    let events = &mut Host::of_mut(world).events;
+    if events.logs.is_empty() {
+        events.resumes = resumes;
+    }
+    if !events.logs.iter().any(EventLog::is_from::<S>) {
+        events.logs.push(EventLog::new(source));
     }
 }
 
-/// Takes in what Bevy has now. `ends_frame` says that the next call is in another of its frames.
-pub(super) fn collect(bevy: &mut World, ends_frame: bool) {
+/// Takes in what Bevy has now. Presses are taken only if this is the first call in a rendered frame.
+pub(super) fn collect(bevy: &mut World, is_new_frame: bool) {
     VecsWorld::beside(bevy, |bevy, world| {
-        let limit = world.options.inbox_limit;
-        let backlog = &mut Host::of_mut(world).backlog;
-        let is_new_frame = !std::mem::replace(&mut backlog.has_polled_this_frame, !ends_frame);
-        let mut warnings = Vec::new();
-        for log in &mut backlog.logs {
-            log.poll(bevy, is_new_frame, backlog.next);
-            warnings.extend(log.cap(limit));
-        }
-        for warning in warnings {
-            world.warn(ErrorKind::Custom(warning).into());
+        with_logs(world, |world, events| {
+            let resumes = world.resume_count();
+            let has_resumed = std::mem::replace(&mut events.resumes, resumes) != resumes;
+            let limit = world.options.inbox_limit;
+            for log in &mut events.logs {
+                let has_new_messages = log.poll(bevy, is_new_frame);
+                if has_resumed {
+                    log.clear();
+                }
+                if has_resumed && has_new_messages {
+                    // These may have been written just after the resume, and meant for that game.
+                    warn(
+                        world,
+                        &log.name,
+                        "that were written around a resume are dropped",
+                    );
+                }
+                if log.cap(limit) {
+                    let what =
+                        format!("wait for a vecs system; all but the last {limit} are dropped");
+                    warn(world, &log.name, &what);
+                }
+            }
+            report_waiting(world, &mut events.logs);
+        });
+    });
+}
+
+fn warn(world: &mut vecs::World, name: &str, what: &str) {
+    world.warn(ErrorKind::Custom(format!("{name} {what}")).into());
+}
+
+/// Tells the world which events wait, since a save cannot hold them.
+fn report_waiting(world: &mut vecs::World, logs: &mut [EventLog]) {
+    let mut has_changed = false;
+    for log in logs.iter_mut() {
+        let is_awaited = log.is_awaited(world);
+        has_changed |= std::mem::replace(&mut log.is_reported, is_awaited) != is_awaited;
+    }
+    if has_changed {
+        let waiting = logs.iter().filter(|log| log.is_reported);
+        let names: Vec<_> = waiting.map(|log| log.name.as_str()).collect();
+        let what = (!names.is_empty())
+            .then(|| format!("{} that wait for a vecs system", names.join(" and ")));
+        world.report_unsaved_state("messages", what);
+    }
+}
+
+/// Call this once a vecs frame has fixed its list of systems.
+pub(super) fn begin_frame(world: &mut vecs::World) {
+    with_logs(world, |world, events| {
+        (events.logs.iter_mut()).for_each(|log| log.begin_frame(world));
+    });
+}
+
+/// Call this in place of a vecs frame that a run condition has called off.
+pub(super) fn skip_frame(world: &mut vecs::World) {
+    let logs = &mut Host::of_mut(world).events.logs;
+    logs.iter_mut().for_each(EventLog::skip_frame);
+}
+
+/// Call this when the frame has passed these places in its list of systems.
+pub(super) fn end_turns(world: &mut vecs::World, places: Range<usize>) {
+    with_logs(world, |world, events| {
+        for log in events.logs.iter_mut().filter(|log| !log.is_empty()) {
+            for system in places.clone().filter_map(|at| world.scheduled_system(at)) {
+                log.end_turn(world, system);
+            }
         }
     });
 }
 
-/// Drops what was meant for a frame that a run condition has called off.
-pub(super) fn skip_frame(world: &mut vecs::World) {
-    let backlog = &mut Host::of_mut(world).backlog;
-    for log in &mut backlog.logs {
-        log.retain(0..backlog.next);
-    }
-}
-
-/// Gives a turn to each system that is due in the frame that has just begun.
-pub(super) fn begin_frame(world: &mut vecs::World) {
-    let backlog = &mut Host::of_mut(world).backlog;
-    let stamp = backlog.next;
-    backlog.next += 1;
-    if backlog.logs.iter().all(|log| log.is_empty()) {
-        return backlog.turns.clear();
-    }
-    let mut turns = std::mem::take(&mut backlog.turns);
-    turns.retain(|system, _| world.is_alive(system.entity()));
-    let mut oldest_unseen = stamp;
-    for system in world.scheduled_systems() {
-        let turn = turns.entry(system).or_insert(stamp..stamp);
-        oldest_unseen = oldest_unseen.min(turn.end);
-        if world.did_tick(system) {
-            *turn = turn.end..stamp + 1;
-        }
-    }
-    let backlog = &mut Host::of_mut(world).backlog;
-    backlog.turns = turns;
-    for log in &mut backlog.logs {
-        log.retain(oldest_unseen..u64::MAX);
-    }
+/// Takes the logs out of the world, so that `body` can use both.
+fn with_logs(world: &mut vecs::World, body: impl FnOnce(&mut vecs::World, &mut EventLogs)) {
+    let mut events = std::mem::take(&mut Host::of_mut(world).events);
+    let outcome = attempt(|| body(world, &mut events));
+    Host::of_mut(world).events = events;
+    resume(outcome);
 }
 
 /// The running system's share of a log. `set_up` names the call that makes that log.
-fn entries<S: Source>(
+fn events<S: Source>(
     world: &vecs::World,
     set_up: impl FnOnce() -> String,
-) -> vecs::Result<impl Iterator<Item = &S::Entry>> {
-    let backlog = Host::try_of(world).map(|host| &host.backlog);
-    let Some((backlog, log)) = backlog.and_then(|backlog| Some((backlog, backlog.log::<S>()?)))
-    else {
+) -> vecs::Result<impl Iterator<Item = &S::Event>> {
+    let mut logs = Host::try_of(world)
+        .into_iter()
+        .flat_map(|host| &host.events.logs);
+    let Some(log) = logs.find(|log| log.is_from::<S>()) else {
         let why = format!("Bevy does not forward this; call `app.{}()`", set_up());
         return Err(world.error(ErrorKind::Custom(why)));
     };
@@ -167,8 +133,5 @@ fn entries<S: Source>(
         let why = "only a vecs system can read Bevy's messages and presses";
         return Err(world.error(ErrorKind::Custom(why.into())));
     };
-    let stamps = backlog.turns.get(&system).cloned().unwrap_or_default();
-    let position = |stamp| log.entries.partition_point(|entry| entry.0 < stamp);
-    let share = position(stamps.start)..position(stamps.end);
-    Ok(log.entries.range(share).map(|entry| &entry.1))
+    Ok(log.read::<S>(world, system))
 }

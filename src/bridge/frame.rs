@@ -4,9 +4,15 @@
 //! systems run, the frame is only paused here and closed in the world, so that they can make any
 //! call, `clear_all` included.
 
-mod spine;
+mod conditions;
+mod phase_order;
 
-use std::{borrow::Cow, ops::RangeInclusive, time::Duration};
+use std::{
+    borrow::Cow,
+    cell::Cell,
+    ops::{Range, RangeInclusive},
+    time::Duration,
+};
 
 use bevy_app::{
     App, FixedMainScheduleOrder, FixedPostUpdate, FixedUpdate, MainScheduleOrder, PostUpdate,
@@ -15,16 +21,19 @@ use bevy_app::{
 use bevy_ecs::{
     prelude::*,
     schedule::{BoxedCondition, ScheduleLabel, SingleThreadedExecutor},
-    system::RunSystemError,
 };
 use bevy_platform::time::Instant;
-use bevy_time::Time;
+use bevy_time::{Fixed, Time};
 
-pub use self::spine::CustomPhase;
-use self::spine::{Spine, Stage, Stop};
+pub use self::phase_order::CustomPhase;
+use self::{
+    conditions::Conditions,
+    phase_order::{Entry, PhaseOrder, Stage},
+};
 use super::{
     VecsWorld, backlog,
     measures::Measures,
+    panics::{attempt, resume},
     sync,
     world::{Host, Shelf, borrow, resource_mut},
 };
@@ -58,26 +67,28 @@ pub(super) fn install(app: &mut App, stepping: Stepping) {
             borrow(bevy, |bevy, driver: &mut Driver| driver.run(bevy, label));
         });
         app.add_schedule(schedule);
+        label
     };
     let is_fixed = matches!(stepping, Stepping::Fixed { .. });
-    add(BeforeUpdate);
-    add(BeforePostUpdate);
+    let before_fixed_loop = (!is_fixed).then(|| add(BeforeFixedLoop));
     add(BeforeFixedUpdate);
     add(BeforeFixedPostUpdate);
     add(AfterFixedPostUpdate);
-    if !is_fixed {
-        add(BeforeFixedLoop);
+    add(BeforeUpdate);
+    add(BeforePostUpdate);
+
+    let mut order = (app.world_mut().get_resource_mut::<MainScheduleOrder>())
+        .expect("`VecsPlugin` needs Bevy's main schedule; add it to an app made by `App::new`");
+    if let Some(label) = before_fixed_loop {
         // Anchoring after `PreUpdate` would race with state transitions, which do the same.
-        let mut order = app.world_mut().resource_mut::<MainScheduleOrder>();
-        order.insert_before(RunFixedMainLoop, BeforeFixedLoop);
+        order.insert_before(RunFixedMainLoop, label);
     }
+    order.insert_before(Update, BeforeUpdate);
+    order.insert_before(PostUpdate, BeforePostUpdate);
     let mut order = app.world_mut().resource_mut::<FixedMainScheduleOrder>();
     order.insert_before(FixedUpdate, BeforeFixedUpdate);
     order.insert_before(FixedPostUpdate, BeforeFixedPostUpdate);
     order.insert_after(FixedPostUpdate, AfterFixedPostUpdate);
-    let mut order = app.world_mut().resource_mut::<MainScheduleOrder>();
-    order.insert_before(Update, BeforeUpdate);
-    order.insert_before(PostUpdate, BeforePostUpdate);
 
     let per_frame_from = match stepping {
         Stepping::Fixed { per_frame_from } => per_frame_from,
@@ -85,91 +96,113 @@ pub(super) fn install(app: &mut App, stepping: Stepping) {
     };
     app.insert_resource(Shelf::new(Driver {
         is_fixed,
-        conditions: Vec::new(),
-        spine: Spine::new(per_frame_from),
+        is_clock_checked: false,
+        has_polled_input: false,
+        conditions: Conditions::default(),
+        phases: PhaseOrder::new(per_frame_from),
         frame: None,
     }));
 }
 
-pub(super) fn add_condition(bevy: &mut World, mut condition: BoxedCondition) {
-    condition.initialize(bevy);
-    borrow(bevy, |_, driver: &mut Driver| {
-        driver.conditions.push(condition)
+pub(super) fn add_condition(bevy: &mut World, condition: BoxedCondition) {
+    borrow(bevy, |bevy, driver: &mut Driver| {
+        driver.conditions.add(bevy, condition)
     });
 }
 
-/// A condition that cannot run, for want of a resource say, is reported and does not hold.
-fn holds(condition: &mut BoxedCondition, bevy: &mut World) -> bool {
-    condition.run((), bevy).unwrap_or_else(|error| {
-        if let RunSystemError::Failed(cause) = error {
-            let why = format!("a condition of `run_vecs_if` failed: {cause}");
-            VecsWorld::of(bevy).report(vecs::Error::custom(why.trim_end().to_owned()));
-        }
-        false
-    })
-}
-
-/// A vecs frame that has begun.
-struct Frame {
-    /// The world's count of frames. If that changes, the rest of this frame's systems are void.
-    number: u64,
-    now: Duration,
-    delta: Duration,
-    /// Whether it is the frame of the phases that a fixed step leaves out.
-    is_trailing: bool,
-    /// The index in the world's schedule of the first system that has not had its turn.
-    next_system: usize,
-}
-
+/// Runs the bridge at each of its places in Bevy's frame.
 struct Driver {
     is_fixed: bool,
-    conditions: Vec<BoxedCondition>,
-    spine: Spine,
+    /// Whether a fixed step has run, or the lack of Bevy's fixed clock has been looked for.
+    is_clock_checked: bool,
+    /// Whether this rendered frame's button presses have been taken in.
+    has_polled_input: bool,
+    conditions: Conditions,
+    phases: PhaseOrder,
     frame: Option<Frame>,
 }
 
 impl Driver {
     fn run(&mut self, bevy: &mut World, place: VecsSchedule) {
-        use {Stage::*, VecsSchedule::*};
+        use VecsSchedule::*;
+        if place == BeforeFixedUpdate
+            && !self.is_fixed
+            && !bevy.resource::<Schedules>().contains(FixedUpdate)
+        {
+            // No phase runs here, and the next sync follows at once.
+            return;
+        }
+        let is_new_frame =
+            !std::mem::replace(&mut self.has_polled_input, place != BeforePostUpdate);
         sync::pull(bevy);
-        backlog::collect(bevy, place == BeforePostUpdate);
+        backlog::collect(bevy, is_new_frame);
+        if self.is_fixed {
+            self.run_fixed(bevy, place);
+        } else {
+            self.run_per_frame(bevy, place);
+        }
+        push(bevy);
+    }
+
+    fn run_per_frame(&mut self, bevy: &mut World, place: VecsSchedule) {
+        use {Stage::*, VecsSchedule::*};
         match place {
             BeforeFixedLoop => {
-                self.begin(bevy, false);
+                let is_allowed = self.conditions.allow_frame(bevy);
+                self.begin(bevy, is_allowed, false);
                 self.run_stages(bevy, Load..=Load);
             }
-            BeforeFixedUpdate | BeforeFixedPostUpdate if !self.is_fixed => {}
-            AfterFixedPostUpdate => {}
+            BeforeUpdate => self.run_stages(bevy, Simulate..=Simulate),
+            BeforePostUpdate => self.run_stages(bevy, Store..=Store),
+            BeforeFixedUpdate | BeforeFixedPostUpdate | AfterFixedPostUpdate => {}
+        }
+    }
+
+    fn run_fixed(&mut self, bevy: &mut World, place: VecsSchedule) {
+        use {Stage::*, VecsSchedule::*};
+        match place {
             BeforeFixedUpdate => {
-                self.begin(bevy, false);
+                self.is_clock_checked = true;
+                let is_allowed = self.conditions.allow_step(bevy);
+                self.begin(bevy, is_allowed, false);
                 self.run_stages(bevy, Load..=Simulate);
             }
-            BeforeUpdate if self.is_fixed => {}
-            BeforeUpdate => self.run_stages(bevy, Simulate..=Simulate),
-            BeforePostUpdate if self.is_fixed => {
-                if self.spine.may_trail() {
-                    self.begin(bevy, true);
+            BeforeFixedPostUpdate => self.run_stages(bevy, Store..=Store),
+            BeforePostUpdate => {
+                self.check_clock(bevy);
+                let is_allowed = self.conditions.allow_rest_of_frame(bevy);
+                if !is_allowed {
+                    backlog::skip_frame(VecsWorld::of(bevy));
+                } else if self.phases.has_per_frame_part() {
+                    self.begin(bevy, true, true);
                     self.run_stages(bevy, Load..=Store);
                 }
             }
-            BeforePostUpdate | BeforeFixedPostUpdate => self.run_stages(bevy, Store..=Store),
+            BeforeFixedLoop | AfterFixedPostUpdate | BeforeUpdate => {}
         }
-        sync::push(bevy);
     }
 
-    fn begin(&mut self, bevy: &mut World, is_trailing: bool) {
+    fn check_clock(&mut self, bevy: &mut World) {
+        if !std::mem::replace(&mut self.is_clock_checked, true)
+            && !bevy.contains_resource::<Time<Fixed>>()
+        {
+            let why = "`VecsPlugin.fixed_step()` runs no system without Bevy's fixed clock; \
+                       add `TimePlugin` to the app";
+            VecsWorld::of(bevy).report(vecs::Error::custom(why));
+        }
+    }
+
+    fn begin(&mut self, bevy: &mut World, is_allowed: bool, is_per_frame: bool) {
         self.frame = None;
-        // Each condition is run, as in Bevy, so that none falls behind on the changes it watches.
-        let verdicts = self.conditions.iter_mut().map(|c| holds(c, bevy));
-        let refusals = verdicts.filter(|&holds| !holds);
-        if refusals.count() > 0 || VecsWorld::of(bevy).is_disposed() {
+        if !is_allowed || VecsWorld::of(bevy).is_disposed() {
             return backlog::skip_frame(VecsWorld::of(bevy));
         }
         let time = bevy.get_resource::<Time>();
         let (now, delta) = time.map_or_else(Default::default, |t| (t.elapsed(), t.delta()));
         self.frame = VecsWorld::lend(bevy, |world| {
-            self.spine.refresh(world);
-            let takes_part = |system: &Scheduled| self.spine.trails(system.phase) == is_trailing;
+            self.phases.refresh(world);
+            let takes_part =
+                |system: &Scheduled| self.phases.is_per_frame(system.phase) == is_per_frame;
             if let Err(error) = world.open_frame(delta, takes_part) {
                 world.report(error);
                 return None;
@@ -181,7 +214,7 @@ impl Driver {
                 number: world.frame(),
                 now,
                 delta,
-                is_trailing,
+                is_per_frame,
                 next_system: 0,
             })
         });
@@ -192,30 +225,51 @@ impl Driver {
         let Some(frame) = &mut self.frame else {
             return;
         };
-        let is_trailing = frame.is_trailing;
-        let stops = self.spine.stops().filter(|stop| stop.trails == is_trailing);
-        for stop in stops.filter(|stop| stages.contains(&stop.stage)) {
-            frame.run_phase(bevy, &self.spine, stop);
+        for entry in self.phases.entries() {
+            if entry.is_per_frame != frame.is_per_frame || !stages.contains(&entry.stage) {
+                continue;
+            }
+            frame.run_phase(bevy, &self.phases, entry);
             let schedules = bevy.resource::<Schedules>();
-            let schedule = stop.label.filter(|&label| schedules.contains(label));
+            let schedule = entry.label.filter(|&label| schedules.contains(label));
             if schedule.is_some() || !Host::of(VecsWorld::of(bevy)).commands.is_empty() {
-                sync::push(bevy);
+                push(bevy);
                 if let Some(label) = schedule {
                     bevy.run_schedule(label);
                 }
                 sync::pull(bevy);
+                backlog::collect(bevy, false);
             }
         }
     }
 }
 
+/// Hands over to Bevy's systems. One of them may save the game, so the backlog is brought up to
+/// date too.
+fn push(bevy: &mut World) {
+    sync::push(bevy);
+    backlog::collect(bevy, false);
+}
+
+/// A vecs frame that has begun.
+struct Frame {
+    /// The world's count of frames. If that changes, the rest of this frame's systems are void.
+    number: u64,
+    now: Duration,
+    delta: Duration,
+    /// Whether it is the frame of the phases that a fixed step leaves out.
+    is_per_frame: bool,
+    /// The index in the world's schedule of the first system that has not had its turn.
+    next_system: usize,
+}
+
 impl Frame {
     /// Runs the schedule up to the phase's last system. That keeps the order of `progress` even
     /// where the systems of two phases are interleaved.
-    fn run_phase(&mut self, bevy: &mut World, spine: &Spine, stop: &Stop) {
+    fn run_phase(&mut self, bevy: &mut World, phases: &PhaseOrder, entry: &Entry) {
         let world = VecsWorld::of(bevy);
         let schedule = &world.pipeline.schedule;
-        let last = (schedule.iter()).rposition(|s| stop.is_last || s.phase == stop.phase);
+        let last = (schedule.iter()).rposition(|s| entry.is_last || s.phase == entry.phase);
         let turns = self.next_system..last.map_or(0, |last| last + 1);
         if turns.is_empty() || world.frame() != self.number {
             return;
@@ -223,17 +277,26 @@ impl Frame {
         self.next_system = turns.end;
 
         #[cfg(feature = "trace")]
-        let _span = tracing::info_span!("vecs phase", name = stop.name).entered();
+        let _span = tracing::info_span!("vecs phase", name = entry.name).entered();
         let started = bevy.contains_resource::<Measures>().then(Instant::now);
-        VecsWorld::lend(bevy, |world| {
-            world.pipeline.frame_open = true;
-            world.run_systems(self.now, self.delta, |index, system| {
-                turns.contains(&index) && spine.trails(system.phase) == self.is_trailing
-            });
-            world.pipeline.frame_open = false;
-        });
+        VecsWorld::lend(bevy, |world| self.run_systems(world, phases, turns));
         if let Some((started, measures)) = started.zip(resource_mut::<Measures>(bevy)) {
-            measures.phase_times.push((stop.phase, started.elapsed()));
+            measures.phase_times.push((entry.phase, started.elapsed()));
         }
+    }
+
+    fn run_systems(&self, world: &mut vecs::World, phases: &PhaseOrder, turns: Range<usize>) {
+        // A panic ends the phase early. The systems that it did not get to keep their messages.
+        let reached = Cell::new(0);
+        world.pipeline.frame_open = true;
+        let outcome = attempt(|| {
+            world.run_systems(self.now, self.delta, |index, system| {
+                reached.set(index + 1);
+                turns.contains(&index) && phases.is_per_frame(system.phase) == self.is_per_frame
+            });
+        });
+        world.pipeline.frame_open = false;
+        backlog::end_turns(world, turns.start..turns.end.min(reached.get()));
+        resume(outcome);
     }
 }

@@ -1,8 +1,11 @@
-//! Passing the vecs world's errors and warnings on to Bevy's log.
+//! Passing the vecs world's errors and warnings on to Bevy's log, or to the app's error handler.
 
 use std::{mem::Discriminant, panic::Location};
 
-use bevy_ecs::prelude::*;
+use bevy_ecs::{
+    error::{ErrorContext, FallbackErrorHandler},
+    prelude::*,
+};
 use foldhash::HashMap;
 
 use super::{VecsWorld, world::resource_mut};
@@ -64,20 +67,30 @@ impl ErrorLog {
     }
 }
 
-/// Logs what the world has reported since the last call.
+/// Passes on what the world has reported since the last call.
 pub(super) fn drain(bevy: &mut World) {
     let world = VecsWorld::of(bevy);
     let (warnings, errors) = (world.take_warnings(), world.take_errors().err());
     if warnings.is_empty() && errors.is_none() {
         return;
     }
+    // Bevy has this resource only if the app has chosen a handler.
+    let handler = bevy.get_resource::<FallbackErrorHandler>().copied();
+    let last_run = bevy.change_tick();
     let log = resource_mut::<ErrorLog>(bevy).expect("the plugin should have made the log");
     for line in warnings.iter().filter_map(|warning| log.line(warning)) {
         bevy_log::warn!("{line}");
     }
-    if let Some(errors) = errors {
-        assert!(!log.panics, "{errors}");
-        for line in errors.iter().filter_map(|error| log.line(error)) {
+    let Some(errors) = errors else {
+        return;
+    };
+    assert!(!log.panics, "{errors}");
+    for error in errors {
+        if let Some(handler) = handler {
+            let name = "bevy_vecs".into();
+            let context = ErrorContext::System { name, last_run };
+            handler.0(BevyError::error(error), context);
+        } else if let Some(line) = log.line(&error) {
             bevy_log::error!("{line}");
         }
     }

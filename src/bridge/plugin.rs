@@ -41,7 +41,7 @@ pub const VecsPlugin: VecsPlugin = VecsPlugin {
 
 impl VecsPlugin {
     /// Runs one vecs frame for each of Bevy's fixed steps, on the fixed clock. By default there is
-    /// one for each rendered frame.
+    /// one for each rendered frame. The app needs Bevy's `TimePlugin`.
     pub fn fixed_step(mut self) -> Self {
         self.fixed_step = true;
         self
@@ -54,7 +54,8 @@ impl VecsPlugin {
         self
     }
 
-    /// Panics when the world reports an error, as tests want. By default errors are logged.
+    /// Panics when the world reports an error, as tests want. By default errors go to the app's
+    /// error handler if it has set one, and otherwise to the log.
     pub fn panic_on_error(mut self) -> Self {
         self.panic_on_error = true;
         self

@@ -36,18 +36,21 @@ impl<S: States> Deref for StateScene<S> {
 type SetUp = Box<dyn FnMut(&mut vecs::World) -> vecs::Result + Send + Sync>;
 
 /// The scenes of one type of state.
-struct Tie<S: States> {
+struct StateScenes<S: States> {
     set_ups: Vec<(S, SetUp)>,
     transitions: MessageCursor<StateTransitionEvent<S>>,
 }
 
-trait AnyTie: Any + Send + Sync {
+trait AnyStateScenes: Any + Send + Sync {
+    /// A state is deeper than those that it is derived from.
+    fn depth(&self) -> usize;
     fn leave(&mut self, bevy: &mut World);
     fn enter(&mut self, bevy: &mut World);
 }
 
-/// In the order in which their first scenes were added.
-type Ties = Vec<Box<dyn AnyTie>>;
+/// In the order of Bevy's `OnEnter`: a state comes before its sub-states and computed states.
+/// Otherwise they are in the order in which their first scenes were added.
+type AllScenes = Vec<Box<dyn AnyStateScenes>>;
 
 pub(super) fn add<S: States, R: Outcome>(
     app: &mut App,
@@ -58,38 +61,44 @@ pub(super) fn add<S: States, R: Outcome>(
         app.world().contains_resource::<VecsWorld>(),
         "{NEEDS_PLUGIN}"
     );
-    if !app.world().contains_resource::<Shelf<Ties>>() {
+    if !app.world().contains_resource::<Shelf<AllScenes>>() {
         // Bevy would not order its sets in a schedule that it finds made.
         setup_state_transitions_in_world(app.world_mut());
-        app.insert_resource(Shelf::new(Ties::new())).add_systems(
-            StateTransition,
-            follow_states
-                .after(StateTransitionSystems::TransitionSchedules)
-                .before(StateTransitionSystems::EnterSchedules)
-                .ambiguous_with_all(),
-        );
+        app.insert_resource(Shelf::new(AllScenes::new()))
+            .add_systems(
+                StateTransition,
+                follow_states
+                    .after(StateTransitionSystems::TransitionSchedules)
+                    .before(StateTransitionSystems::EnterSchedules)
+                    .ambiguous_with_all(),
+            );
     }
     let set_up: SetUp = Box::new(move |world| set_up(world).into_result());
-    borrow(app.world_mut(), |_, ties: &mut Ties| {
-        let mut known = ties.iter_mut().map(|tie| &mut **tie as &mut dyn Any);
-        match known.find_map(|tie| tie.downcast_mut::<Tie<S>>()) {
-            Some(tie) => tie.set_ups.push((state, set_up)),
-            None => ties.push(Box::new(Tie {
+    borrow(app.world_mut(), |_, all: &mut AllScenes| {
+        let mut known = all.iter_mut().map(|scenes| &mut **scenes as &mut dyn Any);
+        match known.find_map(|scenes| scenes.downcast_mut::<StateScenes<S>>()) {
+            Some(scenes) => scenes.set_ups.push((state, set_up)),
+            None => all.push(Box::new(StateScenes {
                 set_ups: vec![(state, set_up)],
                 transitions: MessageCursor::default(),
             })),
         }
+        all.sort_by_key(|scenes| scenes.depth());
     });
 }
 
 fn follow_states(bevy: &mut World) {
-    borrow(bevy, |bevy, ties: &mut Ties| {
-        ties.iter_mut().rev().for_each(|tie| tie.leave(bevy));
-        ties.iter_mut().for_each(|tie| tie.enter(bevy));
+    borrow(bevy, |bevy, all: &mut AllScenes| {
+        all.iter_mut().rev().for_each(|scenes| scenes.leave(bevy));
+        all.iter_mut().for_each(|scenes| scenes.enter(bevy));
     });
 }
 
-impl<S: States> AnyTie for Tie<S> {
+impl<S: States> AnyStateScenes for StateScenes<S> {
+    fn depth(&self) -> usize {
+        S::DEPENDENCY_DEPTH
+    }
+
     fn leave(&mut self, bevy: &mut World) {
         // The same test as Bevy's for running `OnExit`.
         let has_left = (bevy.get_resource())

@@ -8,8 +8,9 @@ use std::{
 use bevy_ecs::{prelude::*, world::CommandQueue};
 
 use super::{
-    backlog::Backlog,
+    event_log::EventLogs,
     panics::{attempt, resume},
+    params::ParamStates,
     twin::Twins,
 };
 use crate::vecs;
@@ -48,7 +49,8 @@ impl VecsWorld {
             is_lent: false,
             commands: CommandQueue::silent(),
             twins: Twins::default(),
-            backlog: Backlog::default(),
+            events: EventLogs::default(),
+            params: ParamStates::default(),
             has_events: false,
         }));
         Self(Some(world))
@@ -126,7 +128,9 @@ pub(crate) struct Host {
     /// Applied by the next sync.
     pub commands: CommandQueue,
     pub twins: Twins,
-    pub backlog: Backlog,
+    /// Bevy's messages and presses that wait for vecs systems.
+    pub events: EventLogs,
+    pub params: ParamStates,
     /// An inbox has recorded an event since the last push began.
     pub has_events: bool,
 }
@@ -166,6 +170,11 @@ impl Host {
     pub fn bevy_commands(&mut self) -> Option<Commands<'_, '_>> {
         self.is_lent
             .then(|| Commands::new(&mut self.commands, &self.bevy))
+    }
+
+    /// The Bevy world, while it is lent, with the states of the system parameters that read it.
+    pub fn bevy_and_params(&mut self) -> Option<(&mut World, &mut ParamStates)> {
+        self.is_lent.then_some((&mut self.bevy, &mut self.params))
     }
 
     fn swap(&mut self, bevy: &mut World) {

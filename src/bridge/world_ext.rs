@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 
-use super::{VecsWorld, sync};
+use super::{VecsWorld, backlog, sync};
 use crate::vecs;
 
 /// Reaches the vecs world from an exclusive system, a command or a test.
@@ -51,7 +51,12 @@ mod sealed {
 impl VecsWorldExt for World {
     fn with_vecs<R>(&mut self, body: impl FnOnce(&mut vecs::World) -> R) -> R {
         sync::pull(self);
-        VecsWorld::lend(self, body)
+        // `body` may save or resume. A save must know which messages wait, and a resume must drop
+        // those but none that is written afterwards.
+        backlog::collect(self, false);
+        let result = VecsWorld::lend(self, body);
+        backlog::collect(self, false);
+        result
     }
 
     fn sync_vecs(&mut self) {

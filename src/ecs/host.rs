@@ -1,7 +1,7 @@
 //! What a program that keeps its own copy of some entities needs from the world.
 #![forbid(unsafe_code)]
 
-use super::{Component, Result, World, write::Manner};
+use super::{Component, Result, System, World, write::Manner};
 use crate::storage::{Entity, Flag};
 
 impl World {
@@ -25,12 +25,34 @@ impl World {
 
     /// Says that the host holds state which a save made now would miss, or with `None` that it no
     /// longer does. A resume of such a save is not exact, and lists `what`.
-    #[allow(dead_code)]
     pub(crate) fn report_unsaved_state(&mut self, key: &'static str, what: Option<String>) {
         match what {
             Some(what) => self.unsaved_state.insert(key, what),
             None => self.unsaved_state.remove(key),
         };
+    }
+
+    /// How many times a saved game has been resumed.
+    pub(crate) fn resume_count(&self) -> u64 {
+        self.resumes
+    }
+
+    /// Whether the system was due in this frame, but one of its `run_if` conditions failed.
+    pub(crate) fn was_held_back(&self, system: System) -> bool {
+        let state = self
+            .queries
+            .id_of(*system)
+            .and_then(|id| self.system_state(id));
+        state.is_some_and(|state| state.held_back_in == Some(self.frame()))
+    }
+
+    /// Whether the system has never run, and will when its cadence and conditions let it.
+    pub(crate) fn awaits_first_run(&self, system: System) -> bool {
+        let state = self
+            .queries
+            .id_of(*system)
+            .and_then(|id| self.system_state(id));
+        state.is_some_and(|state| !state.has_started && state.has_work())
     }
 
     /// A `set` that leaves the value untouched, unless a callback then writes to it. The host

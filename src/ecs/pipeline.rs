@@ -236,8 +236,13 @@ impl World {
 
     /// The systems of the open frame, or else of the last.
     pub(crate) fn scheduled_systems(&self) -> impl Iterator<Item = System> {
-        let queries = self.pipeline.schedule.iter();
-        queries.filter_map(|system| Some(System(Query(self.queries.get(system.id)?.entity))))
+        (0..self.pipeline.schedule.len()).filter_map(|index| self.scheduled_system(index))
+    }
+
+    /// The system at this place in that frame, unless it has been destroyed.
+    pub(crate) fn scheduled_system(&self, index: usize) -> Option<System> {
+        let id = self.pipeline.schedule.get(index)?.id;
+        Some(System(Query(self.queries.get(id)?.entity)))
     }
 
     /// Orders systems as the last frame did, and those that it left out after them.

@@ -1,12 +1,10 @@
 //! UIDs: strings that identify an entity within its scene for as long as it lives.
 #![forbid(unsafe_code)]
 
-use std::{
-    hash::{BuildHasher, RandomState},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use uuid::Uuid;
 
 use super::{ErrorKind, Result, Scene, World};
 use crate::storage::{Entity, Flag, Store};
@@ -23,8 +21,7 @@ pub(crate) struct Uids {
 impl Uids {
     pub fn new(namespace: Option<String>) -> Self {
         Self {
-            namespace: namespace
-                .unwrap_or_else(|| format!("{:016x}", RandomState::new().hash_one(0))),
+            namespace: namespace.unwrap_or_else(random_namespace),
             generated: 0,
             by_slot: Store::new(),
             holders: HashMap::default(),
@@ -45,6 +42,14 @@ impl Uids {
             }
         }
     }
+}
+
+/// This asks the platform for its randomness. The standard library's hashers would not do, because
+/// in a browser they start from the same seed in every instance.
+fn random_namespace() -> String {
+    // Each half of a UUID has a few fixed bits, at different places.
+    let (high, low) = Uuid::new_v4().as_u64_pair();
+    format!("{:016x}", high ^ low)
 }
 
 impl World {

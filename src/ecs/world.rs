@@ -75,6 +75,8 @@ pub struct World<Unsized: ?Sized = [()]> {
     pub(crate) destroyed: Vec<Entity>,
     /// How often `clear_all` or a resume has replaced the world's contents.
     pub(crate) restarts: u64,
+    /// How many of those restarts were resumes.
+    pub(crate) resumes: u64,
     /// The state that the host keeps outside the world, and that a save would therefore miss.
     pub(crate) unsaved_state: BTreeMap<&'static str, String>,
     _unsized: Unsized,
@@ -115,6 +117,7 @@ impl World {
             host: None,
             destroyed: Vec::new(),
             restarts: 0,
+            resumes: 0,
             unsaved_state: BTreeMap::new(),
             _unsized: [(); 0],
         });

@@ -167,3 +167,67 @@ fn observers_that_a_sync_sets_off_read_and_write_the_world() {
         .filter(|t| t.translation.x == 6.0);
     assert_eq!(placed.count(), 100);
 }
+
+/// BRG-131
+#[test]
+fn a_callback_uses_a_read_only_system_parameter() {
+    #[derive(bevy_ecs::system::SystemParam)]
+    struct Scanner<'w, 's> {
+        glows: Query<'w, 's, &'static Glow>,
+        threshold: Res<'w, Score>,
+    }
+
+    impl Scanner<'_, '_> {
+        fn count(&self) -> usize {
+            self.glows
+                .iter()
+                .filter(|glow| glow.0 > self.threshold.0)
+                .count()
+        }
+    }
+
+    let (mut app, log) = (app(), Log::default());
+    let lines = log.clone();
+    (app.vecs().system("Scan")).run(move |world| -> vecs::Result {
+        lines.push(world.param::<Scanner>()?.count());
+        Ok(())
+    });
+    app.insert_resource(Score(1));
+    app.world_mut().spawn_batch([Glow(1), Glow(2)]);
+    app.update();
+    app.adopt(Glow(3));
+    app.update();
+    assert_eq!(log.take(), ["1", "2"]);
+}
+
+/// BRG-131
+#[test]
+fn each_system_sees_a_change_once_through_a_shared_function() {
+    let (mut app, log) = (app(), Log::default());
+    for name in ["First", "Second"] {
+        let lines = log.clone();
+        (app.vecs().system(name)).run(move |world| {
+            lines.push(world.param::<Query<(), Changed<Glow>>>().unwrap().count());
+        });
+    }
+    app.world_mut().spawn(Glow(1));
+    (0..2).for_each(|_| app.update());
+    assert_eq!(log.take(), ["1", "1", "0", "0"]);
+}
+
+/// BRG-131
+#[test]
+fn a_parameter_that_cannot_work_is_an_error_that_names_it() {
+    let mut app = app();
+    let unlent = app.vecs().param::<Query<()>>().err().unwrap().to_string();
+    assert!(unlent.contains("queue_vecs"), "{unlent}");
+    app.world_mut().with_vecs(|world| {
+        let missing = world.param::<Res<Score>>().err().unwrap().to_string();
+        assert!(
+            missing.contains("`Res<Score>`") && missing.contains("does not exist"),
+            "{missing}"
+        );
+        let deferred = world.param::<Commands>().err().unwrap().to_string();
+        assert!(deferred.contains("`Commands` defers writes"), "{deferred}");
+    });
+}

@@ -35,6 +35,36 @@ fn a_setting_makes_errors_panic() {
     assert!(message.contains("Aim") && message.contains("no target"));
 }
 
+/// BRG-128
+#[test]
+fn the_apps_own_handler_hears_every_error() {
+    use bevy_ecs::error::Severity;
+
+    static HEARD: std::sync::Mutex<Vec<(Severity, String)>> = std::sync::Mutex::new(Vec::new());
+    let mut app = app_with(VecsPlugin);
+    app.set_error_handler(|error, _| {
+        let cause = error.downcast_ref::<vecs::Error>().unwrap();
+        let system = cause.system().unwrap().to_owned();
+        HEARD.lock().unwrap().push((error.severity(), system));
+    });
+    add_failing_system(&mut app);
+    assert_eq!(logged(|| (0..3).for_each(|_| app.update())), NOTHING);
+    let expected = vec![(Severity::Error, "Aim".to_owned()); 3];
+    assert_eq!(*HEARD.lock().unwrap(), expected);
+}
+
+/// BRG-129
+#[test]
+fn a_fixed_step_without_a_clock_says_what_is_missing() {
+    let mut app = App::new();
+    app.add_plugins(VecsPlugin.fixed_step());
+    let lines = logged(|| (0..12).for_each(|_| app.update()));
+    assert!(
+        matches!(&*lines, [line] if line.contains("add `TimePlugin`")),
+        "{lines:?}"
+    );
+}
+
 /// BRG-6, BRG-7
 #[test]
 fn a_scope_that_a_bevy_system_leaves_open_is_reported_and_closed() {

@@ -116,3 +116,48 @@ fn other_buttons_are_forwarded_on_request() {
         .update();
     assert_eq!(log.take(), ["true"]);
 }
+
+/// BRG-124
+#[test]
+fn a_press_in_a_menu_does_not_act_in_the_game() {
+    #[derive(Resource)]
+    struct Playing;
+
+    for mut app in [app(), fixed_app()] {
+        let log = listen(&mut app, 1);
+        app.run_vecs_if(resource_exists::<Playing>);
+        space(&mut app, ButtonState::Pressed);
+        app.update();
+        app.insert_resource(Playing).update_by(STEP);
+        assert_eq!((app.vecs().frame(), log.take()), (1, vec![]));
+    }
+}
+
+/// BRG-125, BRG-126
+#[cfg(feature = "save")]
+#[test]
+#[ignore = "saves do not yet list state outside the world"]
+fn a_waiting_press_makes_a_save_inexact_and_is_gone_after_a_resume() {
+    let mut app = app();
+    let log = listen(&mut app, 5);
+    space(&mut app, ButtonState::Pressed);
+    app.update();
+    let save = app.vecs().save(vecs::SaveFormat::Ron).unwrap();
+    assert!(!app.vecs().resume(save.bytes()).unwrap().is_exact());
+    (0..10).for_each(|_| app.update());
+    assert_eq!(log.take(), NOTHING);
+}
+
+/// BRG-125
+#[cfg(feature = "save")]
+#[test]
+fn a_slow_system_that_reads_no_presses_leaves_a_save_exact() {
+    let mut app = app();
+    listen(&mut app, 1);
+    app.vecs().system("Slow").rate(3).run(|_| ());
+    (0..3).for_each(|_| app.update());
+    space(&mut app, ButtonState::Pressed);
+    app.update();
+    let save = app.vecs().save(vecs::SaveFormat::Ron).unwrap();
+    assert!(app.vecs().resume(save.bytes()).unwrap().is_exact());
+}

@@ -5,6 +5,7 @@ mod agreement;
 mod allocations;
 mod bulk;
 mod components;
+mod conditions;
 mod errors;
 mod frame;
 mod hierarchy;

@@ -13,6 +13,10 @@ struct Ping(u32);
 #[derive(Resource)]
 struct Open;
 
+fn is_open(world: &vecs::World) -> bool {
+    world.resource::<Open>().is_ok()
+}
+
 /// Adds a system that logs each message.
 fn listen(app: &mut App, cadence: fn(vecs::SystemBuilder) -> vecs::SystemBuilder) -> Log {
     let log = Log::default();
@@ -91,23 +95,136 @@ fn a_new_system_gets_no_message_that_only_waits_for_a_slow_one() {
     assert_eq!(late.take(), ["2"]);
 }
 
-/// BRG-25, BRG-5
+/// BRG-123
 #[test]
-fn a_system_that_a_condition_holds_back_misses_that_time() {
-    let (mut one, mut all) = (app(), app());
-    all.run_vecs_if(resource_exists::<Open>);
-    let logs = [
-        listen(&mut one, |s| {
-            s.run_if(|world| world.resource::<Open>().is_ok())
-        }),
-        listen(&mut all, |system| system),
-    ];
-    for (mut app, log) in [one, all].into_iter().zip(logs) {
-        ping(&mut app, 1);
-        app.update();
-        ping(&mut app, 2);
-        app.insert_resource(Open).update();
-        assert_eq!(log.take(), ["2"]);
+fn a_message_from_an_earlier_phase_is_read_in_the_same_frame() {
+    for mut app in [app(), fixed_app()] {
+        let before = listen(&mut app, |system| system.phase(phase::OnUpdate));
+        let after = listen(&mut app, |system| system.phase(phase::PostUpdate));
+        (app.vecs().system("Emit")).run(|world| world.write_message(Ping(world.frame() as u32)));
+        let emit = |world: Res<VecsWorld>, mut pings: MessageWriter<Ping>| {
+            pings.write(Ping(world.frame() as u32 * 10));
+        };
+        app.add_systems(phase::OnValidate, emit).update_by(STEP);
+        assert_eq!(after.take(), ["1", "10"]);
+        assert_eq!(before.take(), NOTHING);
+        app.update_by(STEP);
+        assert_eq!(after.take(), ["2", "20"]);
+        assert_eq!(before.take(), ["1", "10"]);
+    }
+}
+
+/// BRG-124
+#[test]
+fn messages_wait_while_a_condition_holds_their_reader_back() {
+    for make in [app, fixed_app] {
+        let (mut one, mut all) = (make(), make());
+        all.run_vecs_if(resource_exists::<Open>);
+        let logs = [
+            listen(&mut one, |s| s.run_if(is_open)),
+            listen(&mut all, |system| system),
+        ];
+        for (mut app, log) in [one, all].into_iter().zip(logs) {
+            app.insert_resource(Open).update_by(STEP);
+            app.world_mut().remove_resource::<Open>();
+            for n in 1..=4 {
+                ping(&mut app, n);
+                app.update_by(STEP);
+            }
+            assert_eq!(log.take(), NOTHING);
+            app.insert_resource(Open).update_by(STEP * 2);
+            assert_eq!(log.take(), ["1", "2", "3", "4"]);
+        }
+    }
+}
+
+/// BRG-124, SYS-28
+#[test]
+fn nothing_piles_up_for_a_disabled_system_or_one_that_never_read() {
+    let options = WorldOptions::default().inbox_limit(3);
+    let mut app = app_with(VecsPlugin.world_options(options));
+    let log = listen(&mut app, |system| system);
+    app.vecs().system("Other").run_if(is_open).run(|_| ());
+    app.update();
+    let listener = app.vecs().pipeline()[0];
+    listener.disable(app.vecs());
+    let warnings = logged(|| {
+        for n in 0..10 {
+            ping(&mut app, n);
+            app.update();
+        }
+    });
+    assert_eq!(warnings, NOTHING);
+    listener.enable(app.vecs());
+    ping(&mut app, 10);
+    app.update();
+    assert_eq!(log.take(), ["10"]);
+}
+
+/// BRG-25, BRG-7
+#[test]
+fn a_panic_in_a_phase_neither_doubles_a_message_nor_loses_it() {
+    let mut app = app();
+    app.set_error_handler(bevy_ecs::error::ignore);
+    let before = listen(&mut app, |system| system);
+    (app.vecs().system("Flaky")).run(|world| assert_ne!(world.frame(), 1, "this panic is meant"));
+    let after = listen(&mut app, |system| system);
+    ping(&mut app, 1);
+    (0..3).for_each(|_| app.update());
+    assert_eq!([before.take(), after.take()], [["1"], ["1"]]);
+}
+
+#[cfg(feature = "save")]
+mod saves {
+    use super::*;
+
+    fn resumes_exactly(app: &mut App) -> bool {
+        let save = app.vecs().save(vecs::SaveFormat::Ron).unwrap();
+        app.vecs().resume(save.bytes()).unwrap().is_exact()
+    }
+
+    /// BRG-125
+    #[test]
+    #[ignore = "saves do not yet list state outside the world"]
+    fn a_save_is_not_exact_while_a_message_waits() {
+        let (mut slow, mut paused) = (app(), app());
+        listen(&mut slow, |system| system.rate(3));
+        listen(&mut paused, |system| system);
+        paused.run_vecs_if(resource_exists::<Open>);
+        for mut app in [slow, paused] {
+            ping(&mut app, 1);
+            app.update();
+            assert!(!resumes_exactly(&mut app));
+
+            app.insert_resource(Open).update();
+            ping(&mut app, 2);
+            (0..3).for_each(|_| app.update());
+            assert!(resumes_exactly(&mut app));
+        }
+    }
+
+    /// BRG-126
+    #[test]
+    fn no_message_from_before_a_resume_reaches_the_resumed_game() {
+        for is_direct in [true, false] {
+            let mut app = app();
+            let log = listen(&mut app, |system| system.rate(3));
+            let save = app.vecs().save(vecs::SaveFormat::Ron).unwrap();
+            ping(&mut app, 1);
+            app.update();
+            ping(&mut app, 2);
+            let resume = |world: &mut vecs::World| drop(world.resume(save.bytes()).unwrap());
+            if is_direct {
+                resume(app.vecs());
+                let warnings = logged(|| app.update());
+                assert!(warnings[0].contains("`Ping` messages"), "{warnings:?}");
+            } else {
+                app.world_mut().with_vecs(resume);
+            }
+            ping(&mut app, 3);
+            (0..6).for_each(|_| app.update());
+            assert_eq!(log.take(), ["3"]);
+        }
     }
 }
 

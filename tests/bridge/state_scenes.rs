@@ -119,3 +119,54 @@ fn a_failed_set_up_is_reported() {
     app.add_vecs_scene(Screen::Menu, |_| Err(vecs::Error::custom("no menu")));
     assert!(panic_message(|| app.update()).contains("no menu"));
 }
+
+/// BRG-130
+#[test]
+fn a_sub_states_scene_lives_inside_its_parents_whichever_was_added_first() {
+    #[derive(SubStates, Clone, Debug, Default, PartialEq, Eq, Hash)]
+    #[source(Screen = Screen::Game)]
+    enum Round {
+        #[default]
+        First,
+    }
+
+    fn set_up(log: &Log, name: &'static str) -> impl FnMut(&mut vecs::World) + use<> {
+        let log = log.clone();
+        move |world| {
+            log.push(format!("enter {name}"));
+            let exit = log.clone();
+            (world.system("Watch")).exit(move |_: &Health| exit.push(format!("exit {name}")));
+            world.spawn_with((Health(1),));
+        }
+    }
+
+    let (mut app, log) = (app(), Log::default());
+    app.add_plugins(StatesPlugin)
+        .init_state::<Screen>()
+        .add_sub_state::<Round>()
+        .add_vecs_scene(Round::First, set_up(&log, "round"))
+        .add_vecs_scene(Screen::Game, set_up(&log, "game"));
+    go(&mut app, Screen::Game);
+    go(&mut app, Screen::Menu);
+    let expected = ["enter game", "enter round", "exit round", "exit game"];
+    assert_eq!(log.take(), expected);
+}
+
+/// BRG-120
+#[test]
+fn a_scene_is_made_with_bevys_latest_writes() {
+    let (mut app, log) = (app(), Log::default());
+    app.add_plugins(StatesPlugin)
+        .init_state::<Screen>()
+        .mirror::<Health>(Flow::BothWays);
+    let (player, _) = app.adopt(Health(1));
+    let heal = |mut health: Single<&mut Health>| health.0 += 10;
+    let lines = log.clone();
+    app.add_systems(OnExit(Screen::Menu), heal)
+        .add_vecs_scene(Screen::Game, move |world| {
+            lines.push(world.get::<Health>(player).unwrap().0);
+        })
+        .update();
+    go(&mut app, Screen::Game);
+    assert_eq!(log.take(), ["11"]);
+}

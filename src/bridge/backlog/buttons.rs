@@ -4,8 +4,10 @@ use bevy_ecs::prelude::*;
 use bevy_input::ButtonInput;
 use disqualified::ShortName;
 
-use super::Source;
-use crate::vecs;
+use crate::{
+    bridge::event_log::{Kind, Source},
+    vecs,
+};
 
 /// A type that Bevy's `ButtonInput` can hold, such as `KeyCode` or `MouseButton`.
 pub trait InputButton: Clone + Eq + Hash + Send + Sync + 'static {}
@@ -21,7 +23,13 @@ pub(crate) enum Edge<B> {
 struct Buttons<B>(PhantomData<B>);
 
 impl<B: InputButton> Source for Buttons<B> {
-    type Entry = Edge<B>;
+    type Event = Edge<B>;
+
+    const KIND: Kind = Kind::Press;
+
+    fn name() -> String {
+        format!("`{}` presses", ShortName::of::<B>())
+    }
 
     fn poll(&mut self, bevy: &World, is_new_frame: bool, found: impl FnMut(Edge<B>)) {
         if is_new_frame && let Some(input) = bevy.get_resource::<ButtonInput<B>>() {
@@ -39,5 +47,5 @@ pub(crate) fn forward_input<B: InputButton>(bevy: &mut World) {
 /// Whether this has happened since the running system's last turn.
 pub(crate) fn saw<B: InputButton>(world: &vecs::World, edge: Edge<B>) -> vecs::Result<bool> {
     let set_up = || format!("forward_input::<{}>", ShortName::of::<B>());
-    Ok(super::entries::<Buttons<B>>(world, set_up)?.any(|seen| *seen == edge))
+    Ok(super::events::<Buttons<B>>(world, set_up)?.any(|seen| *seen == edge))
 }

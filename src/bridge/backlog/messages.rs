@@ -1,11 +1,19 @@
 use bevy_ecs::{message::MessageCursor, prelude::*};
 use disqualified::ShortName;
 
-use super::Source;
-use crate::vecs;
+use crate::{
+    bridge::event_log::{Kind, Source},
+    vecs,
+};
 
 impl<M: Message + Clone> Source for MessageCursor<M> {
-    type Entry = M;
+    type Event = M;
+
+    const KIND: Kind = Kind::Message;
+
+    fn name() -> String {
+        format!("`{}` messages", ShortName::of::<M>())
+    }
 
     fn poll(&mut self, bevy: &World, _: bool, found: impl FnMut(M)) {
         if let Some(messages) = bevy.get_resource() {
@@ -20,6 +28,6 @@ pub(crate) fn forward_messages<M: Message + Clone>(bevy: &mut World) {
 
 pub(crate) fn read_messages<M: Message + Clone>(world: &vecs::World) -> vecs::Result<Vec<M>> {
     let set_up = || format!("forward_messages::<{}>", ShortName::of::<M>());
-    let messages = super::entries::<MessageCursor<M>>(world, set_up)?;
+    let messages = super::events::<MessageCursor<M>>(world, set_up)?;
     Ok(messages.cloned().collect())
 }

@@ -44,6 +44,10 @@ pub(crate) struct SystemState {
     pub paused: bool,
     pub inbox: Inbox,
     pub has_run: bool,
+    /// Whether it has ever run.
+    pub has_started: bool,
+    /// The latest frame in which it was due but a condition failed.
+    pub held_back_in: Option<u64>,
     /// What `each` is handed.
     pub each: Option<Access>,
     pub tracked: bool,
@@ -61,6 +65,8 @@ impl SystemState {
             paused: false,
             inbox: Inbox::new(world.options.inbox_limit),
             has_run: false,
+            has_started: false,
+            held_back_in: None,
             each: None,
             tracked: false,
             skip_stale_enter: world.options.skip_stale_enter,
@@ -69,6 +75,12 @@ impl SystemState {
             conditions: Vec::new(),
             code: Some(Box::default()),
         })
+    }
+
+    /// Whether a run would call any of its callbacks.
+    #[inline]
+    pub fn has_work(&self) -> bool {
+        self.has_run || self.each.is_some() || !self.inbox.is_empty()
     }
 }
 
@@ -89,8 +101,7 @@ impl World {
         let Some(system) = self.system_state(id).filter(|system| system.enabled) else {
             return;
         };
-        let has_work = system.has_run || system.each.is_some() || !system.inbox.is_empty();
-        if (has_work || self.pipeline.collects_stats)
+        if (system.has_work() || self.pipeline.collects_stats)
             && let Some(delta) = self.clocks.due(system.clock, &self.pipeline)
             && self.conditions_hold(id)
         {
@@ -103,7 +114,13 @@ impl World {
             let system = world.system_state(id);
             system.is_some_and(|system| system.conditions.iter().all(|holds| holds(world)))
         };
-        self.guarded(hold) == Some(true)
+        let hold = self.guarded(hold) == Some(true);
+        let frame = self.pipeline.frame;
+        if let Some(system) = self.system_state_mut(id) {
+            system.has_started |= hold;
+            system.held_back_in = (!hold).then_some(frame);
+        }
+        hold
     }
 
     fn run_system(&mut self, id: QueryId, delta: Duration) {

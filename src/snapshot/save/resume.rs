@@ -125,6 +125,7 @@ impl World {
         let mut unbuilt = Vec::new();
         let resumed = plan.map(|plan| self.replace_contents(plan, &mut unbuilt));
         self.restarts += 1;
+        self.resumes += 1;
         self.rebuild_queries(&unbuilt);
         self.resume_panic();
         resumed

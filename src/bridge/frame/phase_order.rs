@@ -68,47 +68,48 @@ impl Stage {
     }
 }
 
-pub(super) struct Stop {
+/// A phase, and where it runs.
+pub(super) struct Entry {
     pub phase: vecs::Entity,
     pub name: Option<String>,
     /// A phase with no name has no schedule.
     pub label: Option<InternedScheduleLabel>,
     /// A custom phase is in the stage of the built-in one before it.
     pub stage: Stage,
-    /// Whether a fixed step leaves it out.
-    pub trails: bool,
+    /// Whether it runs once for each rendered frame, outside the fixed step.
+    pub is_per_frame: bool,
     /// Whether it ends its frame, and so also runs the systems that are in no phase.
     pub is_last: bool,
 }
 
-pub(super) struct Spine {
+pub(super) struct PhaseOrder {
     per_frame_from: Option<Cow<'static, str>>,
-    stops: Vec<Stop>,
-    trailing: Vec<vecs::Entity>,
-    /// The version of `DependsOn` that the stops were made for.
+    entries: Vec<Entry>,
+    per_frame: Vec<vecs::Entity>,
+    /// The version of `DependsOn` that the entries were made for.
     version: u64,
 }
 
-impl Spine {
+impl PhaseOrder {
     pub fn new(per_frame_from: Option<Cow<'static, str>>) -> Self {
         Self {
             per_frame_from,
-            stops: Vec::new(),
-            trailing: Vec::new(),
+            entries: Vec::new(),
+            per_frame: Vec::new(),
             version: 0,
         }
     }
 
-    pub fn stops(&self) -> impl Iterator<Item = &Stop> {
-        self.stops.iter()
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter()
     }
 
-    pub fn may_trail(&self) -> bool {
+    pub fn has_per_frame_part(&self) -> bool {
         self.per_frame_from.is_some()
     }
 
-    pub fn trails(&self, phase: vecs::Entity) -> bool {
-        self.trailing.contains(&phase)
+    pub fn is_per_frame(&self, phase: vecs::Entity) -> bool {
+        self.per_frame.contains(&phase)
     }
 
     pub fn refresh(&mut self, world: &mut vecs::World) {
@@ -118,18 +119,19 @@ impl Spine {
     }
 
     fn is_current(&self, world: &vecs::World) -> bool {
-        let stands = |stop: &Stop| {
-            world.has::<Phase>(stop.phase) && world.indexed_name(stop.phase) == stop.name.as_deref()
+        let is_unchanged = |entry: &Entry| {
+            world.has::<Phase>(entry.phase)
+                && world.indexed_name(entry.phase) == entry.name.as_deref()
         };
         self.version == world.edges(DEPENDS_ON).version
-            && self.stops.len() == world.usage_count(Key::of::<Phase>())
-            && self.stops.iter().all(stands)
+            && self.entries.len() == world.usage_count(Key::of::<Phase>())
+            && self.entries.iter().all(is_unchanged)
     }
 
     fn rebuild(&mut self, world: &mut vecs::World) {
         self.version = world.edges(DEPENDS_ON).version;
-        self.stops.clear();
-        let (mut stage, mut trails) = (Stage::Load, false);
+        self.entries.clear();
+        let (mut stage, mut is_per_frame) = (Stage::Load, false);
         for phase in world.phases() {
             let name = world.indexed_name(phase);
             let builtin = BuiltinPhase::ALL
@@ -139,23 +141,26 @@ impl Spine {
                 .map(Stage::of)
                 .filter(|&s| s > stage)
                 .unwrap_or(stage);
-            trails |= name.is_some() && name == self.per_frame_from.as_deref();
+            is_per_frame |= name.is_some() && name == self.per_frame_from.as_deref();
             let custom = || Some(CustomPhase::new(name?.to_owned()).intern());
-            self.stops.push(Stop {
+            self.entries.push(Entry {
                 phase,
                 name: name.map(Into::into),
                 label: builtin.map(|phase| phase.intern()).or_else(custom),
                 stage,
-                trails,
+                is_per_frame,
                 is_last: false,
             });
         }
-        for part in self.stops.chunk_by_mut(|a, b| a.trails == b.trails) {
+        for part in self
+            .entries
+            .chunk_by_mut(|a, b| a.is_per_frame == b.is_per_frame)
+        {
             part[part.len() - 1].is_last = true;
         }
-        let trailing = self.stops.iter().filter(|stop| stop.trails);
-        self.trailing = trailing.map(|stop| stop.phase).collect();
-        if let Some(name) = self.per_frame_from.as_ref().filter(|_| !trails) {
+        let per_frame = self.entries.iter().filter(|entry| entry.is_per_frame);
+        self.per_frame = per_frame.map(|entry| entry.phase).collect();
+        if let Some(name) = self.per_frame_from.as_ref().filter(|_| !is_per_frame) {
             let missing = format!("phase named `{name}` for `per_frame_from`");
             world.warn(vecs::ErrorKind::NotFound(missing).into());
         }
