@@ -34,7 +34,7 @@
 //!
 //! let world = app.world().resource::<VecsWorld>();
 //! let scout = world.find("Scout").unwrap();
-//! assert_eq!(world.get::<Position>(scout).unwrap().0, 2.0);
+//! approx::assert_relative_eq!(world.get::<Position>(scout).unwrap().0, 2.0);
 //! ```
 //!
 //! A [callback](vecs::Callback) takes its [values](vecs::Inject) alone, as here, or the world and

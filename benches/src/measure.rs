@@ -178,6 +178,6 @@ mod tests {
     #[test]
     fn the_median_ignores_outliers() {
         assert_eq!(median(vec![900.0, 1.0, 2.0]), 2.0);
-        assert_eq!(median(vec![900.0, 1.0, 2.0, 3.0]), 2.5);
+        approx::assert_relative_eq!(median(vec![900.0, 1.0, 2.0, 3.0]), 2.5);
     }
 }

@@ -5,14 +5,10 @@
 //! call, `clear_all` included.
 
 mod conditions;
+mod open_frame;
 mod phase_order;
 
-use std::{
-    borrow::Cow,
-    cell::Cell,
-    ops::{Range, RangeInclusive},
-    time::Duration,
-};
+use std::{borrow::Cow, ops::RangeInclusive};
 
 use bevy_app::{
     App, FixedMainScheduleOrder, FixedPostUpdate, FixedUpdate, MainScheduleOrder, PostUpdate,
@@ -22,22 +18,19 @@ use bevy_ecs::{
     prelude::*,
     schedule::{BoxedCondition, ScheduleLabel, SingleThreadedExecutor},
 };
-use bevy_platform::time::Instant;
 use bevy_time::{Fixed, Time};
 
 pub use self::phase_order::CustomPhase;
 use self::{
     conditions::Conditions,
-    phase_order::{Entry, PhaseOrder, Stage},
+    open_frame::Frame,
+    phase_order::{PhaseOrder, Stage},
 };
 use super::{
-    VecsWorld, backlog,
-    measures::Measures,
-    panics::{attempt, resume},
-    sync,
-    world::{Host, Shelf, borrow, resource_mut},
+    VecsWorld, backlog, sync,
+    world::{Host, Shelf, borrow},
 };
-use crate::{ecs::pipeline::Scheduled, vecs};
+use crate::vecs;
 
 pub(super) enum Stepping {
     PerFrame,
@@ -141,7 +134,7 @@ impl Driver {
         } else {
             self.run_per_frame(bevy, place);
         }
-        push(bevy);
+        push(bevy, self.frame.as_ref(), &self.phases);
     }
 
     fn run_per_frame(&mut self, bevy: &mut World, place: VecsSchedule) {
@@ -197,27 +190,7 @@ impl Driver {
         if !is_allowed || VecsWorld::of(bevy).is_disposed() {
             return backlog::skip_frame(VecsWorld::of(bevy));
         }
-        let time = bevy.get_resource::<Time>();
-        let (now, delta) = time.map_or_else(Default::default, |t| (t.elapsed(), t.delta()));
-        self.frame = VecsWorld::lend(bevy, |world| {
-            self.phases.refresh(world);
-            let takes_part =
-                |system: &Scheduled| self.phases.is_per_frame(system.phase) == is_per_frame;
-            if let Err(error) = world.open_frame(delta, takes_part) {
-                world.report(error);
-                return None;
-            }
-            backlog::begin_frame(world);
-            world.run_systems(now, delta, |_, _| false);
-            world.pipeline.frame_open = false;
-            Some(Frame {
-                number: world.frame(),
-                now,
-                delta,
-                is_per_frame,
-                next_system: 0,
-            })
-        });
+        self.frame = Frame::begin(bevy, &mut self.phases, is_per_frame);
     }
 
     /// Runs the phases of these stages, with a sync wherever Bevy code comes between two of them.
@@ -233,7 +206,7 @@ impl Driver {
             let schedules = bevy.resource::<Schedules>();
             let schedule = entry.label.filter(|&label| schedules.contains(label));
             if schedule.is_some() || !Host::of(VecsWorld::of(bevy)).commands.is_empty() {
-                push(bevy);
+                push(bevy, Some(frame), &self.phases);
                 if let Some(label) = schedule {
                     bevy.run_schedule(label);
                 }
@@ -244,59 +217,12 @@ impl Driver {
     }
 }
 
-/// Hands over to Bevy's systems. One of them may save the game, so the backlog is brought up to
-/// date too.
-fn push(bevy: &mut World) {
+/// Hands over to Bevy's systems. One of them may save the game, so the world is told what a save
+/// would miss.
+fn push(bevy: &mut World, frame: Option<&Frame>, phases: &PhaseOrder) {
+    let world = VecsWorld::of(bevy);
+    let is_unfinished = frame.is_some_and(|frame| frame.has_systems_left(world, phases));
+    world.report_unfinished_frame(is_unfinished);
     sync::push(bevy);
     backlog::collect(bevy, false);
-}
-
-/// A vecs frame that has begun.
-struct Frame {
-    /// The world's count of frames. If that changes, the rest of this frame's systems are void.
-    number: u64,
-    now: Duration,
-    delta: Duration,
-    /// Whether it is the frame of the phases that a fixed step leaves out.
-    is_per_frame: bool,
-    /// The index in the world's schedule of the first system that has not had its turn.
-    next_system: usize,
-}
-
-impl Frame {
-    /// Runs the schedule up to the phase's last system. That keeps the order of `progress` even
-    /// where the systems of two phases are interleaved.
-    fn run_phase(&mut self, bevy: &mut World, phases: &PhaseOrder, entry: &Entry) {
-        let world = VecsWorld::of(bevy);
-        let schedule = &world.pipeline.schedule;
-        let last = (schedule.iter()).rposition(|s| entry.is_last || s.phase == entry.phase);
-        let turns = self.next_system..last.map_or(0, |last| last + 1);
-        if turns.is_empty() || world.frame() != self.number {
-            return;
-        }
-        self.next_system = turns.end;
-
-        #[cfg(feature = "trace")]
-        let _span = tracing::info_span!("vecs phase", name = entry.name).entered();
-        let started = bevy.contains_resource::<Measures>().then(Instant::now);
-        VecsWorld::lend(bevy, |world| self.run_systems(world, phases, turns));
-        if let Some((started, measures)) = started.zip(resource_mut::<Measures>(bevy)) {
-            measures.phase_times.push((entry.phase, started.elapsed()));
-        }
-    }
-
-    fn run_systems(&self, world: &mut vecs::World, phases: &PhaseOrder, turns: Range<usize>) {
-        // A panic ends the phase early. The systems that it did not get to keep their messages.
-        let reached = Cell::new(0);
-        world.pipeline.frame_open = true;
-        let outcome = attempt(|| {
-            world.run_systems(self.now, self.delta, |index, system| {
-                reached.set(index + 1);
-                turns.contains(&index) && phases.is_per_frame(system.phase) == self.is_per_frame
-            });
-        });
-        world.pipeline.frame_open = false;
-        backlog::end_turns(world, turns.start..turns.end.min(reached.get()));
-        resume(outcome);
-    }
 }

@@ -1,6 +1,6 @@
 #![forbid(unsafe_code)]
 
-use std::{any::Any, collections::BTreeMap, fmt};
+use std::{any::Any, borrow::Cow, collections::BTreeMap, fmt};
 
 use super::{
     Error, WorldOptions,
@@ -78,7 +78,7 @@ pub struct World<Unsized: ?Sized = [()]> {
     /// How many of those restarts were resumes.
     pub(crate) resumes: u64,
     /// The state that the host keeps outside the world, and that a save would therefore miss.
-    pub(crate) unsaved_state: BTreeMap<&'static str, String>,
+    pub(crate) unsaved_state: BTreeMap<&'static str, Cow<'static, str>>,
     _unsized: Unsized,
 }
 

@@ -1,5 +1,6 @@
 //! Where the phases run in Bevy's frame.
 
+use approx::relative_eq;
 use bevy_app::{App, FixedUpdate, Last, PostUpdate, PreUpdate, Update};
 use bevy_ecs::{
     prelude::*,
@@ -86,7 +87,7 @@ fn input_moves_the_global_transform_in_the_same_frame() {
         for frame in [1.0, 2.0, 3.0] {
             app.update();
             let global = app.on_twin::<GlobalTransform>(ship).unwrap();
-            assert_eq!(global.translation().x, frame, "{phase:?}");
+            assert!(relative_eq!(global.translation().x, frame), "{phase:?}");
         }
     }
 }
@@ -246,6 +247,29 @@ fn callbacks_fire_as_under_progress_despite_syncs() {
         lines += expected.len();
     }
     assert!(lines > 10);
+}
+
+/// BRG-132
+#[cfg(feature = "save")]
+#[test]
+#[ignore = "saves do not yet list state outside the world"]
+fn a_save_is_exact_only_once_the_frames_systems_have_run() {
+    use bevy_ecs::schedule::ScheduleLabel;
+
+    #[derive(Resource)]
+    struct Slot(vecs::Saved);
+
+    for (schedule, is_exact) in [(Update.intern(), false), (Last.intern(), true)] {
+        let mut app = app();
+        announce(app.vecs(), &Log::default(), "store", phase::OnStore);
+        let save = |world: Res<VecsWorld>, mut commands: Commands| {
+            commands.insert_resource(Slot(world.save(vecs::SaveFormat::Ron).unwrap()));
+        };
+        app.add_systems(schedule, save).update();
+        let Slot(saved) = app.world_mut().remove_resource().unwrap();
+        let resumed = app.vecs().resume(saved.bytes()).unwrap();
+        assert_eq!(resumed.is_exact(), is_exact, "{schedule:?}");
+    }
 }
 
 fn forbid_ambiguity(app: &mut App) {

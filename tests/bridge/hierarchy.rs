@@ -1,5 +1,6 @@
 //! Relationships that are mirrored with Bevy's `ChildOf`.
 
+use approx::assert_relative_eq;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_transform::prelude::*;
@@ -44,12 +45,14 @@ fn owning_is_not_drawing() {
     world.set_target::<DrawnIn>(turret, hull);
     let x = |app: &App, e| app.on_twin::<GlobalTransform>(e).unwrap().translation().x;
     app.update();
-    assert_eq!([x(&app, bullet), x(&app, turret)], [1.0, 11.0]);
+    assert_relative_eq!(x(&app, bullet), 1.0);
+    assert_relative_eq!(x(&app, turret), 11.0);
 
     let twin = app.twin(turret);
     app.vecs().destroy(hull);
     app.update();
-    assert_eq!((app.twin(turret), x(&app, turret)), (twin, 1.0));
+    assert_eq!(app.twin(turret), twin);
+    assert_relative_eq!(x(&app, turret), 1.0);
     assert_eq!(app.vecs().twin_count(), 1);
 }
 

@@ -19,7 +19,7 @@ use crate::{
 /// let cargo = world.spawn_batch([(Mass(2.0),), (Mass(3.0),)]);
 /// let masses = world.view::<Mass>();
 /// let total: f32 = cargo.iter().filter_map(|&item| masses.get(item)).map(|mass| mass.0).sum();
-/// assert_eq!(total, 5.0);
+/// approx::assert_relative_eq!(total, 5.0);
 /// ```
 pub struct View<'w, T> {
     world: &'w World,

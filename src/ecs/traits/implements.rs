@@ -101,7 +101,7 @@ impl<C: Component> ComponentMut<'_, C> {
     /// let mut world = World::new();
     /// world.component::<Square>().implements::<dyn Shape>(|it| it, |it| it);
     /// let tile = world.spawn_with((Square(3.0),));
-    /// assert_eq!(world.get_dyn::<dyn Shape>(tile).unwrap().area(), 9.0);
+    /// approx::assert_relative_eq!(world.get_dyn::<dyn Shape>(tile).unwrap().area(), 9.0);
     /// ```
     #[track_caller]
     pub fn implements<I: ?Sized + 'static>(

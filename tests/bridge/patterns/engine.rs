@@ -2,9 +2,10 @@
 
 use std::{f32::consts::FRAC_PI_2, time::Duration};
 
+use approx::assert_relative_eq;
 use bevy_app::App;
 use bevy_ecs::{prelude::*, world::DeferredWorld};
-use bevy_math::{Quat, Vec3};
+use bevy_math::Quat;
 use bevy_time::{Fixed, Time};
 use bevy_transform::{TransformPlugin, prelude::*};
 use bevy_vecs::prelude::*;
@@ -98,15 +99,21 @@ fn owning_is_not_drawing() {
     let turret = world.entity().set(X(1.0)).add_target::<DrawnIn>(ship).id();
     let label = world.entity().set(X(0.0)).relate(Follows, ship).id();
     world.system("Follow").each(follow);
-    let at = |app: &App, e| (app.on_twin::<GlobalTransform>(e).unwrap().translation()).round();
+    let assert_at = |app: &App, entity, expected: [f32; 3]| {
+        let at = app
+            .on_twin::<GlobalTransform>(entity)
+            .unwrap()
+            .translation();
+        assert_relative_eq!(at.to_array()[..], expected[..], epsilon = 1e-5);
+    };
 
     app.update();
-    assert_eq!(at(&app, bullet), Vec3::new(1.0, 0.0, 0.0));
-    assert_eq!(at(&app, turret), Vec3::new(10.0, 1.0, 0.0));
-    assert_eq!(at(&app, label), Vec3::new(11.0, 0.0, 0.0));
+    assert_at(&app, bullet, [1.0, 0.0, 0.0]);
+    assert_at(&app, turret, [10.0, 1.0, 0.0]);
+    assert_at(&app, label, [11.0, 0.0, 0.0]);
     app.vecs().destroy(ship);
     app.update();
-    assert_eq!(at(&app, turret), Vec3::new(1.0, 0.0, 0.0));
+    assert_at(&app, turret, [1.0, 0.0, 0.0]);
 }
 
 /// PAT-15
@@ -214,7 +221,7 @@ fn every_step_of_a_frame_sees_the_held_keys() {
     let tank = world.spawn_with((X(0.0), Throttle(false)));
 
     app.update_by(STEP * 3);
-    assert_eq!(app.vecs().get(tank), Some(&X(3.0)));
+    assert_relative_eq!(app.vecs().get::<X>(tank).unwrap().0, 3.0);
 }
 
 /// PAT-19

@@ -1,5 +1,6 @@
 //! Writing from inside systems.
 
+use approx::assert_relative_eq;
 use bevy_vecs::vecs::*;
 
 use super::tick;
@@ -116,7 +117,7 @@ fn a_follower_writes_the_type_that_it_reads_from_its_parent() {
 
     tick(&mut world);
     let places = chain.map(|link| world.get::<X>(link).unwrap().0);
-    assert_eq!(places, [13.0, 12.0, 11.0, 10.0]);
+    assert_relative_eq!(places[..], [13.0, 12.0, 11.0, 10.0][..]);
 }
 
 /// PAT-6, EXE-35

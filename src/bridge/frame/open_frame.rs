@@ -1,0 +1,100 @@
+//! One vecs frame, run a phase at a time.
+
+use std::{cell::Cell, ops::Range, time::Duration};
+
+use bevy_ecs::prelude::*;
+use bevy_platform::time::Instant;
+use bevy_time::Time;
+
+use super::phase_order::{Entry, PhaseOrder};
+use crate::{
+    bridge::{
+        VecsWorld, backlog,
+        measures::Measures,
+        panics::{attempt, resume},
+        world::resource_mut,
+    },
+    ecs::pipeline::Scheduled,
+    vecs,
+};
+
+/// A vecs frame that has begun.
+pub(super) struct Frame {
+    /// The world's count of frames. If that changes, the rest of this frame's systems are void.
+    number: u64,
+    now: Duration,
+    delta: Duration,
+    /// Whether it is the frame of the phases that a fixed step leaves out.
+    pub is_per_frame: bool,
+    /// The index in the world's schedule of the first system that has not had its turn.
+    next_system: usize,
+}
+
+impl Frame {
+    /// Begins a frame on Bevy's present clock. If the world refuses, that is reported.
+    pub fn begin(bevy: &mut World, phases: &mut PhaseOrder, is_per_frame: bool) -> Option<Self> {
+        let time = bevy.get_resource::<Time>();
+        let (now, delta) = time.map_or_else(Default::default, |t| (t.elapsed(), t.delta()));
+        VecsWorld::lend(bevy, |world| {
+            phases.refresh(world);
+            let takes_part = |system: &Scheduled| phases.is_per_frame(system.phase) == is_per_frame;
+            if let Err(error) = world.open_frame(delta, takes_part) {
+                world.report(error);
+                return None;
+            }
+            backlog::begin_frame(world);
+            // This runs no system, but sets the clock for the Bevy systems that come before any.
+            world.run_systems(now, delta, |_, _| false);
+            world.pipeline.frame_open = false;
+            Some(Self {
+                number: world.frame(),
+                now,
+                delta,
+                is_per_frame,
+                next_system: 0,
+            })
+        })
+    }
+
+    pub fn has_systems_left(&self, world: &vecs::World, phases: &PhaseOrder) -> bool {
+        let mut rest = world.pipeline.schedule.iter().skip(self.next_system);
+        world.frame() == self.number
+            && rest.any(|system| phases.is_per_frame(system.phase) == self.is_per_frame)
+    }
+
+    /// Runs the schedule up to the phase's last system. That keeps the order of `progress` even
+    /// where the systems of two phases are interleaved.
+    pub fn run_phase(&mut self, bevy: &mut World, phases: &PhaseOrder, entry: &Entry) {
+        let world = VecsWorld::of(bevy);
+        let schedule = &world.pipeline.schedule;
+        let last = (schedule.iter()).rposition(|s| entry.is_last || s.phase == entry.phase);
+        let turns = self.next_system..last.map_or(0, |last| last + 1);
+        if turns.is_empty() || world.frame() != self.number {
+            return;
+        }
+        self.next_system = turns.end;
+
+        #[cfg(feature = "trace")]
+        let _span = tracing::info_span!("vecs phase", name = entry.name).entered();
+        let started = bevy.contains_resource::<Measures>().then(Instant::now);
+        VecsWorld::lend(bevy, |world| self.run_systems(world, phases, turns));
+        if let Some((started, measures)) = started.zip(resource_mut::<Measures>(bevy)) {
+            measures.phase_times.push((entry.phase, started.elapsed()));
+        }
+    }
+
+    fn run_systems(&self, world: &mut vecs::World, phases: &PhaseOrder, turns: Range<usize>) {
+        // A panic ends the phase early. The systems that it did not get to keep their messages.
+        let reached = Cell::new(0);
+        world.pipeline.frame_open = true;
+        let outcome = attempt(|| {
+            world.run_systems(self.now, self.delta, |index, system| {
+                reached.set(index + 1);
+                turns.contains(&index) && phases.is_per_frame(system.phase) == self.is_per_frame
+            });
+        });
+        world.pipeline.frame_open = false;
+        backlog::end_turns(world, turns.start..turns.end.min(reached.get()));
+        resume(outcome);
+    }
+}
