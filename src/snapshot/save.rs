@@ -17,6 +17,8 @@ mod saved;
 mod seating;
 mod types;
 mod unknown;
+#[expect(dead_code, unused_imports)]
+mod value;
 mod write;
 
 pub use self::{
