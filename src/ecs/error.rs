@@ -36,8 +36,8 @@ pub enum ErrorKind {
     #[error("the type cannot be copied; declare it with `world.component::<T>().cloneable()`")]
     NotCloneable,
     #[error(
-        "a running callback already holds this value, and one of the two uses writes; take it as \
-         `Cloned<T>`, or pass over the entity with `except`"
+        "a running callback already holds this value, and one of the two uses writes; test for it \
+         with `has`, take it as `Cloned<T>`, or pass over the entity with `except`"
     )]
     Borrowed,
     #[error("the component is in use")]
@@ -113,8 +113,8 @@ pub enum ErrorKind {
     #[error("the inbox passed {0} events unread and was folded to the net effect for each entity")]
     InboxFolded(usize),
     #[error(
-        "this tuple counts as one component; give several to `spawn_with` or `has_all`, or name \
-         them one by one"
+        "a tuple is not a component; give several components to `spawn_with` or `has_all`, name \
+         them one by one, or wrap the tuple in a struct"
     )]
     TupleComponent,
     /// A callback's own failure.

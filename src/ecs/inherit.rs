@@ -5,8 +5,8 @@
 #![forbid(unsafe_code)]
 
 use super::{
-    Component, ComponentMut, ErrorKind, Query, Relationship, Result, Scene, Singleton, Stage,
-    System, World, Write, WriteKind,
+    Component, ComponentMut, ErrorKind, Query, Relationship, Requires, Result, Scene, Singleton,
+    Stage, System, With, World, Write, WriteKind,
     builtins::{IDENTITY, IS_A},
     component::{Key, Kind},
     query::Change,
@@ -136,13 +136,16 @@ fn change_template(world: &mut World, write: &Write) -> Result {
     let Some(template) = write.edge.new else {
         return Ok(());
     };
-    for column in world.columns_by_id(template) {
+    let mut offered = world.columns_in_copying_order(template);
+    // What the entity gains from here on, through a trait or a hook, gives way to the template's.
+    offered.retain(|&column| !world.values.owns(column, entity.slot()));
+    for column in offered {
         if world.template(entity) != Some(template) {
             break;
         }
         if world.policy(column) != OnInstantiate::Override {
             world.inherit_shared_value(entity, column);
-        } else if world.can_inherit(entity, column)
+        } else if (world.holds(entity, column) || world.can_inherit(entity, column))
             && let Some(place) = world.values.locate(column, template.slot())
         {
             let copy = world.stage_copy(entity, column, place)?;
@@ -161,6 +164,40 @@ impl World {
         let mut columns: Vec<_> = self.values.columns_at(entity.slot()).collect();
         columns.sort_unstable_by_key(|&column| self.registry.id(column));
         columns
+    }
+
+    /// The template's columns by id, but each after those that a copy of it would bring along. The
+    /// heir thus has the template's value by the time that `With` or `Requires` would add a default.
+    fn columns_in_copying_order(&self, template: Entity) -> Vec<ColumnId> {
+        let (mut seen, mut order) = (Vec::new(), Vec::new());
+        for column in self.columns_by_id(template) {
+            self.list_after_brought(template, column, &mut seen, &mut order);
+        }
+        order
+    }
+
+    fn list_after_brought(
+        &self,
+        template: Entity,
+        column: ColumnId,
+        seen: &mut Vec<ColumnId>,
+        order: &mut Vec<ColumnId>,
+    ) {
+        if seen.contains(&column) {
+            return;
+        }
+        seen.push(column);
+        let is_offered = self.values.has(column, template.slot());
+        // Sharing a value brings nothing along.
+        if !(is_offered && self.policy(column) == OnInstantiate::Inherit) {
+            let component = self.registry[column].entity;
+            let brought =
+                (self.targets::<With>(component)).chain(self.targets::<Requires>(component));
+            for other in brought.filter_map(|other| self.lookup(other.into())) {
+                self.list_after_brought(template, other, seen, order);
+            }
+        }
+        order.extend(is_offered.then_some(column));
     }
 
     fn policy(&self, column: ColumnId) -> OnInstantiate {

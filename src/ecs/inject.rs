@@ -6,6 +6,7 @@
 
 mod access;
 mod callback;
+mod event_edges;
 mod fetch;
 mod injection;
 mod items;
@@ -18,6 +19,7 @@ use std::ptr::NonNull;
 
 pub(crate) use access::{Access, Hop, Path, Term};
 pub use callback::{Callback, Comparison, KeyFunction, Outcome, ParCallback, Reaction};
+pub(crate) use event_edges::{EventEdge, EventEdges};
 pub(crate) use fetch::{Pinned, Visit, pin_for_event};
 pub(crate) use injection::{Injection, Refusal, SharedCallback, share};
 pub use items::{Cloned, Dyn, DynMut};

@@ -106,7 +106,7 @@ struct Loaded {
 
 #[derive(Default)]
 pub(crate) struct Modules {
-    /// In the order in which they finished loading, so that each follows those it depends on.
+    /// In the order in which they began to load.
     loaded: Vec<Loaded>,
 }
 
@@ -144,7 +144,8 @@ impl World {
         self.load_module(module, None)
     }
 
-    /// [`try_module`](Self::try_module), with a chosen slot for a new module's entity.
+    /// [`try_module`](Self::try_module), with a chosen slot for the module's entity. It also fails
+    /// if the slot is taken, or if the module is loaded in another.
     pub fn try_module_at<Marker>(
         &mut self,
         module: impl IntoModule<Marker>,
@@ -182,6 +183,10 @@ impl World {
     ) -> Result<Entity> {
         let type_id = TypeId::of::<M>();
         if let Some(loaded) = self.loaded(type_id) {
+            if slot.is_some_and(|slot| slot != loaded.entity.slot()) {
+                let kind = ErrorKind::AlreadyRegistered(loaded.entity.slot());
+                return Err(self.entity_error(kind, loaded.entity));
+            }
             let config: &dyn Any = &*loaded.config;
             if module.is_configured_as(config) {
                 return Ok(loaded.entity);
@@ -209,10 +214,8 @@ impl World {
         self.place_in_scene(entity, self.scene_for_new_entities());
         self.create(entity, self.scope);
         let outcome = self.guarded(|world| init(world, entity));
-        let loaded = self.modules.remove(type_id);
-        if let Some(Ok(())) = outcome {
-            self.modules.loaded.extend(loaded);
-        } else {
+        if !matches!(outcome, Some(Ok(()))) {
+            self.modules.remove(type_id);
             self.discard_module(entity)?;
         }
         self.resume_panic();

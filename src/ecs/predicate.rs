@@ -34,7 +34,8 @@ pub struct Predicate(Node);
 /// type of yours that implements `Into<Predicate>`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a vecs predicate",
-    note = "to match the carriers of a component, write `has::<{Self}>()`"
+    note = "match the carriers of a component with `has::<T>()`, and of several with `has_all::<(A, B)>()`",
+    note = "combine predicates with `&`, `|` and `!`, not in a tuple"
 )]
 pub trait IntoPredicate: Into<Predicate> {}
 

@@ -6,9 +6,10 @@ use std::panic::{self, AssertUnwindSafe};
 use super::{ErrorKind, Hook, World};
 use crate::storage::{ColumnId, Entity};
 
-/// How deep hooks and query callbacks may nest in immediate mode.
+/// How deep hooks and query callbacks nest in immediate mode. The writes of one at this depth are
+/// queued and then drained, so that a chain of any length takes no more of the stack.
 const MAX_CALLBACK_DEPTH: usize = 64;
-/// Traits keep the world's invariants, so they run on for a while after callbacks have stopped.
+/// A trait's writes cannot be queued, so effects that nest this deep are stopped as a runaway.
 const MAX_EFFECT_DEPTH: usize = MAX_CALLBACK_DEPTH + 32;
 
 /// Whose code runs in reaction to a write.
@@ -80,22 +81,27 @@ impl World {
         }
         self.reactions.running.push(reactor);
         let outer = std::mem::replace(&mut self.queue.in_effect, is_effect);
-        self.guarded(code);
+        if is_effect || self.reactions.running.len() < MAX_CALLBACK_DEPTH {
+            self.guarded(code);
+        } else {
+            self.in_scope(|world| world.guarded(code));
+        }
         self.queue.in_effect = outer;
         self.reactions.running.pop();
         self.lift_halt();
     }
 
     fn admit_reactor(&mut self, reactor: Reactor, is_effect: bool) -> bool {
-        let (limit, halt) = if is_effect {
-            (MAX_EFFECT_DEPTH, Halt::Everything)
+        // Traits keep the world's invariants, so they run on after callbacks have been stopped.
+        let halt = if is_effect {
+            Halt::Everything
         } else {
-            (MAX_CALLBACK_DEPTH, Halt::Callbacks)
+            Halt::Callbacks
         };
         if let Some(suspects) = &mut self.reactions.suspects {
             suspects.push(reactor);
         }
-        if self.reactions.halt < halt && self.reactions.running.len() >= limit {
+        if self.reactions.halt < halt && self.reactions.running.len() >= MAX_EFFECT_DEPTH {
             self.halt_callbacks(&self.reactions.running.clone());
             self.reactions.halt = halt;
         }

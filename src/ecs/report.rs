@@ -1,7 +1,7 @@
 //! Making errors, and keeping them for the next flush or frame.
 #![forbid(unsafe_code)]
 
-use std::panic::Location;
+use std::{panic::Location, sync::OnceLock};
 
 use super::{Error, ErrorKind, Errors, Result, World};
 use crate::storage::{ColumnId, Entity};
@@ -10,6 +10,8 @@ use crate::storage::{ColumnId, Entity};
 pub(crate) struct Report {
     errors: Vec<Error>,
     omitted: usize,
+    /// The first misuse of a call that has only `&World`.
+    of_read: OnceLock<Error>,
     warnings: Vec<Error>,
 }
 
@@ -130,6 +132,15 @@ impl World {
         result.map_err(|e| self.report(e.at(location))).ok()
     }
 
+    /// [`Self::keep`] for a read. Only the first such error is kept until the next flush or frame.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn keep_read(&self, result: Result) {
+        if let Err(error) = result {
+            _ = self.report.of_read.set(error.at(Location::caller()));
+        }
+    }
+
     /// [`Self::keep`] for a write, which passes over dead entities.
     #[inline]
     #[track_caller]
@@ -163,6 +174,9 @@ impl World {
     }
 
     pub(crate) fn take_errors(&mut self) -> Result<(), Errors> {
+        if let Some(error) = self.report.of_read.take() {
+            self.report(error);
+        }
         if self.report.errors.is_empty() {
             return Ok(());
         }

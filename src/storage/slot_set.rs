@@ -42,14 +42,6 @@ impl SlotSet {
     }
 
     #[inline]
-    pub fn first(&self) -> Option<u32> {
-        match self {
-            Self::Few(slots) => slots.first().copied(),
-            Self::Many(slots) => slots.first(),
-        }
-    }
-
-    #[inline]
     pub fn insert(&mut self, slot: u32) {
         match self {
             Self::Few(slots) if slots.len() >= MAX_FEW => {

@@ -177,3 +177,38 @@ fn a_value_whose_exit_destroys_the_entity_gets_one_on_remove() {
         assert_eq!((log().as_str(), world.is_alive(entity)), ("A(1)", false));
     });
 }
+
+/// ENT-25, REL-15
+#[test]
+fn a_removal_hook_in_a_cascade_still_reads_the_parent() {
+    in_each_mode(|world, mode| {
+        let root = world.spawn();
+        let child = world.spawn_child(root, (A(1),));
+        world.spawn_child(child, (A(2),));
+        world
+            .component::<A>()
+            .on_remove(move |w: &mut World, e, a: &A| {
+                let parent = if a.0 == 1 { root } else { child };
+                assert!(w.has_target::<ChildOf>(e, parent) && !w.is_alive(parent));
+                note(format!("{}", w.parent(e) == Some(parent)));
+            });
+        mode.apply(world, |w| w.destroy(root));
+        assert_eq!(log(), "true, true");
+    });
+}
+
+/// ENT-11, ENT-25
+#[test]
+fn a_dying_child_keeps_its_edge_to_a_parent_that_its_hook_destroys() {
+    let mut world = world();
+    let parent = world.spawn();
+    let child = world.spawn_child(parent, (A(1),));
+    world.component::<A>().on_remove(move |w: &mut World, e| {
+        w.destroy(parent);
+        assert_ne!(w.spawn().slot(), parent.slot());
+        note(format!("{}", w.parent(e) == Some(parent)));
+    });
+    world.destroy(child);
+    assert_eq!(log(), "true");
+    assert_eq!(world.spawn().slot(), parent.slot());
+}

@@ -36,7 +36,7 @@ fn entities_go_first_then_systems_then_modules_then_the_rest() {
 
 /// MOD-12, MOD-14
 #[test]
-fn a_module_goes_before_the_modules_that_its_init_loaded() {
+fn a_module_goes_after_the_modules_that_its_init_loaded() {
     fn outer(world: &mut World) {
         let module = world.module(outer);
         world.set(module, A(1));
@@ -46,7 +46,7 @@ fn a_module_goes_before_the_modules_that_its_init_loaded() {
     world.module(outer);
     note_removals::<A>(&mut world);
     world.dispose().unwrap();
-    assert_eq!(log(), "A(1), A(2)");
+    assert_eq!(log(), "A(2), A(1)");
 }
 
 /// MOD-12

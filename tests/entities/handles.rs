@@ -152,7 +152,7 @@ fn writes_to_a_dying_entity_do_nothing() {
 
 /// ENT-5
 #[test]
-fn ensure_on_a_dead_entity_is_an_error() {
+fn ensure_on_a_dead_entity_is_dropped() {
     in_each_mode(|world, mode| {
         let dead = world.spawn();
         world.relationship::<Likes>();
@@ -164,9 +164,7 @@ fn ensure_on_a_dead_entity_is_an_error() {
             |w, e| assert_eq!(w.ensure_target::<Likes>(e), Entity::DEAD),
         ];
         for call in calls {
-            let error = mode.refuse(world, ErrorKind::Dead, |w| call(w, dead));
-            assert_eq!(error.entity(), Some(dead));
-            assert_eq!(error.location().unwrap().file(), file!());
+            mode.apply(world, |w| call(w, dead));
         }
         assert_eq!(world.entity_count(), count);
     });

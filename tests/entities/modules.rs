@@ -47,6 +47,16 @@ fn a_module_can_be_given_a_free_slot() {
 
 /// MOD-2
 #[test]
+fn a_loaded_module_refuses_another_slot() {
+    let mut world = world();
+    let module = world.try_module_at(Counter(0), 950).unwrap();
+    assert_eq!(world.try_module_at(Counter(0), 950).unwrap(), module);
+    let moved = world.try_module_at(Counter(0), 951);
+    assert_eq!(kind(moved), ErrorKind::AlreadyRegistered(950));
+}
+
+/// MOD-2
+#[test]
 fn another_configuration_is_an_error() {
     in_each_mode(|world, mode| {
         world.module(Counter(7));

@@ -216,18 +216,25 @@ fn usage_counts_owners() {
 
 /// CMP-3
 #[test]
-fn a_tuple_is_one_component_and_gets_one_warning() {
-    let mut world = World::new();
-    let entity = world.spawn_with((A(1), B(2)));
-    let bare = world.spawn_with(());
-    assert!(world.is_bare(bare) && world.take_warnings().is_empty());
-
-    world.set(entity, (A(3), B(4)));
-    world.set(bare, (A(5), B(6)));
-    assert!(world.has::<(A, B)>(bare) && !world.has::<A>(bare));
-    let [warning] = &world.take_warnings()[..] else {
-        panic!("there should be one warning");
-    };
-    assert_eq!(warning.kind(), &ErrorKind::TupleComponent);
-    assert_eq!(warning.component(), Some("(A, B)"));
+fn a_tuple_is_refused_as_a_component() {
+    let uses: [fn(&mut World, Entity); 9] = [
+        |w, e| w.set(e, (A(3), B(4))),
+        |w, e| w.remove::<(A, B)>(e),
+        |w, e| w.modified::<(A, B)>(e),
+        |w, e| assert!(w.get_mut::<(A, B)>(e).is_none()),
+        |w, e| assert!(!w.has::<(A, B)>(e)),
+        |w, e| assert!(w.get::<(A, B)>(e).is_none()),
+        |w, _| assert_eq!(Filter::new(has::<(A, B)>()).iter(w).count(), 0),
+        |w, _| _ = w.query("").with(has::<(A, B)>()),
+        |w, _| _ = w.system("").each(|_: &(A, B)| {}),
+    ];
+    for misuse in uses {
+        in_each_mode(|world, mode| {
+            let entity = world.spawn_with((A(1), B(2)));
+            let error = mode.refuse(world, ErrorKind::TupleComponent, |w| misuse(w, entity));
+            assert_eq!(error.component(), Some("(A, B)"));
+            assert_eq!(world.components(entity).len(), 2);
+            assert_eq!(world.get(entity), Some(&A(1)));
+        });
+    }
 }

@@ -162,14 +162,14 @@ fn add_stores_the_default_and_keeps_what_is_there() {
 /// CMP-11
 #[test]
 fn patch_edits_the_value_that_is_there_when_it_is_applied() {
-    type Pair = (i32, i32);
+    type Pair = [i32; 2];
     in_each_mode(|world, mode| {
-        let entity = world.spawn_with(((1, 1),));
-        let patch = |pair: &mut Pair| pair.1 = 9;
-        mode.apply(world, |w| _ = w.edit(entity).set((2, 2)).patch(patch));
-        assert_eq!(world.get(entity), Some(&(2, 9)));
+        let entity = world.spawn_with(([1, 1],));
+        let patch = |pair: &mut Pair| pair[1] = 9;
+        mode.apply(world, |w| _ = w.edit(entity).set([2, 2]).patch(patch));
+        assert_eq!(world.get(entity), Some(&[2, 9]));
         mode.apply(world, |w| _ = w.edit(entity).remove::<Pair>().patch(patch));
-        assert_eq!(world.get(entity), Some(&(0, 9)));
+        assert_eq!(world.get(entity), Some(&[0, 9]));
     });
 }
 

@@ -68,7 +68,7 @@ fn a_kept_error_names_the_callers_file_and_line() {
         |w, e, _| at_line!(w.get_mut::<ChildOf>(e)),
         |w, _, _| at_line!(w.set_global(Num(2))),
         |w, _, _| at_line!(w.spawn_in("nowhere")),
-        |w, _, _| at_line!(w.ensure_target::<Link>(Entity::DEAD)),
+        |w, e, _| at_line!(w.has::<(Num, Link)>(e)),
         |w, e, _| at_line!(w.insert_phase_after(e, phase::OnLoad)),
         |w, _, _| at_line!(w.query("").update(notes(""))),
     ]);
@@ -182,7 +182,7 @@ fn a_chain_goes_on_past_a_failed_call_and_the_frame_returns_the_error() {
     let nobody = world.spawn_in("nowhere");
     assert!(!world.is_alive(nobody));
     assert_eq!(world.ensure(nobody, |_: &mut Other| {}), None);
-    assert_eq!(world.flush().unwrap_err().total(), 2);
+    assert_eq!(world.flush().unwrap_err().total(), 1);
 }
 
 /// EXE-16
@@ -444,6 +444,29 @@ fn reactions_that_end_within_the_limits_are_left_alone() {
             .all(|&e| num(&world, e) == Some(0))
     );
 
-    world.set(nested, Num(64));
-    assert!(matches!(only_kind(world.flush()), ErrorKind::Runaway(_)));
+    world.set(nested, Num(900));
+    assert_eq!(num(&world, nested), Some(0));
+    world.flush().unwrap();
+}
+
+/// EXE-1, EXE-8, EXE-33
+#[test]
+fn a_long_chain_of_hooks_or_exits_ends_outside_a_system_too() {
+    struct Next(Entity);
+    fn pull(world: &mut World, _: Entity, next: &Next) {
+        world.destroy(next.0);
+    }
+    let reactors: [fn(&mut World); 2] = [
+        |world| _ = world.component::<Next>().on_remove(pull),
+        |world| _ = world.query("").exit(pull).build(),
+    ];
+    for install in reactors {
+        let mut world = new_world();
+        install(&mut world);
+        let before = world.entity_count();
+        let end = (0..10_000).fold(Entity::DEAD, |next, _| world.spawn_with((Next(next),)));
+        world.destroy(end);
+        assert_eq!(world.entity_count(), before);
+        assert_usable(&mut world);
+    }
 }

@@ -1,7 +1,7 @@
 //! Events that wait for a system's run.
 
 use bevy_vecs::vecs::{
-    Entity, ErrorKind, Key, System, SystemBuilder, Target, Watch, World, WorldOptions, has,
+    Entity, ErrorKind, Key, System, SystemBuilder, Watch, World, WorldOptions, has,
 };
 
 use crate::support::*;
@@ -184,33 +184,6 @@ fn enter_and_exit_get_the_values_that_were_there_when_routed() {
     world.remove::<Num>(entity);
     world.edit(entity).set(Num(9)).set(Other(9));
     assert_eq!(frame(&mut world), "Num(1) None, Num(1) Some(Other(2))");
-}
-
-/// SYS-15
-#[test]
-fn targets_are_looked_up_at_replay() {
-    let mut world = new_world();
-    let report = |target: Target<Link, &Num>| log(format!("{:?}", *target));
-    world
-        .system("S")
-        .with(has::<Tag>())
-        .enter(report)
-        .exit(report)
-        .build();
-    let [first, second] = [1, 2].map(|n| world.spawn_with((Num(n),)));
-    let source = world.entity().add_target::<Link>(first).add::<Tag>().id();
-    world.set_target::<Link>(source, second);
-    assert_eq!(frame(&mut world), "Some(Num(2))");
-
-    world.remove::<Tag>(source);
-    world.destroy(second);
-    assert_eq!(frame(&mut world), "None");
-
-    world.edit(source).add_target::<Link>(first).add::<Tag>();
-    world.destroy(source);
-    let successor = world.get_or_spawn_at(source.slot(), |_, _| {});
-    world.set_target::<Link>(successor, first);
-    assert_eq!(frame(&mut world), "None, None");
 }
 
 /// SYS-17

@@ -7,6 +7,7 @@ mod deferral;
 mod definition;
 mod disabling;
 mod errors;
+mod event_targets;
 mod frames;
 mod inbox;
 mod inspection;

@@ -289,15 +289,19 @@ fn a_second_panic_whose_payload_panics_too_drops_nothing_twice() {
             }
         }
     }
+    struct Fused(
+        #[expect(dead_code, reason = "it is only dropped")] Fuse,
+        Token,
+    );
     let (mut world, ledger) = (new_world(), Ledger::default());
-    let entity = world.spawn_with((Bomb(ledger.token(1)), (Fuse(2), ledger.token(2))));
+    let entity = world.spawn_with((Bomb(ledger.token(1)), Fused(Fuse(2), ledger.token(2))));
     assert_explodes(|| {
         world.defer(|world| {
             world.set(entity, Bomb(ledger.token(3)));
-            world.set(entity, (Fuse(0), ledger.token(4)));
+            world.set(entity, Fused(Fuse(0), ledger.token(4)));
         })
     });
-    assert_eq!(world.get::<(Fuse, Token)>(entity).unwrap().1.read(), 4);
+    assert_eq!(world.get::<Fused>(entity).unwrap().1.read(), 4);
     assert_usable(&mut world);
     drop(world);
     ledger.assert_all_dropped_once();

@@ -128,7 +128,10 @@ impl World {
     /// The key's column, if the component has been used.
     pub(crate) fn lookup(&self, key: Key) -> Option<ColumnId> {
         match key.0 {
-            Repr::Type(key) => self.values.column_of(key.id),
+            Repr::Type(key) => {
+                self.keep_read(self.require_no_tuple_named((key.name)()));
+                self.values.column_of(key.id)
+            }
             Repr::Interface(key) => self.registry.interfaces.get(&key.id).copied(),
             Repr::Entity(entity) if !self.entities.is_latest(entity) => None,
             Repr::Entity(entity) => self.registry.by_slot.get(entity.slot()).copied(),

@@ -9,7 +9,8 @@ impl World {
     /// The entity's `T`, its own or inherited.
     ///
     /// # Panics
-    /// If a running callback holds this very value as `&mut T`.
+    /// If a running callback holds this very value as `&mut T`. To learn only whether there is a
+    /// value, use [`has`](Self::has), which borrows nothing.
     #[inline(always)]
     #[track_caller]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
@@ -25,6 +26,7 @@ impl World {
     #[inline(never)]
     #[track_caller]
     fn search_for<T: Component>(&self, slot: u32) -> Option<&T> {
+        self.keep_read(self.require_no_tuple::<T>());
         let column = self.values.column_for::<T>()?;
         match self.values.get_in(column, slot) {
             Ok(value) => value,
@@ -35,6 +37,7 @@ impl World {
     /// [`get`](Self::get), with an error in place of the panic, and for another world's handle.
     pub fn try_get<T: Component>(&self, entity: Entity) -> Result<Option<&T>> {
         self.require_local(entity)?;
+        self.require_no_tuple::<T>()?;
         let column = self.values.column_for::<T>();
         match column.filter(|_| self.entities.is_latest(entity)) {
             Some(column) => (self.values.get_in(column, entity.slot()))
@@ -51,7 +54,9 @@ impl World {
 
     /// Whether the entity has a `T`, its own or inherited.
     #[inline]
+    #[track_caller]
     pub fn has<T: Component>(&self, entity: Entity) -> bool {
+        self.keep_read(self.require_no_tuple::<T>());
         let column = self.values.column_for::<T>();
         column.is_some_and(|column| self.has_column(entity, column))
     }
@@ -63,7 +68,9 @@ impl World {
     }
 
     /// Whether the entity has a `T` that is not inherited.
+    #[track_caller]
     pub fn owns<T: Component>(&self, entity: Entity) -> bool {
+        self.keep_read(self.require_no_tuple::<T>());
         let column = self.values.column_for::<T>();
         column.is_some_and(|column| {
             self.entities.is_latest(entity) && self.values.owns(column, entity.slot())

@@ -257,7 +257,9 @@ impl World {
         id: Option<u32>,
         parent: Option<Entity>,
     ) -> Result<ColumnId> {
+        let is_tuple = matches!(self.registry[column].kind, Kind::Value(name) if names_tuple(name));
         let reserved = match (self.registry.id(column), id) {
+            _ if is_tuple => Err(ErrorKind::TupleComponent.into()),
             (0, Some(id)) => self.reserve_at(id),
             (0, None) => self.pool(IdPool::COMPONENT).and_then(|p| self.reserve(p)),
             (known, Some(id)) if known != id => Err(ErrorKind::AlreadyRegistered(known).into()),
@@ -265,12 +267,24 @@ impl World {
         };
         let entity = reserved.map_err(|error| self.attribute(error, None, Some(column)))?;
         self.bind(column, entity);
-        // Bevy takes a tuple for a bundle, so this is likelier to be a habit than a wish.
-        if self.column_name(column).starts_with('(') {
-            self.warn(self.attribute(ErrorKind::TupleComponent.into(), None, Some(column)));
-        }
         self.create(entity, parent);
         Ok(column)
+    }
+
+    /// Refuses a tuple in a call that registers nothing, where it would read as absent.
+    #[inline(always)]
+    pub(crate) fn require_no_tuple<T>(&self) -> Result {
+        self.require_no_tuple_named(type_name::<T>())
+    }
+
+    #[inline(always)]
+    pub(super) fn require_no_tuple_named(&self, type_name: &str) -> Result {
+        if !names_tuple(type_name) {
+            return Ok(());
+        }
+        let mut error = self.error(ErrorKind::TupleComponent);
+        error.0.component = Some(disqualified::ShortName(type_name).to_string());
+        Err(error)
     }
 
     fn bind(&mut self, column: ColumnId, entity: Entity) {
@@ -356,4 +370,11 @@ impl World {
             None => Err(self.value_error(ErrorKind::NotCloneable, entity, column)),
         }
     }
+}
+
+/// Bevy takes a tuple for a bundle. Here it would be one component that no query for its parts
+/// matches, so it is refused. `()` has no parts, and is the state of most modules.
+#[inline(always)]
+fn names_tuple(type_name: &str) -> bool {
+    type_name.starts_with('(') && type_name != "()"
 }

@@ -33,6 +33,8 @@ enum Step {
 pub(crate) struct Teardown {
     pub mode: Mode,
     steps: Vec<Step>,
+    /// Entities that are gone, and keep their slots until the dying ones that point at them are too.
+    held_targets: Vec<Entity>,
 }
 
 impl World {
@@ -159,10 +161,7 @@ impl World {
         while let Some((column, source)) = self.first_edge_to(target.slot()) {
             let edges = self.edges_mut(column);
             let delete = edges.on_delete_target == OnDeleteTarget::Delete;
-            if !self.is_alive(source) {
-                // It is dying further down the stack, and has had or will have its own events.
-                self.edges_mut(column).unlink(source.slot(), target.slot());
-            } else if !(delete && self.teardown.mode < Mode::Closing && self.cascade_to(source)) {
+            if !(delete && self.teardown.mode < Mode::Closing && self.cascade_to(source)) {
                 self.cut_edge(source, column, target);
             }
             if self.teardown.steps.len() > depth {
@@ -170,14 +169,31 @@ impl World {
             }
         }
         self.teardown.steps.pop();
-        self.entities.release(target.slot());
+        self.teardown.held_targets.push(target);
+        self.release_held_targets();
     }
 
+    /// Frees the slot of each entity that is gone, and that nothing points at any longer.
+    fn release_held_targets(&mut self) {
+        let mut held = std::mem::take(&mut self.teardown.held_targets);
+        held.retain(|target| {
+            let points_at_it = |&column| self.edges(column).source_count(target.slot()) > 0;
+            let is_held = self.registry.relationships.iter().any(points_at_it);
+            if !is_held {
+                self.entities.release(target.slot());
+            }
+            is_held
+        });
+        self.teardown.held_targets = held;
+    }
+
+    /// Passes over a source that is dying further down the stack, whose hooks may read the edge.
     #[inline]
     fn first_edge_to(&self, target: u32) -> Option<(ColumnId, Entity)> {
         self.registry.relationships.iter().find_map(|&column| {
-            let source = self.edges(column).first_source(target)?;
-            Some((column, self.entities.handle(source)))
+            let sources = self.edges(column).sources(target);
+            let mut sources = sources.map(|slot| self.entities.handle(slot));
+            Some((column, sources.find(|&source| self.is_alive(source))?))
         })
     }
 
@@ -202,7 +218,7 @@ impl World {
                 return false;
             }
         }
-        for column in columns {
+        for column in columns.clone() {
             let mut index = 0;
             while let Some(reader) = self.registry[column].readers.get(index) {
                 index += 1;
@@ -211,6 +227,9 @@ impl World {
                     self.move_silently(reader.query, entity, false);
                 }
             }
+        }
+        // The edges go only now, because each exit remembers its targets.
+        for column in columns {
             if let Some(edges) = self.registry.edges_mut(column) {
                 edges.unlink_all(slot);
             }
@@ -246,6 +265,9 @@ impl World {
             self.values.discard(column, slot);
         }
         self.entities.end_dying(slot);
+        if !self.teardown.held_targets.is_empty() {
+            self.release_held_targets();
+        }
         self.record_destruction(entity);
         if self.entities.has_flag(slot, Flag::Labelled) {
             self.unlabel(slot);

@@ -41,6 +41,11 @@ impl Access {
         direct.filter_map(|term| Some((term.column?, term)))
     }
 
+    /// Whether it reads anything across a relationship.
+    pub(crate) fn follows_edges(&self) -> bool {
+        self.terms.iter().any(|term| !term.path.is_empty())
+    }
+
     pub(crate) fn required(&self) -> impl Iterator<Item = ColumnId> {
         (self.direct()).filter_map(|(column, term)| term.required.then_some(column))
     }

@@ -3,7 +3,12 @@
 
 use std::ptr::NonNull;
 
-use super::access::{Access, Leaf};
+use smallvec::SmallVec;
+
+use super::{
+    access::{Access, Leaf},
+    event_edges::{EventEdge, remembered_targets},
+};
 use crate::{
     ecs::{
         EdgeChange, Error, ErrorKind, World,
@@ -34,6 +39,8 @@ impl Pinned {
 pub(crate) struct Visit<'a> {
     pub entity: Entity,
     pub pins: &'a [Pinned],
+    /// The edges that the event remembers. Any other is read from the world.
+    pub edges: &'a [EventEdge],
     /// A value that the entity has just lost still counts.
     pub leaving: bool,
     /// The value that an `on_remove` is about, even if the entity has gained another since.
@@ -49,6 +56,7 @@ impl Visit<'_> {
         Self {
             entity,
             pins: &[],
+            edges: &[],
             leaving: false,
             departure: None,
             edge: EdgeChange::default(),
@@ -110,6 +118,23 @@ impl Fetch<'_> {
         match &self.lender {
             Lender::InPlace(world) | Lender::Aside(world) => world,
             Lender::Shared(world) | Lender::Thread(world) => world,
+        }
+    }
+
+    /// The source's first target, as of the event if that remembers it.
+    #[inline]
+    pub(super) fn target(&self, relationship: ColumnId, source: Entity) -> Option<Entity> {
+        match remembered_targets(self.visit.edges, relationship, source) {
+            Some(mut targets) => targets.next(),
+            None => self.world().target_in(relationship, source),
+        }
+    }
+
+    /// The source's targets, as of the event if that remembers them.
+    pub(super) fn targets(&self, relationship: ColumnId, source: Entity) -> SmallVec<[Entity; 8]> {
+        match remembered_targets(self.visit.edges, relationship, source) {
+            Some(targets) => targets.collect(),
+            None => self.world().targets_in(relationship, source).collect(),
         }
     }
 

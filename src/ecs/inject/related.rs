@@ -22,7 +22,8 @@ use crate::{
 /// Injects `Q` from the target of `R`; of several, from the one in the lowest slot.
 ///
 /// It dereferences to an `Option<Q>`, which is `None` without the edge or if the target lacks
-/// something that `Q` requires.
+/// something that `Q` requires. In an `enter` or an `exit`, the target is the one that the entity
+/// had when that happened, and its values are the present ones.
 ///
 /// ```
 /// use bevy_vecs::vecs::{ChildOf, Parent, World};
@@ -122,7 +123,7 @@ impl<R: Relationship, Q: Inject> Inject for Target<R, Q> {
         fetch: &mut Fetch<'_>,
         of: Subject,
     ) -> Result<Self::Item<'a>, Miss> {
-        let item = match fetch.world().target_in(column, of) {
+        let item = match fetch.target(column, of) {
             // SAFETY: the caller's promise.
             Some(target) => unsafe { Option::<Q>::fetch(state, fetch, target) }?,
             None => None,
@@ -146,7 +147,7 @@ impl<R: Relationship, Q: Inject> Inject for Targets<R, Q> {
         fetch: &mut Fetch<'_>,
         of: Subject,
     ) -> Result<Self::Item<'a>, Miss> {
-        let targets: SmallVec<[Entity; 8]> = fetch.world().targets_in(column, of).collect();
+        let targets = fetch.targets(column, of);
         // SAFETY: the caller's promise.
         let row = |target| unsafe { Option::<Q>::fetch(state, fetch, target) };
         let rows = targets.into_iter().map(row).collect::<Result<_, _>>()?;
@@ -215,7 +216,7 @@ impl Inject for Origins {
                 .path
                 .iter()
                 .try_fold(visit.entity, |from, hop| match *hop {
-                    Hop::Target(column) => world.target_in(column, from),
+                    Hop::Target(column) => fetch.target(column, from),
                     Hop::Down(_) => Some(visit.source),
                     Hop::Targets(_) => None,
                 })?;

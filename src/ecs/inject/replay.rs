@@ -37,6 +37,7 @@ pub(crate) fn own<M: 'static, F: Callback<M> + Send + Sync + 'static>(
                 *read = next;
                 visit.entity = letter.entity(&world.entities);
                 visit.pins = mail.pins_of(letter);
+                visit.edges = mail.edges_of(next - 1);
                 // SAFETY: planned in this world, and the callback has returned when the loans end.
                 unsafe {
                     injection.hand_over(

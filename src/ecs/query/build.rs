@@ -130,7 +130,8 @@ impl World {
         on_entry.retain(|index| watcher(index).options.on_enter);
         on_entry.sort_by_key(|index| self.registry.id(watcher(index).column));
         query.has_bare_events = on_entry.is_empty()
-            && (query.enter.iter().chain(&query.exit)).all(|handler| handler.pinned.is_empty());
+            && (query.enter.iter().chain(&query.exit))
+                .all(|handler| handler.pinned.is_empty() && !handler.follows_edges);
         query.entry_watchers = on_entry;
 
         let universal = interests.columns.get(&None).copied();

@@ -7,7 +7,12 @@ use smallvec::SmallVec;
 
 use super::{Change, Event, Interest, Query, QueryId, QueryState, Reader};
 use crate::{
-    ecs::{World, builtins::SILENCE_SOURCE, inject::Visit, reactions::Reactor},
+    ecs::{
+        World,
+        builtins::SILENCE_SOURCE,
+        inject::{EventEdges, Visit},
+        reactions::Reactor,
+    },
     storage::{ColumnId, Entity, Life},
 };
 
@@ -322,11 +327,33 @@ impl World {
             (_, Some(_)) => self.post(id, entity, event),
             (handler, None) => {
                 if let Some(callback) = handler.and_then(|handler| handler.callback.clone()) {
-                    self.react(reactor, move |world| {
-                        callback(world, &Visit::leaving(entity))
-                    });
+                    let edges = self.edges_to_remember(id, entity, event);
+                    let visit = Visit {
+                        edges: &edges,
+                        ..Visit::leaving(entity)
+                    };
+                    self.react(reactor, move |world| callback(world, &visit));
                 }
             }
+        }
+    }
+
+    /// The edges that the callback of an `enter` or an `exit` follows, as they are now.
+    #[inline]
+    pub(crate) fn edges_to_remember(
+        &self,
+        id: QueryId,
+        entity: Entity,
+        event: Event,
+    ) -> EventEdges {
+        let handler = match event {
+            Event::Enter => self.queries[id].enter.as_ref(),
+            Event::Exit => self.queries[id].exit.as_ref(),
+            Event::Update(_) => None,
+        };
+        match handler.filter(|handler| handler.follows_edges) {
+            Some(handler) => self.edges_for_event(&handler.access, entity, event == Event::Exit),
+            None => EventEdges::new(),
         }
     }
 }

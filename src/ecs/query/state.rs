@@ -39,6 +39,8 @@ pub(crate) struct Handler {
     pub pinned: Vec<(ColumnId, bool)>,
     /// How many pins come before those, for values that are looked up at replay.
     pub late_pins: u8,
+    /// The callback reads something across a relationship.
+    pub follows_edges: bool,
     /// A standalone query's callback. A system keeps its own.
     pub callback: Option<SharedCallback>,
 }
@@ -49,6 +51,7 @@ impl Handler {
         Self {
             pinned: access.direct().map(|(c, _)| (c, is_interface(c))).collect(),
             late_pins: 0,
+            follows_edges: access.follows_edges(),
             access,
             callback,
         }

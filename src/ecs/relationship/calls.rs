@@ -93,9 +93,12 @@ impl World {
     }
 
     /// The source's target, or else a new entity that becomes it. While deferred, repeated calls
-    /// share that entity. A dead source is an error, and gives a dead handle.
+    /// share that entity. A dead source gives a dead handle.
     #[track_caller]
     pub fn ensure_target<R: Relationship + Default>(&mut self, source: Entity) -> Entity {
+        if !self.is_alive(source) {
+            return Entity::DEAD;
+        }
         let target = self.try_ensure_target::<R>(source);
         self.keep(target).unwrap_or(Entity::DEAD)
     }

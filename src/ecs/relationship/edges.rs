@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use smallvec::SmallVec;
 
 use super::OnDeleteTarget;
-use crate::storage::{Bitset, Paged, SlotSet, Slots, Store};
+use crate::storage::{Bitset, Entity, Paged, SlotSet, Slots, Store};
 
 #[derive(Default)]
 pub(crate) struct Edges {
@@ -17,6 +17,8 @@ pub(crate) struct Edges {
     pub on_delete_target: OnDeleteTarget,
     /// Changes whenever an edge does.
     pub version: u64,
+    /// The source and target of each edge whose loss queries are being told of, innermost last.
+    pub lost: Vec<(Entity, Entity)>,
     /// Each source's target, while not `many`.
     target: Store<u32>,
     /// Each source's targets, while `many`.
@@ -79,9 +81,9 @@ impl Edges {
         self.sources.get(target).map_or(0, SlotSet::len)
     }
 
-    #[inline]
+    #[cfg(feature = "save")]
     pub fn first_source(&self, target: u32) -> Option<u32> {
-        self.sources.get(target)?.first()
+        self.sources(target).next()
     }
 
     /// Adds an edge that is not there, in place of the old one if there can be only one.

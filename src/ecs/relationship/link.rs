@@ -103,7 +103,9 @@ impl World {
             self.announce_link(&write, target, manner);
         } else {
             let change = if first { Change::Added } else { Change::Edges };
-            self.notify_at_once(source, column, change);
+            self.with_lost_edges(source, column, write.edge.old.as_slice(), |world| {
+                world.notify_at_once(source, column, change);
+            });
         }
         Ok(())
     }
@@ -155,7 +157,7 @@ impl World {
             fire_set(self);
             // A hook that undid the edge has announced its own write.
             if stands(self) {
-                self.notify(source, column, Change::Edges);
+                self.notify_edge_change(write);
             }
         }
         self.run_effects(Stage::Settled, write);
@@ -251,9 +253,35 @@ impl World {
         let stands = |world: &Self| !world.has_edge(source, column, target);
         self.fire(column, Hook::TargetRemove, &visit, stands);
         if stands(self) {
-            self.notify(source, column, Change::Edges);
+            self.notify_edge_change(&write);
         }
         self.run_effects(Stage::Settled, &write);
+    }
+
+    fn notify_edge_change(&mut self, write: &Write) {
+        let (source, column) = (write.entity, write.column);
+        self.with_lost_edges(source, column, write.edge.old.as_slice(), |world| {
+            world.notify(source, column, Change::Edges);
+        });
+    }
+
+    /// Runs `notify`, during which an exit of `source` is still handed the targets it has `lost`.
+    #[inline]
+    pub(crate) fn with_lost_edges(
+        &mut self,
+        source: Entity,
+        column: ColumnId,
+        lost: &[Entity],
+        notify: impl FnOnce(&mut Self),
+    ) {
+        if lost.is_empty() {
+            return notify(self);
+        }
+        let stack = &mut self.edges_mut(column).lost;
+        let outer = stack.len();
+        stack.extend(lost.iter().map(|&target| (source, target)));
+        notify(self);
+        self.edges_mut(column).lost.truncate(outer);
     }
 
     fn has_edge(&self, source: Entity, column: ColumnId, target: Entity) -> bool {

@@ -1,6 +1,11 @@
-//! Reading edges. An entity that is gone is no one's target, even before its edges are cleaned up.
+//! Reading edges.
+//!
+//! An entity that is gone is no live entity's target, even before its edges are cleaned up. A dying
+//! source still shows it, so that a child's removal hooks can tell whose child it was.
 
 use std::{any::TypeId, collections::BTreeSet};
+
+use smallvec::SmallVec;
 
 use super::{Edges, Relationship};
 use crate::{
@@ -28,7 +33,8 @@ impl World {
     pub fn has_target<R: Relationship>(&self, source: Entity, target: Entity) -> bool {
         self.declared::<R>().is_some_and(|column| {
             self.is_present(source)
-                && self.is_present(target)
+                && self.entities.is_latest(target)
+                && self.shows_edge(source, target.slot())
                 && self.edges(column).contains(source.slot(), target.slot())
         })
     }
@@ -132,6 +138,34 @@ impl World {
         self.sources_of(Some(self.edges(column)), target)
     }
 
+    /// The targets that an exit of `source` is handed, by ascending slot. They include those that
+    /// are gone and those whose loss is being announced, but not one that replaces the latter.
+    pub(crate) fn targets_before_loss(
+        &self,
+        column: ColumnId,
+        source: Entity,
+    ) -> SmallVec<[Entity; 4]> {
+        let edges = self.edges(column);
+        let lost = edges.lost.iter().filter(|edge| edge.0 == source);
+        let mut targets = SmallVec::new();
+        if self.entities.is_latest(source) {
+            targets.extend((edges.targets(source.slot())).map(|slot| self.entities.handle(slot)));
+        }
+        targets.extend(lost.map(|edge| edge.1));
+        if edges.many {
+            targets.sort_unstable();
+            targets.dedup();
+        } else {
+            targets.drain(..targets.len().saturating_sub(1));
+        }
+        targets
+    }
+
+    #[inline]
+    fn shows_edge(&self, source: Entity, target: u32) -> bool {
+        self.entities.life_at(target) != Life::Gone || self.is_dying(source)
+    }
+
     #[inline]
     fn targets_of<'a>(
         &'a self,
@@ -141,7 +175,7 @@ impl World {
         let edges = edges.filter(|_| self.entities.is_latest(source));
         let slots = edges.map_or(Slots::of(&[]), |edges| edges.targets(source.slot()));
         slots
-            .filter(|&slot| self.entities.life_at(slot) != Life::Gone)
+            .filter(move |&slot| self.shows_edge(source, slot))
             .map(|slot| self.entities.handle(slot))
     }
 

@@ -97,6 +97,7 @@ impl World {
     /// Leaves an event in a system's inbox. Enters and exits go in even without a callback, because
     /// folding and skipping need to know of them.
     pub(crate) fn post(&mut self, id: QueryId, entity: Entity, event: Event) {
+        let edges = self.edges_to_remember(id, entity, event);
         let (handler, system) = self.queries[id].handler_and_system(event);
         let Some(system) = system.filter(|system| system.enabled) else {
             return;
@@ -105,7 +106,7 @@ impl World {
         let pins = handler.map_or(PinRange::default(), |handler| {
             mail.add_pins(|pins| handler.pin(&mut self.values, &self.departures, entity, pins))
         });
-        mail.letters.push(Letter::new(entity, event, pins));
+        mail.push(Letter::new(entity, event, pins), &edges);
         if mail.letters.len() > system.inbox.limit {
             self.fold_inbox(id);
         }
@@ -196,14 +197,14 @@ impl World {
             }
             mail.unpin(&mail.letters[first..read], &mut self.values);
         }
-        mail.letters.drain(..read);
+        mail.drop_first(read);
         if mail.letters.is_empty() || self.pipeline.interrupted {
             mail.clear(&mut self.values);
         }
         let limit = self.options.inbox_limit.max(mail.letters.len() * 2);
         let inbox = &mut self.system_state_mut(id).expect(OUTLIVES_RUN).inbox;
-        for letter in &inbox.mail.letters {
-            mail.take_over(&inbox.mail, letter);
+        for index in 0..inbox.len() {
+            mail.take_over(&inbox.mail, index);
         }
         (inbox.mail, inbox.limit) = (mail, limit);
         inbox.note_shift();

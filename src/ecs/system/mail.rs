@@ -4,7 +4,10 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use crate::{
-    ecs::{inject::Pinned, query::Event},
+    ecs::{
+        inject::{EventEdge, Pinned},
+        query::Event,
+    },
     storage::{Entities, Entity, Values},
 };
 
@@ -56,6 +59,10 @@ impl Letter {
 pub(crate) struct Mail {
     pub letters: Vec<Letter>,
     pub pins: Vec<Pinned>,
+    /// The edges that the events remember, which few do.
+    edges: Vec<EventEdge>,
+    /// For each of those edges, the index of its event. These ascend.
+    edge_owners: Vec<usize>,
 }
 
 impl Mail {
@@ -63,6 +70,35 @@ impl Mail {
     pub fn pins_of(&self, letter: &Letter) -> &[Pinned] {
         let (start, len) = (letter.pins.start as usize, usize::from(letter.pins.len));
         self.pins.get(start..start + len).unwrap_or_default()
+    }
+
+    /// The edges that the event at this index remembers.
+    #[inline]
+    pub fn edges_of(&self, index: usize) -> &[EventEdge] {
+        let start = self.edge_owners.partition_point(|&owner| owner < index);
+        let end = self.edge_owners.partition_point(|&owner| owner <= index);
+        &self.edges[start..end]
+    }
+
+    /// Adds an event, with the edges that it remembers.
+    #[inline]
+    pub fn push(&mut self, letter: Letter, edges: &[EventEdge]) {
+        if !edges.is_empty() {
+            self.edges.extend_from_slice(edges);
+            (self.edge_owners).resize(self.edges.len(), self.letters.len());
+        }
+        self.letters.push(letter);
+    }
+
+    /// Drops the first `count` events, which must have been unpinned.
+    pub fn drop_first(&mut self, count: usize) {
+        self.letters.drain(..count);
+        let edges = self.edge_owners.partition_point(|&owner| owner < count);
+        self.edges.drain(..edges);
+        self.edge_owners.drain(..edges);
+        for owner in &mut self.edge_owners {
+            *owner -= count;
+        }
     }
 
     /// Gives the range of the pins that `pin` adds.
@@ -90,14 +126,15 @@ impl Mail {
 
     pub fn clear(&mut self, values: &mut Values) {
         self.unpin(&self.letters, values);
-        self.letters.clear();
+        self.drop_first(self.letters.len());
         self.pins.clear();
     }
 
-    /// Adds a letter of another's, which must then drop it.
-    pub fn take_over(&mut self, from: &Self, letter: &Letter) {
+    /// Adds the event at `index` in `from`, which must then drop it without unpinning it.
+    pub fn take_over(&mut self, from: &Self, index: usize) {
+        let letter = &from.letters[index];
         let pins = self.add_pins(|pins| pins.extend_from_slice(from.pins_of(letter)));
-        self.letters.push(Letter { pins, ..*letter });
+        self.push(Letter { pins, ..*letter }, from.edges_of(index));
     }
 
     /// Keeps only the events that make up the net effect for each entity.
@@ -105,11 +142,11 @@ impl Mail {
     pub fn fold(&mut self, entities: &Entities, values: &mut Values) {
         let old = std::mem::take(self);
         let keep = net_effect(old.letters.iter().map(|l| (l.entity(entities), l.event())));
-        for (letter, is_kept) in old.letters.iter().zip(keep) {
+        for (index, is_kept) in keep.into_iter().enumerate() {
             if is_kept {
-                self.take_over(&old, letter);
+                self.take_over(&old, index);
             } else {
-                old.unpin(&[*letter], values);
+                old.unpin(&[old.letters[index]], values);
             }
         }
     }

@@ -207,7 +207,7 @@ impl World {
         };
         self.unmark(entity, column);
         if let Some(place) = inherited {
-            let copy = self.stage_copy(entity, column, place)?;
+            let copy = self.copy_inherited(entity, column, place)?;
             self.values.put_cell(column, entity.slot(), copy);
         }
         if let Some(held) = held?.filter(|&held| held == Held::Owned || inherited.is_some()) {
@@ -286,7 +286,9 @@ impl World {
         } else {
             Change::Removed
         };
-        self.notify_all(entity, &group, change);
+        self.with_lost_edges(entity, column, &targets, |world| {
+            world.notify_all(entity, &group, change);
+        });
         self.fire_removal(&write, &group, &targets, Some(departure));
         self.run_effects(Stage::Settled, &write);
     }

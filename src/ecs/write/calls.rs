@@ -147,7 +147,7 @@ impl World {
             return Ok(());
         }
         let cell = match self.values.locate(column, entity.slot()) {
-            Some(inherited) => self.stage_copy(entity, column, inherited)?,
+            Some(inherited) => self.copy_inherited(entity, column, inherited)?,
             None => self.values.stage(column, T::default()),
         };
         let edit = |world: &mut Self| {
@@ -219,6 +219,7 @@ impl World {
     #[track_caller]
     pub fn try_modified<T: Component>(&mut self, entity: Entity) -> Result {
         self.require_alive(entity)?;
+        self.require_no_tuple::<T>()?;
         let column = self.values.column_for::<T>();
         let location = Location::caller();
         column.map_or(Ok(()), |column| self.mark(entity, column, location))

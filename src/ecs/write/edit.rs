@@ -109,7 +109,7 @@ impl World {
     /// [`modify`](Self::modify), but an entity without a `T` gets a default one, which `edit` sees
     /// before `on_add` does. While deferred, all such calls share that value until the drain.
     ///
-    /// A dead entity is an error, and gives `None`.
+    /// On a dead entity `edit` is not run, and the result is `None`.
     #[track_caller]
     pub fn ensure<T: Component + Default, R>(
         &mut self,
@@ -134,6 +134,9 @@ impl World {
     /// [`ensure`](Self::ensure) as a guard, which stores or marks the value when it is dropped.
     #[track_caller]
     pub fn ensure_mut<T: Component + Default>(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
+        if !self.is_alive(entity) {
+            return None;
+        }
         let opened = self.open_or_default::<T>(entity);
         let opened = self.keep_or_refuse(opened)?;
         Some(Mut::new(self, entity, opened))
@@ -152,6 +155,7 @@ type Opened = (ColumnId, Place, Ending);
 impl World {
     #[inline]
     fn open_present<T: Component>(&mut self, entity: Entity) -> Result<Option<Opened>> {
+        self.require_no_tuple::<T>()?;
         let column = self.values.column_for::<T>();
         column.map_or(Ok(None), |column| self.open(entity, column))
     }
@@ -213,13 +217,44 @@ impl World {
         }
         let cell = make(self)?;
         self.queue.pending_values.insert((column, entity), cell);
-        self.enqueue(entity, Op::StorePending(column));
+        let store = if self.values.has(column, entity.slot()) {
+            Op::StoreCopy(column)
+        } else {
+            Op::StorePending(column)
+        };
+        self.enqueue(entity, store);
         Ok(cell)
     }
 
     pub(super) fn apply_pending(&mut self, entity: Entity, column: ColumnId) -> Result {
         let pending = self.queue.pending_values.remove(&(column, entity));
         pending.map_or(Ok(()), |c| self.apply_store(entity, column, c, Manner::Set))
+    }
+
+    /// Ends a deferred edit of an inherited value. As with a value that the entity owns, a `set` or
+    /// a `remove` that was queued before the edit wins over it.
+    pub(super) fn apply_pending_copy(&mut self, entity: Entity, column: ColumnId) -> Result {
+        if self.has_column(entity, column) && !self.holds(entity, column) {
+            return self.apply_pending(entity, column);
+        }
+        if let Some(overtaken) = self.queue.pending_values.remove(&(column, entity)) {
+            self.values.release(column, overtaken);
+        }
+        Ok(())
+    }
+
+    /// A copy of the value that the entity inherits from `place`, with the edits that are waiting
+    /// to be stored. The caller must use up or release the cell.
+    pub(super) fn copy_inherited(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        place: Place,
+    ) -> Result<Cell> {
+        match self.queue.pending_values.remove(&(column, entity)) {
+            Some(edited) => Ok(edited),
+            None => self.stage_copy(entity, column, place),
+        }
     }
 
     #[inline]

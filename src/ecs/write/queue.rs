@@ -34,6 +34,8 @@ pub(crate) enum Op {
     AddEmpty(ColumnId, fn(&mut World, Entity, ColumnId) -> Result),
     /// Stores the value that `ensure` calls have been sharing.
     StorePending(ColumnId),
+    /// Stores the copy of an inherited value that edits have been sharing.
+    StoreCopy(ColumnId),
     Modified(ColumnId),
     Remove(ColumnId),
     /// Adds an edge. With no cell, the data stays, or is the default.
@@ -191,6 +193,7 @@ impl World {
             Op::Store(column, cell, manner) => self.apply_store(entity, column, cell, manner),
             Op::AddEmpty(column, add) => add(self, entity, column),
             Op::StorePending(column) => self.apply_pending(entity, column),
+            Op::StoreCopy(column) => self.apply_pending_copy(entity, column),
             Op::Modified(column) => self.apply_modified(entity, column),
             Op::Remove(column) => self.apply_remove(entity, column),
             Op::Link(column, to, data, manner) => self.apply_link(entity, column, to, data, manner),

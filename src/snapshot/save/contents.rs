@@ -338,6 +338,7 @@ impl Builder<'_> {
             values.extend(self.column(name)?.map(|column| (column, None)));
         }
         Ok(WaitingEvent {
+            edges: Vec::new(),
             entity: self.resolve(&record.entity),
             event: match record.event {
                 EventKind::Enter => Event::Enter,

@@ -185,3 +185,37 @@ fn gaining_a_rival_displaces_a_shared_value() {
         });
     }
 }
+
+/// PRE-35, PRE-38, CMP-42, CMP-43
+#[test]
+fn the_templates_value_wins_over_a_default_that_another_component_brings() {
+    let declarations: [fn(&mut World); 6] = [
+        |w| _ = w.component::<A>().with::<B>(),
+        |w| _ = w.component::<A>().requires::<B>(),
+        |w| {
+            w.component::<A>().with::<B>();
+            w.component::<B>().inheritable();
+        },
+        |w| {
+            w.component::<A>().with::<C>();
+            w.component::<C>()
+                .set(OnInstantiate::DontInherit)
+                .with::<B>();
+        },
+        |w| {
+            w.component::<A>().with::<B>();
+            w.component::<B>().with::<A>();
+        },
+        |w| _ = w.component::<A>().on_add(|w: &mut World, e| w.add::<B>(e)),
+    ];
+    for declare in declarations {
+        in_both_modes(|w| {
+            w.component::<A>().cloneable();
+            w.component::<B>().cloneable();
+            declare(w);
+            let (template, heir) = (w.spawn_with((A(5), B(6))), w.spawn());
+            w.apply(|w| w.add_target::<IsA>(heir, template));
+            assert_eq!((w.get(heir), w.get(heir)), (Some(&A(5)), Some(&B(6))));
+        });
+    }
+}

@@ -160,3 +160,39 @@ fn removing_an_own_value_brings_back_a_shared_one_but_not_a_copy() {
         assert!(!w.has::<B>(copier));
     });
 }
+
+/// PRE-40, PRE-41, EXE-14
+#[test]
+fn deferred_writes_to_a_shared_value_end_as_they_would_on_an_owned_one() {
+    type Write = fn(&mut World, Entity);
+    let earlier: [(Write, Option<i32>); 4] = [
+        (|w, e| w.set(e, A(9)), Some(9)),
+        (|w, e| w.patch(e, |a: &mut A| a.0 += 10), Some(12)),
+        (|w, e| w.modified::<A>(e), Some(2)),
+        (|w, e| w.remove::<A>(e), None),
+    ];
+    let edits: [Write; 3] = [
+        |w, e| _ = w.modify(e, |a: &mut A| a.0 += 1),
+        |w, e| _ = w.ensure(e, |a: &mut A| a.0 += 1),
+        |w, _| w.filter(has::<B>()).for_each(w, |a: &mut A| a.0 += 1),
+    ];
+    for (write, expected) in earlier {
+        for (edit, shared) in edits.into_iter().flat_map(|e| [(e, true), (e, false)]) {
+            immediately(|w| {
+                w.component::<A>().inheritable();
+                let (template, entity) = (w.spawn_with((A(1),)), w.spawn_with((B(0),)));
+                if shared {
+                    w.add_target::<IsA>(entity, template);
+                } else {
+                    w.set(entity, A(1));
+                }
+                w.begin_defer();
+                write(w, entity);
+                edit(w, entity);
+                w.end_defer().unwrap();
+                assert_eq!(w.get::<A>(entity).map(|a| a.0), expected);
+                assert_eq!(w.get(template), Some(&A(1)));
+            });
+        }
+    }
+}

@@ -5,7 +5,7 @@ use crate::{
     ecs::{
         World,
         component::Boxed,
-        inject::{Pinned, pin_for_event},
+        inject::{EventEdge, Pinned, pin_for_event},
         query::{Event, QueryId, QueryState},
         write::{Departed, Departure},
     },
@@ -18,6 +18,8 @@ pub(crate) struct WaitingEvent<V> {
     pub event: Event,
     /// `None` for a value that the entity lacked when the event was routed.
     pub values: Vec<(ColumnId, Option<V>)>,
+    /// The edges that an `enter` or an `exit` remembers. Any other is read at replay.
+    pub edges: Vec<EventEdge>,
 }
 
 /// How many pins fix nothing, and the columns of the rest. `None` if there is no such watcher.
@@ -35,7 +37,7 @@ impl World {
         let Some(system) = self.system_state(id) else {
             return Vec::new();
         };
-        let describe = |letter: &Letter| {
+        let describe = |(index, letter): (usize, &Letter)| {
             let (entity, event) = (letter.entity(&self.entities), letter.event());
             let mut values = Vec::new();
             let (late, columns) = pinned_columns(&self.queries[id], event).unwrap_or_default();
@@ -58,9 +60,11 @@ impl World {
                 entity,
                 event,
                 values,
+                edges: system.inbox.mail.edges_of(index).to_vec(),
             }
         };
-        system.inbox.mail.letters.iter().map(describe).collect()
+        let events = system.inbox.mail.letters.iter();
+        events.enumerate().map(describe).collect()
     }
 
     /// Adds an event to the inbox of an enabled system, if it takes that kind.
@@ -93,7 +97,7 @@ impl World {
             Some(system) => {
                 let mail = &mut system.inbox.mail;
                 let pins = mail.add_pins(|all| all.extend(pins));
-                mail.letters.push(Letter::new(entity, event, pins));
+                mail.push(Letter::new(entity, event, pins), &waiting.edges);
             }
             None => (pins.iter().filter_map(|p| p.id)).for_each(|id| self.values.unpin(id)),
         }
