@@ -37,9 +37,9 @@
 //! approx::assert_relative_eq!(world.get::<Position>(scout).unwrap().0, 2.0);
 //! ```
 //!
-//! A [callback](vecs::Callback) takes its [values](vecs::Inject) alone, as here, or the world and
-//! the entity before them. Systems run by [phase](vecs::phase), and within one in the order they
-//! were made. [`VecsPlugin::fixed_step`] runs them on Bevy's fixed clock.
+//! A [callback](vecs::Callback) takes its [values](vecs::Inject) alone, as here, or after the
+//! entity, or after the world and the entity. Systems run by [phase](vecs::phase), and within one in
+//! the order they were made. [`VecsPlugin::fixed_step`] runs them on Bevy's fixed clock.
 //!
 //! # Reacting
 //!
@@ -87,8 +87,9 @@
 //! | Write, in a system | Shows | Causes `update` |
 //! |---|---|---|
 //! | through an injected `&mut T` | at once | no, until [`modified`](vecs::World::modified) |
-//! | [`modify`](vecs::World::modify) | at once | yes |
+//! | [`modify`](vecs::World::modify), [`modify_with`](vecs::World::modify_with) | at once | yes |
 //! | [`set`](vecs::World::set), [`patch`](vecs::World::patch) | when the system ends | yes, if there was a value |
+//! | [`assign`](vecs::World::assign) | when the system ends | yes, if there was a different value |
 //! | [`add`](vecs::World::add), [`remove`](vecs::World::remove), [`destroy`](vecs::World::destroy) | when the system ends | no, but `enter` and `exit` |
 //!
 //! Outside a system every write is complete when it returns, so one helper function serves set-up
@@ -313,8 +314,8 @@ pub mod vecs {
     //!
     //! A callback gets the whole `&mut World` beside its values, and access is checked value by
     //! value. While it holds one entity's `&mut Position` it can read and write every other
-    //! entity's. Reaching that same value again panics: take it as [`Cloned`], or pass over the
-    //! entity with [`Query::except`].
+    //! entity's. Reaching that same value again panics: test for it with [`World::has`], take it as
+    //! [`Cloned`], or pass over the entity with [`Query::except`].
 
     pub use crate::{
         ecs::*,

@@ -117,6 +117,11 @@ pub enum ErrorKind {
          them one by one, or wrap the tuple in a struct"
     )]
     TupleComponent,
+    #[error(
+        "this `update` watches the component that it writes, because that comes first; name the \
+         one to watch with `update_with(Watch::of::<T>(), ..)`"
+    )]
+    UnnamedWatch,
     /// A callback's own failure.
     #[error("{0}")]
     Custom(String),

@@ -13,6 +13,7 @@ mod items;
 mod parallel;
 mod related;
 mod replay;
+mod shape;
 mod sweep;
 
 use std::ptr::NonNull;
@@ -21,7 +22,7 @@ pub(crate) use access::{Access, Hop, Path, Term};
 pub use callback::{Callback, Comparison, KeyFunction, Outcome, ParCallback, Reaction};
 pub(crate) use event_edges::{EventEdge, EventEdges};
 pub(crate) use fetch::{Pinned, Visit, pin_for_event};
-pub(crate) use injection::{Injection, Refusal, SharedCallback, share};
+pub(crate) use injection::{Injection, Refusal, SharedCallback, lend_for_edit, share};
 pub use items::{Cloned, Dyn, DynMut};
 pub(crate) use parallel::Threads;
 pub use parallel::Worker;
@@ -52,7 +53,9 @@ use crate::storage::Entity;
 /// | a tuple of up to twelve | each of them | each one's |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be injected into a vecs callback",
-    note = "take a component as `&T`, `&mut T`, `Option<&T>` or `Cloned<T>`, and several as one tuple"
+    label = "a callback cannot be handed this",
+    note = "take a component as `&T`, `&mut T`, `Option<&T>` or `Cloned<T>`",
+    note = "a callback that takes the world takes `(world, entity)` or `(world, entity, values)`"
 )]
 pub trait Inject: sealed::Sealed {
     /// This type, borrowing for `'a`.

@@ -211,7 +211,7 @@ pub fn children(inner: impl IntoPredicate) -> Predicate {
 /// Matches the entities that a function accepts.
 ///
 /// A query asks when an entity is created or its other terms start to match, and again when a
-/// component in `watch` is added, changed or removed.
+/// component in `watch` is added, removed or written, whether or not the write is announced.
 pub fn test(
     watch: impl IntoIterator<Item = Key>,
     accepts: impl Fn(&World, Entity) -> bool + Send + Sync + 'static,

@@ -3,6 +3,7 @@
 
 mod build;
 mod builder;
+mod edits;
 mod filter;
 mod group;
 mod handle;
@@ -11,6 +12,7 @@ mod pass;
 mod readers;
 #[cfg(feature = "save")]
 mod rebuild;
+mod resort;
 mod routing;
 mod silent;
 mod state;

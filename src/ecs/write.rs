@@ -5,6 +5,7 @@ mod apply;
 mod calls;
 mod direct;
 mod edit;
+mod edit_with;
 mod queue;
 
 pub(crate) use apply::{Departed, Departure};

@@ -8,6 +8,7 @@
 //! They trust the crate in one thing: that it gives up each count of a cell, and each pin, once.
 
 mod column;
+mod edits;
 mod loans;
 mod pins;
 mod signatures;
@@ -57,6 +58,8 @@ pub(crate) struct Values {
     signatures: Signatures,
     loans: Loans,
     pins: Pins,
+    /// The columns that have recorded [edits].
+    edited_columns: Vec<ColumnId>,
     pub panics: Panics,
 }
 
@@ -405,6 +408,7 @@ impl Values {
     pub fn touch_present(&mut self, column: ColumnId, word: u32, bits: u64) {
         let (present, _) = self.columns[column.index()].home.page(word);
         self.touch_word(column, word, bits & present);
+        self.note_edits(column, word, bits & present);
     }
 
     #[inline]

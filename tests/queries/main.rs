@@ -3,6 +3,7 @@
 mod callbacks;
 mod clean_up;
 mod deep_chains;
+mod edited_keys;
 mod groups;
 mod inheritance;
 mod injection;

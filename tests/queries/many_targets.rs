@@ -138,8 +138,11 @@ fn set_changes_the_data_only() {
     in_both_modes(|w| {
         let [s, a, b] = w.cast("s a b");
         w.log_edges::<Likes>();
-        w.step(|w| w.set(s, Likes(1)), "");
-        w.step(|w| w.patch(s, |likes: &mut Likes| likes.0 = 1), "");
+        let set = w.refuse(|w| w.set(s, Likes(1)));
+        let patched = w.refuse(|w| w.patch(s, |likes: &mut Likes| likes.0 = 1));
+        for error in [set, patched] {
+            assert_blames(&error, ErrorKind::MissingTarget, s, "Likes");
+        }
         assert!(w.is_bare(s));
         w.add_target::<Likes>(s, a);
         w.step(|w| w.set(s, Likes(2)), "set s");

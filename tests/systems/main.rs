@@ -14,6 +14,7 @@ mod inspection;
 mod model;
 mod panics;
 mod parallel;
+mod porting;
 mod short_ways;
 mod soundness;
 mod support;

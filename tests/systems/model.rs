@@ -2,6 +2,7 @@
 //!
 //! Set `PROPTEST_CASES` to search for longer.
 
+mod inheritance;
 mod naive;
 mod ops;
 mod probes;
@@ -215,7 +216,7 @@ proptest! {
     })]
 
     /// EXE-1, EXE-3, EXE-6, EXE-7, EXE-9, EXE-18, SYS-9, SYS-10, SYS-13, REL-3, REL-8, REL-13,
-    /// REL-16, REL-27, QRY-4, QRY-17, QRY-33, QRY-35, QRY-36, QRY-37
+    /// REL-16, REL-27, QRY-4, QRY-7, QRY-17, QRY-33, QRY-34, QRY-35, QRY-36, QRY-37
     #[test]
     fn the_world_holds_what_the_model_predicts(steps in steps(Op::modelled().boxed(), 0)) {
         play(steps, Some(Model::default()));

@@ -61,6 +61,13 @@ impl EntityMut<'_> {
         self
     }
 
+    /// See [`World::assign`].
+    #[track_caller]
+    pub fn assign<T: Component + PartialEq>(self, value: T) -> Self {
+        self.world.assign(self.entity, value);
+        self
+    }
+
     /// See [`World::add`].
     #[track_caller]
     pub fn add<T: Component + Default>(self) -> Self {
@@ -117,6 +124,20 @@ impl EntityMut<'_> {
     #[track_caller]
     pub fn relate<R: Relationship>(self, data: R, target: Entity) -> Self {
         self.world.relate(self.entity, data, target);
+        self
+    }
+
+    /// See [`World::set_target`].
+    #[track_caller]
+    pub fn set_target<R: Relationship + Default>(self, target: Entity) -> Self {
+        self.world.set_target::<R>(self.entity, target);
+        self
+    }
+
+    /// See [`World::remove_target`].
+    #[track_caller]
+    pub fn remove_target<R: Relationship>(self, target: Entity) -> Self {
+        self.world.remove_target::<R>(self.entity, target);
         self
     }
 

@@ -1,13 +1,17 @@
-//! The shapes that a callback can have.
+//! The kinds of function that the world calls.
 //!
-//! Each has two bounds. The one on `Q` lets the compiler infer the injection from the closure; the
-//! one on `Q::Item<'a>` makes the closure accept any lifetime, so that it cannot keep a reference.
-//! They are stated on a reference to the function, without which an `impl Fn` would not meet them.
+//! [`Callback`] and [`Reaction`] work out their [shape](super::shape) in steps. The others have two
+//! bounds. The one on `Q` lets the compiler infer the injection from the closure; the one on
+//! `Q::Item<'a>` makes the closure accept any lifetime, so that it cannot keep a reference. They are
+//! stated on a reference to the function, without which an `impl Fn` would not meet them.
 #![forbid(unsafe_code)]
 
 use std::cmp::Ordering;
 
-use super::{Inject, ReadOnly, Worker};
+use super::{
+    Inject, ReadOnly, Worker,
+    shape::{Parameters, Shape, Signature},
+};
 use crate::{
     ecs::{Result, World},
     storage::Entity,
@@ -42,19 +46,12 @@ impl Outcome for Result {
 /// A function or closure that a system or a `for_each` calls for an entity. With `Q` an
 /// [injection](Inject), it takes one of these and returns an [`Outcome`]:
 ///
-/// - `(world: &mut World, entity: Entity, values: Q)`
-/// - `(world: &mut World, entity: Entity)`
 /// - `(values: Q)`
+/// - `(entity: Entity, values: Q)`
+/// - `(world: &mut World, entity: Entity)`
+/// - `(world: &mut World, entity: Entity, values: Q)`
 ///
-/// A closure must state the types of `world` and `values`.
-#[diagnostic::on_unimplemented(
-    message = "this is not a vecs callback",
-    label = "expected `|world: &mut vecs::World, entity, values: (&A, &mut B)|` or `|values: &A|`",
-    note = "state the types of the world and of the values, and take several values as one tuple",
-    note = "take each component by reference, or as `Cloned<T>`",
-    note = "the world and the entity are `vecs::World` and `vecs::Entity`, not Bevy's",
-    note = "a callback returns `()` or `vecs::Result`"
-)]
+/// The world may be `&World` too. A closure must state the types of `world` and `values`.
 pub trait Callback<Marker>: sealed::Sealed<Marker> {
     /// What the callback is handed.
     type Inject: Inject + 'static;
@@ -65,12 +62,6 @@ pub trait Callback<Marker>: sealed::Sealed<Marker> {
 
 /// A [`Callback`] for a hook or a standalone query. Those run in the middle of a write and can be
 /// re-entered, so it is `Fn` and its injection is [`ReadOnly`].
-#[diagnostic::on_unimplemented(
-    message = "this is not a callback for a vecs hook or standalone query",
-    label = "expected `|world: &mut vecs::World, entity, value: &A|`",
-    note = "it can be re-entered, so it must be `Fn` and take no `&mut` component",
-    note = "state the types of the world and of the values, and take several values as one tuple"
-)]
 pub trait Reaction<Marker>: sealed::Sealed<Marker> + Send + Sync + 'static {
     /// What the callback is handed.
     type Inject: ReadOnly + 'static;
@@ -82,12 +73,14 @@ pub trait Reaction<Marker>: sealed::Sealed<Marker> + Send + Sync + 'static {
 /// A function that [`par_each`](crate::vecs::SystemBuilder::par_each) calls for an entity, on any
 /// thread. With `Q` an [injection](Inject), it takes one of these and returns an [`Outcome`]:
 ///
-/// - `(worker: &mut Worker, entity: Entity, values: Q)`
 /// - `(values: Q)`
+/// - `(entity: Entity, values: Q)`
+/// - `(world: &World, entity: Entity, values: Q)`
+/// - `(worker: &mut Worker, entity: Entity, values: Q)`
 #[diagnostic::on_unimplemented(
     message = "this is not a callback for `par_each`",
     label = "expected `|worker: &mut Worker, entity, values: (&A, &mut B)|` or `|values: &mut A|`",
-    note = "it runs on several threads, so it must be `Fn` and takes a `Worker` in place of the world"
+    note = "it runs on several threads, so it must be `Fn`, and takes `&vecs::World` or a `Worker` in place of `&mut vecs::World`"
 )]
 pub trait ParCallback<Marker>: sealed::Sealed<Marker> + Send + Sync + 'static {
     /// What the callback is handed.
@@ -129,6 +122,42 @@ where
     #[inline(always)]
     fn call(&self, _: &mut Worker<'_>, _: Entity, item: Item<'_, Q>) -> Result {
         call_alone::<Item<'_, Q>, R>(self, item).into_result()
+    }
+}
+
+impl<Q, R, F> sealed::Sealed<(Entity, Q, R)> for F {}
+impl<Q: Inject + 'static, R: Outcome, F> ParCallback<(Entity, Q, R)> for F
+where
+    for<'f, 'a> &'f F: Fn(Entity, Q) -> R + Fn(Entity, Item<'a, Q>) -> R,
+    F: Send + Sync + 'static,
+{
+    type Inject = Q;
+
+    #[inline(always)]
+    fn call(&self, _: &mut Worker<'_>, entity: Entity, item: Item<'_, Q>) -> Result {
+        #[inline(always)]
+        fn pick<I, R>(f: impl Fn(Entity, I) -> R, entity: Entity, item: I) -> R {
+            f(entity, item)
+        }
+        pick::<Item<'_, Q>, R>(self, entity, item).into_result()
+    }
+}
+
+impl<Q, R, F> sealed::Sealed<(&'static World, Q, R)> for F {}
+impl<Q: Inject + 'static, R: Outcome, F> ParCallback<(&'static World, Q, R)> for F
+where
+    for<'f, 'a> &'f F: Fn(&World, Entity, Q) -> R + Fn(&World, Entity, Item<'a, Q>) -> R,
+    F: Send + Sync + 'static,
+{
+    type Inject = Q;
+
+    #[inline(always)]
+    fn call(&self, worker: &mut Worker<'_>, entity: Entity, item: Item<'_, Q>) -> Result {
+        #[inline(always)]
+        fn pick<I, R>(f: impl Fn(&World, Entity, I) -> R, world: &World, e: Entity, item: I) -> R {
+            f(world, e, item)
+        }
+        pick::<Item<'_, Q>, R>(self, worker, entity, item).into_result()
     }
 }
 
@@ -181,17 +210,7 @@ where
 
 type Item<'a, Q> = <Q as Inject>::Item<'a>;
 
-// Calling through one of these picks one of a shape's two bounds.
-#[inline(always)]
-fn call_with_world<I, R: Outcome>(
-    mut f: impl FnMut(&mut World, Entity, I) -> R,
-    world: &mut World,
-    entity: Entity,
-    item: I,
-) -> Result {
-    f(world, entity, item).into_result()
-}
-
+/// Calling through this picks one of a function's two bounds.
 #[inline(always)]
 fn call_alone<I, R>(mut f: impl FnMut(I) -> R, item: I) -> R {
     f(item)
@@ -201,74 +220,29 @@ mod sealed {
     pub trait Sealed<Marker> {}
 }
 
-impl<Q, R, F> sealed::Sealed<fn(&mut World, Entity, Q) -> R> for F {}
-impl<Q: Inject + 'static, R: Outcome, F> Callback<fn(&mut World, Entity, Q) -> R> for F
+impl<P, R, F> sealed::Sealed<fn(P) -> R> for F {}
+
+impl<F: Signature<P, R>, P: Parameters, R: Outcome> Callback<fn(P) -> R> for F
 where
-    for<'f, 'a> &'f mut F:
-        FnMut(&mut World, Entity, Q) -> R + FnMut(&mut World, Entity, Item<'a, Q>) -> R,
+    for<'f> P::Shape: Shape<&'f mut F, P::Values, R>,
 {
-    type Inject = Q;
+    type Inject = P::Values;
 
     #[inline(always)]
-    fn call(&mut self, world: &mut World, entity: Entity, item: Item<'_, Q>) -> Result {
-        call_with_world::<Item<'_, Q>, R>(self, world, entity, item)
+    fn call(&mut self, world: &mut World, entity: Entity, item: Item<'_, P::Values>) -> Result {
+        P::Shape::call(self, world, entity, item).into_result()
     }
 }
 
-impl<R, F> sealed::Sealed<fn(&mut World, Entity) -> R> for F {}
-impl<R: Outcome, F: FnMut(&mut World, Entity) -> R> Callback<fn(&mut World, Entity) -> R> for F {
-    type Inject = ();
-
-    #[inline(always)]
-    fn call(&mut self, world: &mut World, entity: Entity, (): ()) -> Result {
-        self(world, entity).into_result()
-    }
-}
-
-impl<Q, R, F> sealed::Sealed<fn(Q) -> R> for F {}
-impl<Q: Inject + 'static, R: Outcome, F> Callback<fn(Q) -> R> for F
+impl<F: Signature<P, R>, P: Parameters, R: Outcome> Reaction<fn(P) -> R> for F
 where
-    for<'f, 'a> &'f mut F: FnMut(Q) -> R + FnMut(Item<'a, Q>) -> R,
-{
-    type Inject = Q;
-
-    #[inline(always)]
-    fn call(&mut self, _: &mut World, _: Entity, item: Item<'_, Q>) -> Result {
-        call_alone::<Item<'_, Q>, R>(self, item).into_result()
-    }
-}
-
-impl<Q: ReadOnly + 'static, R: Outcome, F> Reaction<fn(&mut World, Entity, Q) -> R> for F
-where
-    for<'f, 'a> &'f F: Fn(&mut World, Entity, Q) -> R + Fn(&mut World, Entity, Item<'a, Q>) -> R,
+    for<'f> P::Shape: Shape<&'f F, P::Values, R>,
+    P::Values: ReadOnly,
     F: Send + Sync + 'static,
 {
-    type Inject = Q;
+    type Inject = P::Values;
 
-    fn react(&self, world: &mut World, entity: Entity, item: Item<'_, Q>) -> Result {
-        call_with_world::<Item<'_, Q>, R>(self, world, entity, item)
-    }
-}
-
-impl<R: Outcome, F> Reaction<fn(&mut World, Entity) -> R> for F
-where
-    F: Fn(&mut World, Entity) -> R + Send + Sync + 'static,
-{
-    type Inject = ();
-
-    fn react(&self, world: &mut World, entity: Entity, (): ()) -> Result {
-        self(world, entity).into_result()
-    }
-}
-
-impl<Q: ReadOnly + 'static, R: Outcome, F> Reaction<fn(Q) -> R> for F
-where
-    for<'f, 'a> &'f F: Fn(Q) -> R + Fn(Item<'a, Q>) -> R,
-    F: Send + Sync + 'static,
-{
-    type Inject = Q;
-
-    fn react(&self, _: &mut World, _: Entity, item: Item<'_, Q>) -> Result {
-        call_alone::<Item<'_, Q>, R>(self, item).into_result()
+    fn react(&self, world: &mut World, entity: Entity, item: Item<'_, P::Values>) -> Result {
+        P::Shape::call(self, world, entity, item).into_result()
     }
 }

@@ -8,8 +8,8 @@ use super::{
     fetch::{Fetch, Lender, Miss, Visit},
 };
 use crate::{
-    ecs::{Error, ErrorKind, Result, World},
-    storage::Entity,
+    ecs::{Component, Error, ErrorKind, Result, World},
+    storage::{Entity, Place, WORD_BITS},
 };
 
 pub(crate) type SharedCallback = Arc<dyn Fn(&mut World, &Visit<'_>) + Send + Sync>;
@@ -125,6 +125,26 @@ impl<Q: ReadOnly> Injection<Q> {
             Err(Miss::Failed(error)) => panic!("{error}"),
         }
     }
+
+    /// [`Self::read`] by slot, for many reads. It goes straight to the pages where it can.
+    #[inline]
+    pub fn reader<'w>(&'w self, world: &'w World) -> impl Fn(u32) -> Option<Q::Item<'w>> {
+        self.assert_planned_in(world);
+        let at_rest = (self.access.direct()).all(|(column, _)| world.values.is_at_rest(column));
+        let pages = (Q::PLAIN && at_rest).then(|| Q::pages(self.state, world));
+        move |slot| {
+            let entity = world.entities.handle(slot);
+            let Some(pages) = pages else {
+                return self.read(world, entity);
+            };
+            let bit = slot % WORD_BITS;
+            let mut present = 1 << bit;
+            let page = Q::page(pages, slot / WORD_BITS, &mut present);
+            // SAFETY: `page` left the bit set. No value of these columns is on loan, the item only
+            // reads, and it borrows the world for as long as it lives.
+            (present != 0).then(|| unsafe { Q::at(page, bit, entity) })
+        }
+    }
 }
 
 #[cold]
@@ -132,6 +152,26 @@ pub(super) fn refuse(error: Error, refusal: Refusal) -> Result {
     let panics = refusal == Refusal::Panics && *error.kind() == ErrorKind::Borrowed;
     assert!(!panics, "{error}");
     Err(error)
+}
+
+/// Calls `edit` with the world and the `T` at `place`, which must not be on loan. The world must be
+/// deferred, by a scope that `edit` cannot close. A panic is passed on once the loan has ended.
+pub(crate) fn lend_for_edit<T: Component, R>(
+    world: &mut World,
+    place: Place,
+    edit: impl FnOnce(&mut World, &mut T) -> R,
+) -> R {
+    let mark = world.values.loan_mark();
+    let column = world.values.column_for::<T>();
+    let value = column.and_then(|column| world.values.lend(column, place, true).ok());
+    let value = value.expect("an open value should not be on loan");
+    // SAFETY: the value lies in `T`'s column, and the loan keeps it exclusive and in its place.
+    // `edit` accepts any lifetime, so it cannot keep the reference.
+    let result = world.guarded(|world| edit(world, unsafe { value.cast().as_mut() }));
+    // SAFETY: `edit` has returned or unwound.
+    unsafe { world.values.end_loans(mark) };
+    world.resume_panic();
+    result.expect("a panic should have been passed on")
 }
 
 /// Erases the type of a hook's or a standalone query's callback.

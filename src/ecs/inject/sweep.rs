@@ -145,7 +145,9 @@ impl<Q: Inject> Injection<Q> {
                 .filter(|&column| world.values.has_heirs(column))
                 .collect(),
             tracked: (self.access.written())
-                .filter(|&column| world.values.is_tracked(column))
+                .filter(|&column| {
+                    world.values.is_tracked(column) || world.values.tracks_edits(column)
+                })
                 .collect(),
         }
     }

@@ -157,6 +157,9 @@ impl World {
         for column in self.registry.columns() {
             if let Some(reader) = reader(Some(column)) {
                 self.registry[column].readers.push(reader);
+                if reader.direct.or(reader.indirect).reads_value() {
+                    self.values.track_edits(column);
+                }
             }
         }
         if let Some(reader) = reader(None) {

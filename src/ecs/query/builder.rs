@@ -199,7 +199,7 @@ impl QueryBuilder<'_> {
         self.update_with(Watch::new(), callback)
     }
 
-    /// [`update`](Self::update), with options.
+    /// [`update`](Self::update), with options. [`Watch::of`] names the component to watch.
     #[track_caller]
     pub fn update_with<M: 'static>(self, watch: Watch, callback: impl Reaction<M>) -> Self {
         self.configure_planned(
@@ -273,6 +273,13 @@ impl World {
         if self.queries[id].watchers.iter().any(|w| w.column == column) {
             return invalid("it has an `update` for this component already");
         }
+        // A callback that writes its first value and reads a later one likely means to watch that.
+        let mut written = handler.access.direct().map(|(_, term)| term.writable);
+        if options.key.is_none() && written.next() == Some(true) && written.any(|w| !w) {
+            let warning = self.attribute(ErrorKind::UnnamedWatch.into(), None, Some(column));
+            self.warn(self.blame_query(warning, Query(self.queries[id].entity)));
+        }
+        drop(written);
         // Only the watched value is fixed when the event is routed.
         let place = handler.pinned.iter().position(|pinned| pinned.0 == column);
         handler.pinned.truncate(place.map_or(0, |place| place + 1));

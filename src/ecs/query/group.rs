@@ -156,7 +156,7 @@ impl World {
 
 impl QueryBuilder<'_> {
     /// Puts each member in the bucket of the key that `key` makes of its injected values, or in
-    /// none. An announced change to one of those values moves it.
+    /// none. A write to one of those values moves it, announced or not.
     ///
     /// ```
     /// use bevy_vecs::vecs::World;
@@ -334,7 +334,7 @@ impl<K: GroupKey> Group<K> {
             .visible(world)
             .and_then(|id| world.queries[id].order.as_ref());
         if let Some(order) = order {
-            world.sort_members(order, slots);
+            *slots = order.sort(world, slots);
         }
     }
 }

@@ -69,9 +69,10 @@ impl Query {
         let id = self.visible(world);
         let ordered = id.and_then(|id| world.ordered_members(id));
         let unordered = id.filter(|_| ordered.is_none()).into_iter();
-        let ordered = ordered.unwrap_or_default();
+        let ordered =
+            (ordered.into_iter()).flat_map(|slots| (0..slots.len()).map(move |index| slots[index]));
         (unordered.flat_map(|id| world.queries[id].members.iter()))
-            .chain((0..ordered.len()).map(move |index| ordered[index]))
+            .chain(ordered)
             .map(|slot| world.entities.handle(slot))
     }
 

@@ -1,18 +1,25 @@
-//! Ordered queries. They sort when they are read, so a write only has to mark them stale.
+//! Ordered queries. A write only marks the members that may have moved. The next read puts those in
+//! their places, and keeps the result.
 
-use std::borrow::Cow;
+use std::{
+    cmp::Ordering,
+    sync::{Arc, Mutex, PoisonError},
+};
 
-use super::{Builder, Interest, QueryId, QueryState};
+use super::{Builder, Interest, QueryId, QueryState, resort::insert_all};
 use crate::{
     ecs::{
         Comparison, ReadOnly, Relationship, World,
-        inject::{Access, Injection, Term},
+        inject::{Injection, Term},
     },
-    storage::ColumnId,
+    storage::{Bitset, ColumnId, WORD_BITS},
 };
 
-/// Sorts slots stably by the user's comparison.
-type Sorter = Box<dyn Fn(&World, &mut [u32]) + Send + Sync>;
+/// [`insert_all`] by the user's comparison, and then by the order's rule for ties.
+type Sorter = Box<dyn Fn(&World, &Order, &[u32], &[u32]) -> Vec<u32> + Send + Sync>;
+
+/// Slots in order. A pass or an iterator holds on to the list that it began with.
+pub(super) type Sorted = Arc<Vec<u32>>;
 
 #[derive(Default)]
 pub(crate) struct Order {
@@ -21,24 +28,44 @@ pub(crate) struct Order {
     pub cascade: Option<ColumnId>,
     /// For the pipeline, whose ties go by the order in which its systems were created.
     pub ties_by_creation: bool,
-    sorted: Vec<u32>,
-    /// The version of the cascade's edges, or 0, when `sorted` was made. `None` once it is stale.
-    sorted_at: Option<u64>,
+    /// Behind a lock so that `iter`, which has only `&World`, can keep what it sorts.
+    cache: Mutex<Cache>,
+}
+
+#[derive(Default)]
+struct Cache {
+    /// The members by their keys alone.
+    by_key: Sorted,
+    /// The members by depth and then by key, if there is a cascade.
+    by_depth: Sorted,
+    /// The version of the cascade's edges when `by_depth` was made.
+    edges_version: u64,
+    /// The slots whose place in `by_key`, or absence from it, cannot be trusted.
+    unplaced: Bitset,
+    /// Something has changed since the last sort.
+    is_stale: bool,
 }
 
 impl QueryState {
+    /// Records that an entity has joined or left, or that its key has changed.
     #[inline]
-    pub(super) fn note_change(&mut self) {
+    pub(super) fn note_change(&mut self, slot: u32) {
+        self.note_changes(slot / WORD_BITS, 1 << (slot % WORD_BITS));
+    }
+
+    /// [`Self::note_change`] for the slots `bits` of one word.
+    #[inline]
+    pub(super) fn note_changes(&mut self, word: u32, bits: u64) {
         self.changed = true;
         if let Some(order) = &mut self.order {
-            order.sorted_at = None;
+            order.unplace(word, bits);
         }
     }
 }
 
 impl<H> Builder<'_, H> {
     /// Orders iteration, `for_each` and `each` by a comparison of two members' injected values.
-    /// Ties go by slot. An announced change to one of those values re-sorts before the next read.
+    /// Ties go by slot. The order follows every write to those values, announced or not.
     #[track_caller]
     pub fn order_by<Q: ReadOnly + 'static>(self, compare: impl Comparison<Q>) -> Self {
         self.configure_planned(Injection::<Q>::new, |world, id, injection| {
@@ -60,87 +87,128 @@ impl<H> Builder<'_, H> {
     }
 }
 
-fn sorter<Q: ReadOnly + 'static>(injection: Injection<Q>, order: impl Comparison<Q>) -> Sorter {
-    Box::new(move |world, slots| {
-        let read = |slot| injection.read(world, world.entities.handle(slot));
-        slots.sort_by(|&a, &b| match (read(a), read(b)) {
-            (Some(a), Some(b)) => order.compare(a, b),
-            // In the middle of a removal, a member can lack its key.
-            (a, b) => b.is_some().cmp(&a.is_some()),
-        });
+fn sorter<Q: ReadOnly + 'static>(injection: Injection<Q>, keys: impl Comparison<Q>) -> Sorter {
+    Box::new(move |world, order, sorted, unplaced| {
+        let read = injection.reader(world);
+        insert_all(sorted, unplaced, |a, b| {
+            let by_key = match (read(a), read(b)) {
+                (Some(a), Some(b)) => keys.compare(a, b),
+                // In the middle of a removal, a member can lack its key.
+                (a, b) => b.is_some().cmp(&a.is_some()),
+            };
+            by_key.then_with(|| order.break_tie(world, a, b))
+        })
     })
 }
 
-impl World {
-    fn order_version(&self, order: &Order) -> u64 {
-        order.cascade.map_or(0, |column| self.edges(column).version)
+impl Order {
+    #[inline(never)]
+    fn unplace(&mut self, word: u32, bits: u64) {
+        let cache = self.cache.get_mut().unwrap_or_else(PoisonError::into_inner);
+        cache.unplaced.insert_word(word, bits);
+        cache.is_stale = true;
     }
 
-    /// The members in order, if the query has one. A stale order is worked out but not kept.
-    pub(crate) fn ordered_members(&self, id: QueryId) -> Option<Cow<'_, [u32]>> {
-        let order = self.queries[id].order.as_ref()?;
-        if order.sorted_at == Some(self.order_version(order)) {
-            return Some(Cow::Borrowed(&order.sorted));
-        }
-        let mut slots: Vec<_> = self.queries[id].members.iter().collect();
-        self.sort_members(order, &mut slots);
-        Some(Cow::Owned(slots))
-    }
-
-    /// Sorts slots that are ascending to begin with.
-    pub(super) fn sort_members(&self, order: &Order, slots: &mut [u32]) {
-        if order.ties_by_creation {
-            slots.sort_by_key(|&slot| self.queries.id_at(slot).map(|id| self.queries[id].created));
-        }
-        if let Some(sorter) = &order.sorter {
-            sorter(self, slots);
-        }
-        if let Some(column) = order.cascade {
-            slots.sort_by_cached_key(|&slot| self.edges(column).depth(slot));
-        }
-    }
-
-    /// Sorts the query if its order is stale, and returns whether it was. A panic is held.
-    pub(crate) fn refresh_order(&mut self, id: QueryId) -> bool {
-        let Some(order) = &self.queries[id].order else {
-            return false;
+    #[inline]
+    fn break_tie(&self, world: &World, a: u32, b: u32) -> Ordering {
+        let created = |slot| {
+            world
+                .queries
+                .id_at(slot)
+                .map(|id| world.queries[id].created)
         };
-        let version = Some(self.order_version(order));
-        if order.sorted_at == version {
-            return false;
+        if self.ties_by_creation {
+            (created(a), a).cmp(&(created(b), b))
+        } else {
+            a.cmp(&b)
         }
-        self.with_scratch(|world, slots| {
-            slots.extend(world.queries[id].members.iter());
-            let sorted = world.guarded(|world| {
-                let order = world.queries[id].order.as_ref();
-                order.inspect(|order| world.sort_members(order, slots));
-            });
-            if let Some(order) = &mut world.queries[id].order {
-                std::mem::swap(&mut order.sorted, slots);
-                order.sorted_at = version.filter(|_| sorted.is_some());
+    }
+
+    fn sort_by_key(&self, world: &World, sorted: &[u32], unplaced: &[u32]) -> Vec<u32> {
+        match &self.sorter {
+            Some(sorter) => sorter(world, self, sorted, unplaced),
+            None => insert_all(sorted, unplaced, |a, b| self.break_tie(world, a, b)),
+        }
+    }
+
+    fn sort_by_depth(&self, world: &World, mut by_key: Vec<u32>) -> Vec<u32> {
+        if let Some(column) = self.cascade {
+            by_key.sort_by_cached_key(|&slot| world.edges(column).depth(slot));
+        }
+        by_key
+    }
+
+    /// Sorts some of the members, such as those of one group.
+    pub(super) fn sort(&self, world: &World, slots: &[u32]) -> Vec<u32> {
+        self.sort_by_depth(world, self.sort_by_key(world, &[], slots))
+    }
+
+    /// The cache is written only after the comparisons, so a panic in one leaves it as it was.
+    fn sorted(&self, world: &World, members: &Bitset) -> Sorted {
+        let cache = &mut *self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        // A key that a callback holds cannot be read. The order was sorted before it was lent.
+        let mut keys = self.keys.iter().filter_map(|term| term.column);
+        let resorts = cache.is_stale && !keys.any(|key| world.values.is_lent_for_writing(key));
+        if resorts {
+            let (sorted, unplaced) = cache.split(members);
+            cache.by_key = Arc::new(self.sort_by_key(world, &sorted, &unplaced));
+            cache.is_stale = false;
+            // In the middle of a write, a key that the search trusted may have changed unmarked.
+            // What was placed by it is placed again once that mark has come.
+            if !world.reactions.is_running() && !world.values.has_edits() {
+                cache.unplaced.clear();
             }
-        });
-        true
+        }
+        let Some(column) = self.cascade else {
+            return cache.by_key.clone();
+        };
+        let version = world.edges(column).version;
+        if std::mem::replace(&mut cache.edges_version, version) != version || resorts {
+            cache.by_depth = Arc::new(self.sort_by_depth(world, cache.by_key.to_vec()));
+        }
+        cache.by_depth.clone()
+    }
+}
+
+impl Cache {
+    /// The members whose places hold, and the others. Both keep their former order, with the
+    /// newcomers last.
+    fn split(&self, members: &Bitset) -> (Vec<u32>, Vec<u32>) {
+        let mut newcomers = self.unplaced.clone();
+        let mut sorted = Vec::with_capacity(self.by_key.len());
+        let mut unplaced = Vec::with_capacity(newcomers.len());
+        for &slot in self.by_key.iter() {
+            if !self.unplaced.contains(slot) {
+                sorted.push(slot);
+            } else if members.contains(slot) {
+                newcomers.remove(slot);
+                unplaced.push(slot);
+            }
+        }
+        unplaced.extend(newcomers.iter().filter(|&slot| members.contains(slot)));
+        (sorted, unplaced)
+    }
+}
+
+impl World {
+    /// The members in order, if the query has one.
+    pub(super) fn ordered_members(&self, id: QueryId) -> Option<Sorted> {
+        let query = &self.queries[id];
+        Some(query.order.as_ref()?.sorted(self, &query.members))
     }
 
-    /// Adds the members to `slots` in order, as they were last sorted.
-    pub(super) fn copy_order(&self, id: QueryId, slots: &mut Vec<u32>) {
-        slots.extend(
-            self.queries[id]
-                .order
-                .iter()
-                .flat_map(|order| &order.sorted),
-        );
+    /// [`Self::ordered_members`], with the latest edits. A panic is held, and gives `None`.
+    pub(crate) fn refresh_order(&mut self, id: QueryId) -> Option<Sorted> {
+        self.collect_edits();
+        self.guarded(|world| world.ordered_members(id))?
     }
 
-    /// Sorts the queries whose keys `access` writes. A callback could not read them in order while
-    /// it holds one of those keys.
-    pub(crate) fn refresh_orders_keyed_by(&mut self, access: &Access) {
-        for column in access.written() {
-            for index in 0..self.registry[column].readers.len() {
-                let reader = self.registry[column].readers[index];
-                let keyed = reader.direct.or(reader.indirect).includes(Interest::KEY);
-                if keyed && !self.values.is_on_loan(column) {
+    /// Sorts the queries that have a key in `column`, before a callback is lent one for writing.
+    pub(crate) fn refresh_orders_keyed_by(&mut self, column: ColumnId) {
+        for key in self.column_and_interfaces(column) {
+            for index in 0..self.registry[key].readers.len() {
+                let reader = self.registry[key].readers[index];
+                if reader.direct.or(reader.indirect).includes(Interest::KEY) {
                     self.refresh_order(reader.query);
                 }
             }

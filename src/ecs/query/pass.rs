@@ -85,7 +85,9 @@ impl<'a> Pass<'a> {
             .filter(|&e| world.is_alive(e))
             .map(Entity::slot);
         let mut visit = |world: &mut World, members: Members<'_>| {
-            world.refresh_orders_keyed_by(&injection.access);
+            for column in injection.access.written() {
+                world.refresh_orders_keyed_by(column);
+            }
             injection.sweep(
                 world,
                 members,
@@ -116,18 +118,11 @@ impl World {
     /// Gives `visit` the query's members, in its order.
     #[inline]
     pub(crate) fn with_members(&mut self, id: QueryId, visit: impl FnOnce(&mut Self, Members<'_>)) {
-        self.with_scratch(|world, slots| {
-            let members = if world.queries[id].order.is_some() {
-                world.refresh_order(id);
-                world.copy_order(id, slots);
-                Members::Listed(slots)
-            } else {
-                Members::Of(id)
-            };
-            if !world.values.panics.is_due() {
-                visit(world, members);
-            }
-        });
+        if self.queries[id].order.is_none() {
+            visit(self, Members::Of(id));
+        } else if let Some(sorted) = self.refresh_order(id) {
+            visit(self, Members::Listed(&sorted));
+        }
     }
 }
 

@@ -35,6 +35,12 @@ impl Interest {
         self.0 & other.0 != 0
     }
 
+    /// Whether the query goes by the value, and not just by its presence.
+    #[inline]
+    pub fn reads_value(self) -> bool {
+        self.includes(Self::VALUE.or(Self::KEY))
+    }
+
     #[inline]
     pub fn retests(self, change: Change) -> bool {
         self.includes(Self::VALUE) || (self.includes(Self::PRESENCE) && change != Change::Set)

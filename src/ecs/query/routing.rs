@@ -131,7 +131,7 @@ impl World {
     }
 
     /// Collects the slots from which `path` leads to `slot`.
-    fn collect_sources(&self, slot: u32, path: &[ColumnId], found: &mut Vec<u32>) {
+    pub(super) fn collect_sources(&self, slot: u32, path: &[ColumnId], found: &mut Vec<u32>) {
         match path {
             [] => found.push(slot),
             &[column] => self.edges(column).sources(slot).append_to(found),
@@ -202,7 +202,7 @@ impl World {
 
     /// Brings one entity's membership up to date. Returns whether that changed it.
     #[inline]
-    fn retest(&mut self, id: QueryId, entity: Entity) -> bool {
+    pub(super) fn retest(&mut self, id: QueryId, entity: Entity) -> bool {
         let slot = entity.slot();
         let Some(query) = self
             .queries
@@ -230,7 +230,7 @@ impl World {
         if !query.members.insert(entity.slot()) {
             return false;
         }
-        query.note_change();
+        query.note_change(entity.slot());
         if query.reactive || query.groups.is_some() {
             self.announce_entry(id, entity);
         }
@@ -263,7 +263,7 @@ impl World {
         if !query.members.remove(entity.slot()) {
             return false;
         }
-        query.note_change();
+        query.note_change(entity.slot());
         if query.reactive || query.groups.is_some() {
             self.route(id, entity, Event::Exit);
             self.regroup(id, entity.slot());
@@ -273,7 +273,7 @@ impl World {
 
     fn rekey(&mut self, id: QueryId, entity: Entity) {
         if self.is_member(id, entity) {
-            self.queries[id].note_change();
+            self.queries[id].note_change(entity.slot());
             self.regroup(id, entity.slot());
         }
     }

@@ -86,7 +86,7 @@ impl World {
             query.members.remove(entity.slot())
         };
         if moved {
-            query.note_change();
+            query.note_change(entity.slot());
             if query.reactive && !query.post_bare(entity, joins) {
                 self.post_move(id, entity, joins);
             }
@@ -132,7 +132,7 @@ impl World {
         }
         query.members.insert_word(word, moved & matching);
         query.members.remove_word(word, moved & !matching);
-        query.note_change();
+        query.note_changes(word, moved);
         for bit in Bits(if query.reactive { moved } else { 0 }) {
             let entity = self.entities.handle(word * WORD_BITS + bit);
             let joins = matching >> bit & 1 != 0;

@@ -7,7 +7,7 @@ use std::{
 
 use slotmap::SlotMap;
 
-use super::{Query, Readers, Watch, group::Grouping, order::Order};
+use super::{Query, Readers, Watch, edits::Edits, group::Grouping, order::Order};
 use crate::{
     ecs::{
         Error, Predicate, Scene, World,
@@ -95,6 +95,8 @@ pub(crate) struct QueryState {
     pub system: Option<Box<SystemState>>,
     pub order: Option<Box<Order>>,
     pub groups: Option<Box<Grouping>>,
+    /// The slots to regroup or retest, because a value was edited in place.
+    pub edited: Bitset,
 
     pub entity: Entity,
     pub defined_at: &'static Location<'static>,
@@ -167,6 +169,7 @@ pub(crate) struct Queries {
     pub open: Vec<(u64, QueryId)>,
     /// The readers that every column has, for queries that use `only`.
     pub universal_readers: Readers,
+    pub edits: Edits,
     /// Spare lists of slots, so that passes allocate nothing.
     scratch: Vec<Vec<u32>>,
 }
@@ -219,6 +222,7 @@ impl Queries {
             system,
             order: None,
             groups: None,
+            edited: Bitset::new(),
             entity,
             defined_at: Location::caller(),
             created: self.created,

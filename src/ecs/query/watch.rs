@@ -1,16 +1,19 @@
-use crate::ecs::Key;
+use crate::ecs::{Component, Key};
 
-/// Options for an `update` callback. The watched component is the first one that it injects.
+/// Options for an `update` callback. The watched component is the one that [`of`](Self::of)
+/// names, or else the first that the callback injects.
 ///
 /// ```
 /// use bevy_vecs::vecs::{Watch, World};
 ///
 /// struct Health(i32);
+/// struct Bar(i32);
 ///
 /// let mut world = World::new();
-/// world
-///     .system("HealthBar")
-///     .update_with(Watch::new().on_enter(), |health: &Health| println!("{}", health.0));
+/// world.system("HealthBar").update_with(
+///     Watch::of::<Health>().on_enter(),
+///     |(bar, health): (&mut Bar, &Health)| bar.0 = health.0,
+/// );
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
@@ -27,7 +30,12 @@ impl Watch {
         Self::default()
     }
 
-    /// Watches this component or tag, whatever the callback injects.
+    /// Watches `T`, whatever the callback injects and in whichever order.
+    pub fn of<T: Component>() -> Self {
+        Self::key(Key::of::<T>())
+    }
+
+    /// [`of`](Self::of) for a tag entity, or a component named at run time.
     pub fn key(key: impl Into<Key>) -> Self {
         Self {
             key: Some(key.into()),

@@ -172,7 +172,7 @@ impl World {
         manner: Manner,
     ) -> Result {
         let edges = self.edges(column);
-        let target = if !self.is_alive(source) || (edges.many && manner == Manner::Set) {
+        let target = if !self.is_alive(source) {
             Ok(None)
         } else if edges.makes_targets {
             self.reserve(self.options.entity_pool).map(Some)

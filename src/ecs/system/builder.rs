@@ -92,7 +92,7 @@ impl SystemBuilder<'_> {
         self.update_with(Watch::new(), callback)
     }
 
-    /// [`update`](Self::update), with options.
+    /// [`update`](Self::update), with options. [`Watch::of`] names the component to watch.
     #[track_caller]
     pub fn update_with<M: 'static>(
         self,

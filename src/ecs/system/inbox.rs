@@ -196,6 +196,7 @@ impl World {
                 None => read += 1,
             }
             mail.unpin(&mail.letters[first..read], &mut self.values);
+            self.collect_edits();
         }
         mail.drop_first(read);
         if mail.letters.is_empty() || self.pipeline.interrupted {

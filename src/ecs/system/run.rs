@@ -171,9 +171,7 @@ impl World {
     }
 
     fn call_system(&mut self, id: QueryId, code: &mut Code) {
-        for access in &code.accesses {
-            self.refresh_orders_keyed_by(access);
-        }
+        self.refresh_orders_written_by(&code.accesses);
         self.replay(id, code);
         self.resume_panic();
         if let Some(run) = code.run.as_mut().filter(|_| !self.pipeline.interrupted)
@@ -182,7 +180,15 @@ impl World {
             self.report(error);
         }
         if let Some(each) = code.each.as_mut().filter(|_| !self.pipeline.interrupted) {
+            self.refresh_orders_written_by(&code.accesses);
+            self.resume_panic();
             self.with_members(id, each);
+        }
+    }
+
+    fn refresh_orders_written_by(&mut self, accesses: &[Access]) {
+        for column in accesses.iter().flat_map(Access::written) {
+            self.refresh_orders_keyed_by(column);
         }
     }
 

@@ -61,6 +61,11 @@ impl Aliases {
     pub fn is_empty(&self) -> bool {
         self.ever.is_empty()
     }
+
+    /// Every interface that a value of the component may answer for.
+    pub fn interfaces(&self) -> &[ColumnId] {
+        &self.ever
+    }
 }
 
 /// Makes the caster to an interface from the caster to the type that declares it, if it has one.
@@ -169,6 +174,10 @@ fn recompute(world: &mut World, _: &Write) -> Result {
         let mut declared = Vec::new();
         world.collect_interfaces(concrete, concrete, None, &mut declared);
         declared.sort_by_key(|entry| world.registry.id(entry.0));
+        if !declared.is_empty() {
+            // A query may sort, group or test the value through one of these interfaces.
+            world.values.track_edits(concrete);
+        }
         let info = &mut world.registry[concrete];
         if !declared.is_empty() {
             info.rules

@@ -5,7 +5,7 @@ use std::panic::Location;
 use super::{Manner, Op};
 use crate::{
     ecs::{Component, ErrorKind, Key, Result, World, component::Kind},
-    storage::{ColumnId, Entity, Place},
+    storage::{Cell, ColumnId, Entity, Lent, Place},
 };
 
 impl World {
@@ -38,6 +38,43 @@ impl World {
         }
         self.require_alive(entity)?;
         self.store(entity, value, Manner::Set)
+    }
+
+    /// A [`set`](Self::set) that does nothing, and announces nothing, if the entity has an equal
+    /// value when the write is applied.
+    #[track_caller]
+    #[doc(alias("set_if_neq"))]
+    pub fn assign<T: Component + PartialEq>(&mut self, entity: Entity, value: T) {
+        if self.is_alive(entity) {
+            let assigned = self.try_assign(entity, value);
+            self.keep_write(assigned);
+        }
+    }
+
+    /// [`assign`](Self::assign), returning its error.
+    #[track_caller]
+    pub fn try_assign<T: Component + PartialEq>(&mut self, entity: Entity, value: T) -> Result {
+        self.require_alive(entity)?;
+        let column = self.column::<T>()?;
+        let cell = self.values.stage(column, value);
+        self.submit(entity, Op::Assign(column, cell, Self::apply_assign::<T>))
+    }
+
+    fn apply_assign<T: Component + PartialEq>(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        cell: Cell,
+    ) -> Result {
+        let differs = self.guarded(|world| {
+            let new = world.values.at::<T>(column, Place::Aside(cell))?;
+            Ok::<_, Lent>(world.get(entity) != Some(new))
+        });
+        if let Some(Ok(true)) = differs {
+            return self.apply_store(entity, column, cell, Manner::Set);
+        }
+        self.values.release(column, cell);
+        Ok(())
     }
 
     /// Stores the world-wide `T`, on `T`'s own component entity.

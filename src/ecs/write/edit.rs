@@ -14,8 +14,10 @@ use crate::{
 
 /// What remains to be done when an edit ends.
 #[derive(Clone, Copy)]
-enum Ending {
+pub(super) enum Ending {
     Mark,
+    /// Nothing is announced, but orders, groups and `test` predicates follow the value.
+    Quiet,
     /// The value is new to the entity, and waits in this cell.
     Store(Cell),
     Nothing,
@@ -75,7 +77,7 @@ impl World {
     ) -> Option<R> {
         let mut value = self.get_mut(entity)?;
         if let Ending::Mark = value.ending {
-            value.ending = Ending::Nothing;
+            value.ending = Ending::Quiet;
         }
         Some(edit(&mut value))
     }
@@ -150,18 +152,21 @@ impl World {
     }
 }
 
-type Opened = (ColumnId, Place, Ending);
+pub(super) type Opened = (ColumnId, Place, Ending);
 
 impl World {
     #[inline]
-    fn open_present<T: Component>(&mut self, entity: Entity) -> Result<Option<Opened>> {
+    pub(super) fn open_present<T: Component>(&mut self, entity: Entity) -> Result<Option<Opened>> {
         self.require_no_tuple::<T>()?;
         let column = self.values.column_for::<T>();
         column.map_or(Ok(None), |column| self.open(entity, column))
     }
 
     #[track_caller]
-    fn open_or_default<T: Component + Default>(&mut self, entity: Entity) -> Result<Opened> {
+    pub(super) fn open_or_default<T: Component + Default>(
+        &mut self,
+        entity: Entity,
+    ) -> Result<Opened> {
         self.require_alive(entity)?;
         let column = self.column::<T>()?;
         match self.open(entity, column)? {
@@ -281,7 +286,7 @@ impl World {
     /// A refused borrow must not read as an absent value, so its plain form panics.
     #[inline]
     #[track_caller]
-    fn keep_or_refuse<T>(&mut self, result: Result<T>) -> Option<T> {
+    pub(super) fn keep_or_refuse<T>(&mut self, result: Result<T>) -> Option<T> {
         let refuse = |error: &Error| assert!(*error.kind() != ErrorKind::Borrowed, "{error}");
         self.keep(result.inspect_err(refuse))
     }
@@ -304,10 +309,32 @@ impl<'w, T: Component> Mut<'w, T> {
         }
     }
 
+    /// Tells the queries that go by this value, unless its announcement is about to.
+    fn follow_edit(&mut self, ending: Ending) {
+        let must_wait = self.world.is_deferred() || std::thread::panicking();
+        if !matches!(
+            (ending, must_wait),
+            (Ending::Quiet, _) | (Ending::Mark, true)
+        ) {
+            return;
+        }
+        self.world.values.note_edit(self.column, self.entity.slot());
+        if must_wait {
+            self.world.collect_edits();
+        } else {
+            self.world.follow_edits();
+            self.world.resume_panic();
+        }
+    }
+
     #[inline]
     fn end(&mut self) -> Result {
-        match std::mem::replace(&mut self.ending, Ending::Nothing) {
-            Ending::Nothing => Ok(()),
+        let ending = std::mem::replace(&mut self.ending, Ending::Nothing);
+        if self.world.values.tracks_edits(self.column) {
+            self.follow_edit(ending);
+        }
+        match ending {
+            Ending::Nothing | Ending::Quiet => Ok(()),
             // Running callbacks while unwinding could turn a second panic into an abort.
             Ending::Mark if std::thread::panicking() => Ok(()),
             Ending::Store(cell) if std::thread::panicking() => {

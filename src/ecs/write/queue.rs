@@ -30,6 +30,12 @@ pub(crate) enum Op {
     /// A `Create` and the `Store`s that follow it, whose values wait with this recipe.
     Spawn(QueuedSpawn, u32),
     Store(ColumnId, Cell, Manner),
+    /// Sets the value in the cell, if this function finds that it differs from the entity's.
+    Assign(
+        ColumnId,
+        Cell,
+        fn(&mut World, Entity, ColumnId, Cell) -> Result,
+    ),
     /// Adds a component that has no data, and so needs no cell.
     AddEmpty(ColumnId, fn(&mut World, Entity, ColumnId) -> Result),
     /// Stores the value that `ensure` calls have been sharing.
@@ -191,6 +197,7 @@ impl World {
                 Ok(())
             }
             Op::Store(column, cell, manner) => self.apply_store(entity, column, cell, manner),
+            Op::Assign(column, cell, assign) => assign(self, entity, column, cell),
             Op::AddEmpty(column, add) => add(self, entity, column),
             Op::StorePending(column) => self.apply_pending(entity, column),
             Op::StoreCopy(column) => self.apply_pending_copy(entity, column),
@@ -207,15 +214,23 @@ impl World {
     /// Builds waiting queries and drains the queue, unless that must wait for an outer scope.
     #[inline]
     pub(crate) fn settle(&mut self) {
+        self.collect_edits();
         if self.queue.is_busy() {
             return;
         }
-        if !self.queue.commands.is_empty() || !self.queries.waiting.is_empty() {
+        if self.needs_drain() {
             self.drain();
         }
         if !self.reactions.is_running() {
             self.recycle_tags();
         }
+    }
+
+    #[inline]
+    fn needs_drain(&self) -> bool {
+        !self.queue.commands.is_empty()
+            || !self.queries.waiting.is_empty()
+            || self.queries.edits.are_due()
     }
 
     fn drain(&mut self) {
@@ -241,7 +256,7 @@ impl World {
 
     /// Returns whether that emptied the queue.
     fn apply_up_to(&mut self, mut budget: usize) -> bool {
-        while !self.queue.commands.is_empty() || !self.queries.waiting.is_empty() {
+        while self.needs_drain() {
             if budget == 0 {
                 return false;
             }
@@ -253,6 +268,10 @@ impl World {
     /// Applies up to `limit` of the commands that are queued now. Returns how many.
     fn apply_wave(&mut self, limit: usize) -> usize {
         self.build_waiting_queries();
+        // This comes last, so that an edit which was also announced has its events in their order.
+        if self.queue.commands.is_empty() {
+            self.follow_edits();
+        }
         let count = self.queue.commands.len().min(limit);
         for _ in 0..count {
             if let Some(command) = self.queue.commands.pop_front()

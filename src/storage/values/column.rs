@@ -20,6 +20,8 @@ pub(super) struct Column {
     pub touched: Option<Bitset>,
     /// While `touched` is kept, the slots whose value was removed.
     pub removed: Bitset,
+    /// The slots whose value was lent for writing, if a query needs to know.
+    pub edited: Option<Bitset>,
     pub aside: RawStore,
     counts: Vec<u32>,
     free_cells: Vec<Cell>,
@@ -40,6 +42,7 @@ impl Column {
             heirs: Store::new(),
             touched: None,
             removed: Bitset::new(),
+            edited: None,
             aside: RawStore::of::<T>(),
             counts: Vec::new(),
             free_cells: Vec::new(),

@@ -91,7 +91,10 @@ impl Values {
         let data = &mut self.columns[column.index()];
         match place {
             Place::Aside(cell) => data.retain(cell),
-            Place::Home(slot) if writable => data.touch(slot),
+            Place::Home(slot) if writable => {
+                data.touch(slot);
+                self.note_edit(column, slot);
+            }
             Place::Home(_) => {}
         }
         self.push_loan(column, Held::At(place), writable);
@@ -110,6 +113,7 @@ impl Values {
         let value = data.home.get(slot).filter(|_| data.loans == 0)?;
         if writable {
             data.touch(slot);
+            self.note_edit(column, slot);
         }
         self.push_loan(column, Held::At(Place::Home(slot)), writable);
         Some(value)
@@ -152,8 +156,8 @@ impl Values {
         self.columns[column.index()].home.get(slot)
     }
 
-    pub fn is_on_loan(&self, column: ColumnId) -> bool {
-        self.columns[column.index()].loans != 0
+    pub fn is_lent_for_writing(&self, column: ColumnId) -> bool {
+        self.columns[column.index()].loans != 0 && self.loans.on(column).any(|loan| loan.writable)
     }
 
     /// What to pass to [`Self::end_loans`] to end the loans taken from now on.

@@ -84,12 +84,28 @@ impl Model {
         let batch = if deferred { ops.len() } else { 1 };
         let mut cycles = 0;
         for batch in ops.chunks(batch) {
+            // What is written in place does not wait for the drain.
+            for &(op, cast) in batch {
+                self.edit_in_place(op, cast);
+            }
             let mut queue: Queue = batch.iter().copied().collect();
             while let Some((op, cast)) = queue.pop_front() {
                 cycles += usize::from(self.apply(op, cast, &mut queue) == Some(false));
             }
         }
         cycles
+    }
+
+    fn edit_in_place(&mut self, op: Op, cast: Cast) {
+        for (&entity, row) in &mut self.0 {
+            for (&stat, value) in &mut row.stats {
+                match op {
+                    Op::Poke(e, which, new) if (cast[e], which) == (entity, stat) => *value = new,
+                    Op::Shift(which, by) if which == stat => *value = (*value + by) % 6,
+                    _ => {}
+                }
+            }
+        }
     }
 
     /// `None` if an entity is dead, and `false` if the operation is refused.
@@ -133,6 +149,7 @@ impl Model {
                 self.0.get_mut(&cast[e])?.edges.remove(&(link, cast[to]));
             }
             Op::UnlinkAll(e, link) => self.0.get_mut(&cast[e])?.edges.retain(|x| x.0 != link),
+            Op::Poke(..) | Op::Shift(..) => {}
             Op::Modify(..) | Op::Sweep(_) => unreachable!("{op:?} is not modelled"),
         }
         Some(true)

@@ -1,6 +1,6 @@
 //! The components of the model's world, and the operations on them.
 
-use bevy_vecs::vecs::{ChildOf, Entity, IsA, Relationship, World, has};
+use bevy_vecs::vecs::{ChildOf, Entity, IsA, Relationship, World, has, test};
 use proptest::{prelude::*, sample::select};
 
 use crate::support::{Ledger, Token};
@@ -132,6 +132,10 @@ pub enum Op {
     Modify(usize, Stat, i32),
     /// Rewrites every `Health` in a nested pass.
     Sweep(i32),
+    /// Writes one value in place, and announces nothing.
+    Poke(usize, Stat, i32),
+    /// Adds to every value of a stat through `&mut`, and announces nothing.
+    Shift(Stat, i32),
 }
 
 impl Op {
@@ -158,6 +162,8 @@ impl Op {
             2 => (0..ROLES, select(Tag::ALL)).prop_map(|(e, tag)| Self::Remove(e, tag)),
             8 => (0..ROLES, select(Stat::ALL), 0..6).prop_map(|(e, s, v)| Self::Set(e, s, v)),
             2 => (0..ROLES, select(Stat::ALL)).prop_map(|(e, stat)| Self::Unset(e, stat)),
+            2 => (0..ROLES, select(Stat::ALL), 0..6).prop_map(|(e, s, v)| Self::Poke(e, s, v)),
+            1 => (select(Stat::ALL), 1..6).prop_map(|(stat, by)| Self::Shift(stat, by)),
             9 => edge().prop_map(|(e, link, to)| Self::Link(e, link, to)),
             2 => edge().prop_map(|(e, link, to)| Self::Unlink(e, link, to)),
             1 => edge().prop_map(|(e, link, _)| Self::UnlinkAll(e, link)),
@@ -181,7 +187,16 @@ impl Op {
                 with_type!(Link, link, R => world.remove_target::<R>(cast[e], cast[to]))
             }
             Self::UnlinkAll(e, link) => with_type!(Link, link, R => world.remove::<R>(cast[e])),
-            // These two are refused where a running hook holds the value.
+            // The rest are refused where a running hook holds the value.
+            Self::Poke(e, stat, value) => with_type!(Stat, stat, T => {
+                let entity = cast[e];
+                let only_it = world.filter(test([], move |_, other| other == entity));
+                let _ = only_it.try_for_each(world, |stat: &mut T| stat.0.value = value);
+            }),
+            Self::Shift(stat, by) => with_type!(Stat, stat, T => {
+                let shift = |stat: &mut T| stat.0.value = (stat.0.value + by) % 6;
+                let _ = world.filter(has::<T>()).try_for_each(world, shift);
+            }),
             Self::Modify(e, stat, value) => with_type!(Stat, stat, T => {
                 let _ = world.try_modify(cast[e], |stat: &mut T| stat.0.value = value);
             }),
