@@ -1,5 +1,5 @@
 //! The Bevy plugin: it runs a vecs world in an app's frame, and keeps the two worlds in step.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod access;
 mod app;
@@ -23,6 +23,7 @@ mod scene;
 mod sync;
 mod threads;
 mod twin;
+mod twin_table;
 mod world;
 mod world_ext;
 
@@ -40,7 +41,8 @@ pub use self::{
     },
     inspect::{GraphFormat, Inspect},
     mirror::{
-        BundleFn, Flow, FromBevyFn, MirrorFlow, ToBevyFn, TwinSources, TwinTargets, Uncompared,
+        BundleFn, EdgeMirror, Flow, FromBevyFn, MirrorFlow, ToBevyFn, TwinSources, TwinTargets,
+        Uncompared,
     },
     plugin::VecsPlugin,
     prefab::{PrefabSlots, PrefabSource},

@@ -332,8 +332,8 @@ pub mod prelude {
     pub use crate::VecsDiagnosticsPlugin;
     #[doc(no_inline)]
     pub use crate::{
-        Adopt, BevyAccess, CustomPhase, Entered, Exited, Flow, GraphFormat, Inbox, InboxEvent,
-        InboxEventKind, InboxFilter, Inspect, PrefabSlots, PrefabSource, Several, Twin,
+        Adopt, BevyAccess, CustomPhase, EdgeMirror, Entered, Exited, Flow, GraphFormat, Inbox,
+        InboxEvent, InboxEventKind, InboxFilter, Inspect, PrefabSlots, PrefabSource, Several, Twin,
         TwinSources, TwinTargets, Uncompared, Updated, VecsAppExt, VecsCommandsExt,
         VecsEntityCommandsExt, VecsPlugin, VecsWorld, VecsWorldExt,
         vecs::{self, Cloned, has, has_all, only, phase},

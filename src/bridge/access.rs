@@ -8,7 +8,7 @@ use bevy_ecs::{
 use disqualified::ShortName;
 
 use super::{
-    PrefabSource, Twin, backlog,
+    PrefabSource, backlog,
     params::Caller,
     prefab::{self, Twinning},
     twin,
@@ -137,6 +137,10 @@ pub trait BevyAccess: sealed::Sealed {
     /// The entity's twin. A destroyed entity keeps it until the next sync.
     fn twin(&self, entity: vecs::Entity) -> Option<Entity>;
 
+    /// The entity whose twin this is. After a despawn it is still known for two vecs frames, so that
+    /// a message about the twin, such as the end of a contact, can name the dead entity.
+    fn entity_of(&self, twin: Entity) -> Option<vecs::Entity>;
+
     /// The number of entities that have a twin.
     fn twin_count(&self) -> usize;
 
@@ -156,7 +160,8 @@ pub trait BevyAccess: sealed::Sealed {
     /// if the entity's link is cut, or if it is destroyed without ever having had a twin.
     fn queue_on_twin(&mut self, entity: vecs::Entity, command: impl EntityCommand);
 
-    /// [Queues](Self::queue_on_twin) the insertion of a bundle.
+    /// [Queues](Self::queue_on_twin) the insertion of a bundle. The fields that
+    /// [projections](super::VecsAppExt::project) write keep vecs's values.
     fn insert_on_twin(&mut self, entity: vecs::Entity, bundle: impl Bundle);
 
     /// Queues the removal of a bundle from the entity's twin, if it has one by then.
@@ -251,6 +256,10 @@ impl BevyAccess for vecs::World {
         Host::try_of(self)?.twins.get(entity)
     }
 
+    fn entity_of(&self, twin: Entity) -> Option<vecs::Entity> {
+        Host::try_of(self)?.twins.last_entity(twin)
+    }
+
     fn twin_count(&self) -> usize {
         Host::try_of(self).map_or(0, |host| host.twins.len())
     }
@@ -264,13 +273,7 @@ impl BevyAccess for vecs::World {
 
     fn cut_twin(&mut self, entity: vecs::Entity) -> Option<Entity> {
         Host::try_of(self)?;
-        let twin = twin::cut(self, entity)?;
-        self.queue_command(move |bevy: &mut World| {
-            if let Ok(mut twin) = bevy.get_entity_mut(twin) {
-                twin.remove::<Twin>();
-            }
-        });
-        Some(twin)
+        twin::cut(self, entity)
     }
 
     #[track_caller]

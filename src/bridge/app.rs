@@ -1,13 +1,13 @@
 use std::marker::PhantomData;
 
 use bevy_app::App;
-use bevy_ecs::{component::Mutable, prelude::*, relationship::Relationship};
+use bevy_ecs::{component::Mutable, prelude::*, relationship::Relationship, world::DeferredWorld};
 use disqualified::ShortName;
 
 use super::{
     BundleFn, Flow, FromBevyFn, InboxFilter, MirrorFlow, ToBevyFn, VecsWorld, Watched, backlog,
     frame, inbox, log,
-    mirror::{self, Copied, Projected},
+    mirror::{self, Copied, EdgeMirror, Mapped, Projected},
     sync,
 };
 use crate::vecs;
@@ -131,10 +131,60 @@ pub trait VecsAppExt: sealed::Sealed {
     /// that. The function can use Bevy's resources, assets among them.
     ///
     /// # Panics
-    /// If the bundle spawns other entities, as `children!` does.
+    /// If the bundle spawns other entities, as `children!` and `related!` do.
     fn project_bundle<V, B>(&mut self, build: impl BundleFn<V, B>) -> &mut Self
     where
         V: vecs::Component,
+        B: Bundle;
+
+    /// [`project`](Self::project) for a value that holds handles. The function is also given a map
+    /// from an entity to its twin, which is made if need be. The map gives `None` for an entity that
+    /// is dead, or whose link is cut.
+    ///
+    /// ```
+    /// # use bevy_app::App;
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_vecs::prelude::*;
+    /// #[derive(PartialEq)]
+    /// struct Aim(Option<vecs::Entity>);
+    /// #[derive(Component, Clone, Default, PartialEq)]
+    /// struct LookAt(Option<Entity>);
+    ///
+    /// App::new()
+    ///     .add_plugins(VecsPlugin)
+    ///     .project_mapped(|aim: &Aim, look: &mut LookAt, twin_of| look.0 = aim.0.and_then(twin_of))
+    ///     .project_from_bevy_mapped(|look: &LookAt, entity_of| Aim(look.0.and_then(entity_of)));
+    /// ```
+    fn project_mapped<V, B>(
+        &mut self,
+        write: impl Fn(&V, &mut B, &dyn Fn(vecs::Entity) -> Option<Entity>) + Send + Sync + 'static,
+    ) -> &mut Self
+    where
+        V: vecs::Component,
+        B: Component<Mutability = Mutable> + Default + Clone + PartialEq;
+
+    /// [`project_from_bevy`](Self::project_from_bevy) for a value that holds Bevy entities. The
+    /// function is also given [a map](super::BevyAccess::entity_of) from a twin to its entity. If
+    /// that gives `None`, the function runs again when a Bevy entity is next adopted.
+    fn project_from_bevy_mapped<B, V>(
+        &mut self,
+        read: impl Fn(&B, &dyn Fn(Entity) -> Option<vecs::Entity>) -> V + Send + Sync + 'static,
+    ) -> &mut Self
+    where
+        B: Component,
+        V: vecs::Component + PartialEq;
+
+    /// [`project_bundle`](Self::project_bundle) with the map of
+    /// [`project_mapped`](Self::project_mapped), as for a joint between two bodies.
+    fn project_bundle_mapped<V, B>(
+        &mut self,
+        build: impl Fn(&V, &mut DeferredWorld, &dyn Fn(vecs::Entity) -> Option<Entity>) -> B
+        + Send
+        + Sync
+        + 'static,
+    ) -> &mut Self
+    where
+        V: vecs::Component + Clone + PartialEq,
         B: Bundle;
 
     /// Mirrors the [world-wide](vecs::World::global) `T`, such as a singleton, with the Bevy resource
@@ -190,18 +240,38 @@ pub trait VecsAppExt: sealed::Sealed {
     fn mirror_relationship<R, B>(&mut self, flow: Flow) -> &mut Self
     where
         R: vecs::Relationship + Default,
+        B: Relationship,
+    {
+        self.mirror_edges(EdgeMirror::<R, B>::new(flow))
+    }
+
+    /// [`mirror_relationship`](Self::mirror_relationship) with the edges' data, or for only the
+    /// edges that match a predicate. [`EdgeMirror`] has an example.
+    fn mirror_edges<R, B>(&mut self, mirror: EdgeMirror<R, B>) -> &mut Self
+    where
+        R: vecs::Relationship + Default,
         B: Relationship;
 
     /// Shows a relationship with any number of targets on twins, as the read-only lists
     /// [`TwinTargets<R>`](super::TwinTargets) and [`TwinSources<R>`](super::TwinSources).
     fn mirror_targets<R: vecs::Relationship>(&mut self) -> &mut Self;
 
-    /// Lets Bevy win when both sides have written the vecs type `V`, or what it is mirrored with,
+    /// Lets Bevy win when both sides have changed the vecs type `V`, or what it is mirrored with,
     /// between two syncs.
     ///
     /// # Panics
     /// Unless `V` is mirrored both ways already.
     fn bevy_wins<V: vecs::Component>(&mut self) -> &mut Self;
+}
+
+impl<H> vecs::Builder<'_, H> {
+    /// Drops the updates that a mirror from Bevy causes, so that a watcher hears of the game's own
+    /// teleports and not of each physics step. Enters, exits, and writes through `queue_vecs` or
+    /// [`VecsWorld`] are never dropped.
+    #[track_caller]
+    pub fn ignore_bevy_writes(self) -> Self {
+        self.ignore_imports()
+    }
 }
 
 mod sealed {
@@ -214,6 +284,10 @@ impl VecsAppExt for App {
     #[track_caller]
     fn add_vecs_module<M>(&mut self, module: impl vecs::IntoModule<M>) -> &mut Self {
         let location = std::panic::Location::caller();
+        // While the app is being built, a pull would settle conflicts before `bevy_wins` is called.
+        if VecsWorld::of(self.world_mut()).frame() > 0 {
+            sync::pull(self.world_mut());
+        }
         VecsWorld::lend(self.world_mut(), |world| {
             if let Err(error) = world.try_module(module) {
                 world.report(error.at(location));
@@ -277,7 +351,7 @@ impl VecsAppExt for App {
                 mirror::to_bevy::<T, T, _>(bevy, Copied::<F>(PhantomData));
             }
             if flow.flow().reaches_vecs() {
-                mirror::from_bevy(bevy, T::clone, F::SAME);
+                mirror::from_bevy::<T, T>(bevy, Copied::<F>(PhantomData));
             }
         }
         add(self.world_mut(), flow);
@@ -298,8 +372,7 @@ impl VecsAppExt for App {
         B: Component,
         V: vecs::Component,
     {
-        let same = read.same();
-        mirror::from_bevy(self.world_mut(), move |source| read.read(source), same);
+        mirror::from_bevy(self.world_mut(), read);
         self
     }
 
@@ -312,6 +385,42 @@ impl VecsAppExt for App {
         self
     }
 
+    fn project_mapped<V, B>(
+        &mut self,
+        write: impl Fn(&V, &mut B, &dyn Fn(vecs::Entity) -> Option<Entity>) + Send + Sync + 'static,
+    ) -> &mut Self
+    where
+        V: vecs::Component,
+        B: Component<Mutability = Mutable> + Default + Clone + PartialEq,
+    {
+        self.project(Mapped(write))
+    }
+
+    fn project_from_bevy_mapped<B, V>(
+        &mut self,
+        read: impl Fn(&B, &dyn Fn(Entity) -> Option<vecs::Entity>) -> V + Send + Sync + 'static,
+    ) -> &mut Self
+    where
+        B: Component,
+        V: vecs::Component + PartialEq,
+    {
+        self.project_from_bevy(Mapped(read))
+    }
+
+    fn project_bundle_mapped<V, B>(
+        &mut self,
+        build: impl Fn(&V, &mut DeferredWorld, &dyn Fn(vecs::Entity) -> Option<Entity>) -> B
+        + Send
+        + Sync
+        + 'static,
+    ) -> &mut Self
+    where
+        V: vecs::Component + Clone + PartialEq,
+        B: Bundle,
+    {
+        self.project_bundle(Mapped(build))
+    }
+
     fn mirror_resource<T>(&mut self, flow: impl MirrorFlow<T>) -> &mut Self
     where
         T: Resource<Mutability = Mutable> + Clone,
@@ -320,12 +429,12 @@ impl VecsAppExt for App {
         self
     }
 
-    fn mirror_relationship<R, B>(&mut self, flow: Flow) -> &mut Self
+    fn mirror_edges<R, B>(&mut self, mirror: EdgeMirror<R, B>) -> &mut Self
     where
         R: vecs::Relationship + Default,
         B: Relationship,
     {
-        mirror::edges::<R, B>(self.world_mut(), flow);
+        mirror::edges(self.world_mut(), mirror);
         self
     }
 

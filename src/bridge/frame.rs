@@ -27,7 +27,7 @@ use self::{
     phase_order::{PhaseOrder, Stage},
 };
 use super::{
-    VecsWorld, backlog, sync,
+    VecsWorld, backlog, sync, twin,
     world::{Host, Shelf, borrow},
 };
 use crate::vecs;
@@ -58,6 +58,9 @@ pub(super) fn install(app: &mut App, stepping: Stepping) {
         schedule.set_executor(SingleThreadedExecutor::new());
         schedule.add_systems(move |bevy: &mut World| {
             borrow(bevy, |bevy, driver: &mut Driver| driver.run(bevy, label));
+            if label == BeforePostUpdate {
+                twin::end_frame(bevy);
+            }
         });
         app.add_schedule(schedule);
         label

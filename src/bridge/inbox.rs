@@ -12,7 +12,9 @@ use std::fmt;
 use bevy_ecs::{prelude::*, system::SystemParam};
 
 use self::mailbox::Reader;
-pub(super) use self::{mailbox::deliver, marker::mirror_predicate, observers::add_events};
+pub(super) use self::{
+    feed::Feed, mailbox::install, marker::mirror_predicate, observers::add_events,
+};
 pub use self::{
     observers::{Entered, Exited, Updated},
     terms::{InboxFilter, Several, Watched},

@@ -2,9 +2,12 @@
 //! panic over one entity must not cost the others their part of a sync.
 
 use std::{
+    any::Any,
     panic::{self, AssertUnwindSafe},
     thread,
 };
+
+use bevy_ecs::world::{CommandQueue, World};
 
 pub(super) fn attempt<R>(body: impl FnOnce() -> R) -> thread::Result<R> {
     panic::catch_unwind(AssertUnwindSafe(body))
@@ -34,3 +37,26 @@ pub(super) trait Persevere: Iterator + Sized {
 }
 
 impl<I: Iterator> Persevere for I {}
+
+/// Runs several steps to their ends, and keeps the first panic for later.
+#[derive(Default)]
+pub(super) struct FirstPanic(Option<Box<dyn Any + Send>>);
+
+impl FirstPanic {
+    #[inline]
+    pub fn catch(&mut self, step: impl FnOnce()) {
+        if let Err(payload) = attempt(step) {
+            self.0.get_or_insert(payload);
+        }
+    }
+
+    /// Gives the panic to Bevy's error handler, as a command's. If the handler carries on, so does
+    /// the caller, whereas unwinding would cost the rest of the frame its systems.
+    pub fn pass_to(self, bevy: &mut World) {
+        if let Some(payload) = self.0 {
+            let mut queue = CommandQueue::silent();
+            queue.push(move |_: &mut World| resume::<()>(Err(payload)));
+            queue.apply(bevy);
+        }
+    }
+}

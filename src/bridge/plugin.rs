@@ -5,8 +5,9 @@ use bevy_app::{App, Plugin};
 use super::{
     VecsWorld,
     frame::{self, Stepping},
+    inbox,
     log::ErrorLog,
-    prefab, sync,
+    mirror, prefab, sync,
 };
 use crate::vecs::{self, WorldOptions};
 
@@ -75,6 +76,8 @@ impl Plugin for VecsPlugin {
         app.insert_resource(VecsWorld::new(world))
             .insert_resource(ErrorLog::new(self.panic_on_error));
         sync::install(app.world_mut());
+        mirror::names(app.world_mut());
+        inbox::install(app.world_mut());
         #[cfg(feature = "input")]
         super::backlog::forward_input::<bevy_input::keyboard::KeyCode>(app.world_mut());
         let stepping = if self.fixed_step {

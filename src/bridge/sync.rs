@@ -2,28 +2,37 @@
 //!
 //! Each half first gathers, with both worlds in hand and no callback of either running. It then
 //! writes, with the other world where the callbacks that this sets off can reach it.
+//! [`Syncer::pull_once`] and [`Syncer::push_once`] list the steps. What is particular to one kind
+//! of value is a [`Mirror`]'s.
 
+mod claims;
+mod import;
+mod removals;
 mod watches;
 
-use std::{any::Any, mem};
+use std::any::{Any, type_name};
 
 use bevy_ecs::{change_detection::Tick, prelude::*, world::CommandQueue};
 
-pub(crate) use self::watches::{Route, WatchId, Watches};
-use super::{
-    VecsWorld, inbox, log,
-    measures::Measures,
-    mirror::{self, Claims},
-    panics::Persevere,
-    twin::{self, Journal},
-    world::{Host, Shelf, borrow, resource_mut},
+pub(crate) use self::{
+    claims::{Claims, Share},
+    removals::{Removal, Removals},
+    watches::{Route, Watch, WatchId, Watches},
 };
-use crate::vecs;
+use super::{
+    log,
+    measures::Measures,
+    panics::FirstPanic,
+    twin::{self, Insertions, Journal, Loss, Restarts},
+    world::{Host, Shelf, VecsWorld, borrow, resource_mut},
+};
+use crate::{storage::ColumnId, vecs};
 
 /// How many rounds a push takes at most, while each side answers the other. The rest waits.
 const MAX_ROUNDS: usize = 8;
 
-/// Keeps one kind of thing in step. Its methods are called in this order.
+/// Keeps one kind of thing in step. A pull calls the first two methods and a push the next three,
+/// each on every mirror before the next.
 pub(crate) trait Mirror: Any + Send + Sync {
     /// Gathers what Bevy has written. Returns whether there is anything to import.
     fn read(&mut self, _: &mut Sides) -> bool {
@@ -35,24 +44,33 @@ pub(crate) trait Mirror: Any + Send + Sync {
         0
     }
 
-    /// Writes to Bevy what needs no structural change, and gathers the rest. Returns how many
-    /// values there are of both kinds.
+    /// Takes in the events of a vecs query, with `VecsWorld` in place.
+    fn prepare(&mut self, _: &mut World) {}
+
+    /// Overwrites the values that twins have, hands those that they lack to
+    /// [`Sides::insertions`], and gathers the rest. Returns how many values there are in all.
     fn export(&mut self, _: &mut Sides) -> usize {
         0
     }
 
-    /// Makes the structural changes of one step, with `VecsWorld` in place.
+    /// Does its part of one step, with `VecsWorld` in place.
     fn apply(&mut self, _: Step, _: &mut Changes) {}
+
+    /// Mirrors take their turns in the order of this, so that the order of set-up does not matter.
+    fn order(&self) -> &'static str {
+        type_name::<Self>()
+    }
 }
 
-/// Every mirror takes a step before any takes the next.
+/// The points of a push at which a mirror can set off Bevy's observers.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Step {
-    /// First, so that a component which passes from one mirror to another is left in place.
+    /// Before the inserts, so that a component which passes from one mirror to another stays.
     Remove,
-    Insert,
-    /// Last, so that twins are spawned with their components.
-    Relate,
+    /// After the inserts, when every twin exists.
+    Amend,
+    /// When the twins are up to date, but before those of destroyed entities are despawned.
+    Announce,
 }
 
 /// Both worlds, for gathering.
@@ -60,10 +78,11 @@ pub(crate) struct Sides<'a> {
     pub bevy: &'a mut World,
     pub world: &'a mut vecs::World,
     pub watches: &'a mut Watches,
-    /// In a pull, the entities that have a new link to a Bevy entity with a history.
+    pub insertions: &'a mut Insertions,
+    /// In a pull, the entities that have a new link.
     pub joined: &'a [vecs::Entity],
-    /// In a pull, whether `clear_all` or a resume has come since the last. vecs may then have lost
-    /// what only Bevy can give it.
+    /// In a pull, whether `clear_all` or a resume has come since the last. What Bevy has written
+    /// meanwhile then belongs to a game that is over.
     pub has_restarted: bool,
     /// The change tick of the last push's own writes, which nothing else was written at.
     pub own_tick: Tick,
@@ -80,25 +99,23 @@ type Task = Box<dyn FnMut(&mut World) + Send + Sync>;
 
 #[derive(Default)]
 pub(crate) struct Syncer {
-    pub mirrors: Vec<Box<dyn Mirror>>,
     pub watches: Watches,
     pub claims: Claims,
+    mirrors: Vec<Box<dyn Mirror>>,
     tasks: Vec<Task>,
     own_tick: Tick,
-    /// The world's count of restarts at the last pull.
-    restarts: u64,
-    /// The entities whose twins Bevy has despawned. A panic leaves them for the next pull.
-    doomed: Vec<vecs::Entity>,
-    // Buffers that are kept for their capacity.
+    restarts: Restarts,
+    // What one step leaves for a later one. These are kept for their capacity.
     joined: Vec<vecs::Entity>,
-    requested: Vec<vecs::Entity>,
+    losses: Vec<Loss>,
+    insertions: Insertions,
     commands: CommandQueue,
+    despawns: Vec<(vecs::Entity, Entity)>,
 }
 
 pub(super) fn install(bevy: &mut World) {
-    bevy.init_resource::<Journal>();
+    twin::install(bevy);
     bevy.insert_resource(Shelf::new(Syncer::default()));
-    mirror::names(bevy);
 }
 
 /// For setting up.
@@ -106,155 +123,267 @@ pub(crate) fn configure<R>(bevy: &mut World, edit: impl FnOnce(&mut World, &mut 
     borrow(bevy, edit).expect("the bridge cannot be set up during a sync")
 }
 
-/// Adds work to every round of every push. It runs with `VecsWorld` in place, after twins are made,
-/// values written and queued commands applied, and before the twins of destroyed entities are
-/// despawned. It can make more twins with [`twin::ensure`] and [`twin::insert`].
+/// Adds work to every round of every push. It runs with `VecsWorld` in place, after the queued
+/// commands and before [`Step::Announce`].
+#[cfg(feature = "asset")]
 pub(crate) fn add_task(bevy: &mut World, task: impl FnMut(&mut World) + Send + Sync + 'static) {
     configure(bevy, |_, syncer| syncer.tasks.push(Box::new(task)));
 }
 
-/// Whether the next push is to give one of these entities a twin for its mirrored values.
-pub(crate) fn is_twin_due(
-    bevy: &mut World,
-    mut entities: impl Iterator<Item = vecs::Entity>,
-) -> bool {
-    let is_due = borrow(bevy, |bevy, syncer: &mut Syncer| {
-        let world = VecsWorld::of(bevy);
-        entities.any(|entity| syncer.watches.is_twin_due(world, entity))
-    });
-    is_due.unwrap_or(true)
+/// The watches, unless a sync is under way.
+pub(crate) fn watches(bevy: &World) -> Option<&Watches> {
+    Shelf::<Syncer>::peek(bevy).map(|syncer| &syncer.watches)
+}
+
+/// Whether vecs has written the entity's value since the last push.
+pub(crate) fn is_unsent(bevy: &World, world: &vecs::World, column: ColumnId, slot: u32) -> bool {
+    world.values.is_written(column, slot) || watches(bevy).is_some_and(|w| w.is_dirty(column, slot))
 }
 
 /// Brings Bevy's writes into vecs. Inside a sync it does nothing.
 pub(crate) fn pull(bevy: &mut World) {
-    borrow(bevy, |bevy, syncer: &mut Syncer| syncer.pull(bevy));
+    let mut panic = FirstPanic::default();
+    borrow(bevy, |bevy, syncer: &mut Syncer| {
+        syncer.pull(bevy, &mut panic)
+    });
+    panic.pass_to(bevy);
 }
 
 /// Brings vecs's writes into Bevy, and logs the world's errors. It must follow a [`pull`], with no
 /// write to a Bevy component between the two. Inside a sync it does nothing.
 pub(crate) fn push(bevy: &mut World) {
-    borrow(bevy, |bevy, syncer: &mut Syncer| {
-        syncer.push(bevy);
-        for _ in 1..MAX_ROUNDS {
-            if syncer.is_settled(bevy) {
-                break;
-            }
-            syncer.pull(bevy);
-            syncer.push(bevy);
-        }
-        log::drain(bevy);
+    let mut panic = FirstPanic::default();
+    let pushed = borrow(bevy, |bevy, syncer: &mut Syncer| {
+        syncer.push(bevy, &mut panic)
     });
+    panic.pass_to(bevy);
+    if pushed.is_some() {
+        log::drain(bevy);
+    }
 }
 
 impl Syncer {
+    pub fn add(&mut self, mirror: impl Mirror) -> &mut dyn Mirror {
+        let index = (self.mirrors).partition_point(|other| other.order() <= mirror.order());
+        self.mirrors.insert(index, Box::new(mirror));
+        &mut *self.mirrors[index]
+    }
+
     /// The one mirror of type `M`.
     pub fn find_or_add<M: Mirror>(&mut self, make: impl FnOnce() -> M) -> &mut M {
         let mut mirrors = self.mirrors.iter();
-        let known = mirrors.position(|mirror| (&**mirror as &dyn Any).is::<M>());
-        let index = known.unwrap_or_else(|| {
-            self.mirrors.push(Box::new(make()));
-            self.mirrors.len() - 1
-        });
-        let mirror: &mut dyn Any = &mut *self.mirrors[index];
+        let mirror: &mut dyn Any = match mirrors.position(|m| (&**m as &dyn Any).is::<M>()) {
+            Some(index) => &mut *self.mirrors[index],
+            None => self.add(make()),
+        };
         mirror.downcast_mut().expect("the mirror should be an `M`")
     }
 
-    fn pull(&mut self, bevy: &mut World) {
-        twin::adopt_waiting(bevy);
-        Journal::replay_writes(bevy);
-        close_forgotten_scopes(bevy);
-        let doomed = &mut self.doomed;
-        let mut has_imports = false;
-        VecsWorld::beside(bevy, |bevy, world| {
-            twin::take_losses(bevy, world, doomed);
-            self.watches.collect(world);
-            self.joined.clear();
-            self.joined.append(&mut Host::of_mut(world).twins.joined);
-            for &entity in &self.joined {
-                self.watches.offer(world, entity);
-            }
-            let mut sides = Sides {
-                has_restarted: mem::replace(&mut self.restarts, world.restarts) != world.restarts,
-                bevy,
-                world,
-                watches: &mut self.watches,
-                joined: &self.joined,
-                own_tick: self.own_tick,
-            };
-            (self.mirrors.iter_mut()).for_every(|mirror| has_imports |= mirror.read(&mut sides));
-        });
-        if !has_imports && doomed.is_empty() {
-            return;
+    fn pull(&mut self, bevy: &mut World, panic: &mut FirstPanic) {
+        self.pull_once(bevy, panic);
+        // These writes are to see Bevy's, and may in turn link twins whose values are to cross.
+        if Journal::replay_writes(bevy) {
+            self.pull_once(bevy, panic);
         }
-        let imported = VecsWorld::lend(bevy, |world| {
-            let mirrors = self.mirrors.iter_mut();
-            let imported = mirrors.map(|m| m.import(world, &mut self.watches)).sum();
-            // Last, so that a child which Bevy has moved elsewhere escapes its old parent's cascade.
-            doomed.drain(..).for_every(|entity| world.destroy(entity));
-            imported
-        });
-        count(bevy, imported);
     }
 
-    fn push(&mut self, bevy: &mut World) {
+    /// Pushes and pulls by turns, for as long as the callbacks on one side answer the other.
+    fn push(&mut self, bevy: &mut World, panic: &mut FirstPanic) {
+        for _ in 0..MAX_ROUNDS {
+            self.push_once(bevy, panic);
+            if self.is_settled(bevy) {
+                break;
+            }
+            self.pull(bevy, panic);
+            if self.is_settled(bevy) {
+                break;
+            }
+        }
+        self.watches.retry_failed();
+    }
+
+    fn pull_once(&mut self, bevy: &mut World, panic: &mut FirstPanic) {
+        panic.catch(|| close_forgotten_scopes(bevy));
+        panic.catch(|| twin::adopt_waiting(bevy));
+        let has_restarted = self.restarts.take(VecsWorld::of(bevy));
+        let has_imports = VecsWorld::beside(bevy, |bevy, world| {
+            self.collect(world);
+            twin::take_losses(bevy, world, &mut self.losses);
+            self.read(bevy, world, has_restarted, panic)
+        });
+        if has_imports || has_restarted || !self.losses.is_empty() {
+            let imported = VecsWorld::lend(bevy, |world| self.import(world, has_restarted, panic));
+            count(bevy, imported);
+        }
+    }
+
+    fn push_once(&mut self, bevy: &mut World, panic: &mut FirstPanic) {
+        for mirror in &mut self.mirrors {
+            panic.catch(|| mirror.prepare(bevy));
+        }
         bevy.increment_change_tick();
         self.own_tick = bevy.change_tick();
-        let exported = VecsWorld::beside(bevy, |bevy, world| {
-            Host::of_mut(world).has_events = false;
-            self.watches.collect(world);
-            for &entity in &self.watches.destroyed {
-                twin::orphan_stale_twin(world, entity);
-            }
-            let mut sides = Sides {
-                bevy,
-                world,
-                watches: &mut self.watches,
-                joined: &[],
-                has_restarted: false,
-                own_tick: self.own_tick,
-            };
-            self.mirrors.iter_mut().map(|m| m.export(&mut sides)).sum()
-        });
+        let exported = VecsWorld::beside(bevy, |bevy, world| self.export(bevy, world, panic));
         bevy.increment_change_tick();
-        self.watches.cut.clear();
         count(bevy, exported);
 
+        self.apply(Step::Remove, bevy, panic);
+        panic.catch(|| (self.insertions).apply(bevy, &self.watches.read_back, self.own_tick));
+        self.apply(Step::Amend, bevy, panic);
+        panic.catch(|| self.commands.apply(bevy));
+        for task in &mut self.tasks {
+            panic.catch(|| task(bevy));
+        }
+        self.restore_projected_fields(bevy);
+        self.apply(Step::Announce, bevy, panic);
+        let destroyed = self.watches.destroyed.drain(..);
+        panic.catch(|| twin::despawn_all(bevy, destroyed, &mut self.despawns));
+        self.restarts.note_despawned();
+    }
+
+    /// Takes in what the vecs world has recorded.
+    fn collect(&mut self, world: &mut vecs::World) {
+        self.watches.collect(world);
+        (self.restarts).orphan_stale_twins(world, &self.watches.destroyed);
+    }
+
+    /// Has every mirror gather Bevy's writes, and returns whether there are any.
+    fn read(
+        &mut self,
+        bevy: &mut World,
+        world: &mut vecs::World,
+        has_restarted: bool,
+        panic: &mut FirstPanic,
+    ) -> bool {
+        self.joined.clear();
+        self.joined.append(&mut Host::of_mut(world).twins.joined);
+        for &entity in &self.joined {
+            self.watches.offer(world, entity);
+        }
+        let mut sides = Sides {
+            bevy,
+            world,
+            watches: &mut self.watches,
+            insertions: &mut self.insertions,
+            joined: &self.joined,
+            has_restarted,
+            own_tick: self.own_tick,
+        };
+        let mut has_imports = false;
+        for mirror in &mut self.mirrors {
+            // A mirror that panics over one entity may have gathered the others.
+            let mut has_any = true;
+            panic.catch(|| has_any = mirror.read(&mut sides));
+            has_imports |= has_any;
+        }
+        self.watches.forget_sent();
+        has_imports
+    }
+
+    /// Writes what was gathered to vecs, and returns how many values.
+    fn import(
+        &mut self,
+        world: &mut vecs::World,
+        has_restarted: bool,
+        panic: &mut FirstPanic,
+    ) -> usize {
+        if has_restarted {
+            panic.catch(|| Restarts::restore_cuts(world));
+        }
+        let mut imported = 0;
+        world.set_importing(true);
+        for mirror in &mut self.mirrors {
+            panic.catch(|| imported += mirror.import(world, &mut self.watches));
+        }
+        // Last, so that a child which Bevy has moved elsewhere escapes its old parent's cascade.
+        for loss in self.losses.drain(..) {
+            panic.catch(|| twin::finish_loss(world, loss));
+        }
+        world.set_importing(false);
+        imported
+    }
+
+    /// Has every mirror export vecs's writes, and returns how many values. What callbacks write or
+    /// queue from here on waits for the next round, so that it cannot make a twin before its time.
+    fn export(
+        &mut self,
+        bevy: &mut World,
+        world: &mut vecs::World,
+        panic: &mut FirstPanic,
+    ) -> usize {
+        self.collect(world);
+        let host = Host::of_mut(world);
+        host.has_events = false;
+        self.commands.append(&mut host.commands);
+        for entity in host.twins.requested.drain(..) {
+            self.insertions.add_twin(entity);
+        }
+        if std::mem::take(&mut host.twins.has_relinked) {
+            self.watches.refresh_mapped();
+        }
+        let mut sides = Sides {
+            bevy,
+            world,
+            watches: &mut self.watches,
+            insertions: &mut self.insertions,
+            joined: &[],
+            has_restarted: false,
+            own_tick: self.own_tick,
+        };
+        let mut exported = 0;
+        for mirror in &mut self.mirrors {
+            panic.catch(|| exported += mirror.export(&mut sides));
+        }
+        Host::of_mut(world).twins.former.clear();
+        self.insertions.spawn_reserved(bevy, world);
+        exported
+    }
+
+    fn apply(&mut self, step: Step, bevy: &mut World, panic: &mut FirstPanic) {
         let mut changes = Changes {
             bevy,
             watches: &mut self.watches,
             own_tick: self.own_tick,
         };
-        let steps = [Step::Remove, Step::Insert, Step::Relate];
-        steps.into_iter().for_every(|step| {
-            (self.mirrors.iter_mut()).for_every(|mirror| mirror.apply(step, &mut changes));
-        });
-        let host = Host::of_mut(VecsWorld::of(bevy));
-        self.commands.append(&mut host.commands);
-        self.requested.append(&mut host.twins.requested);
-        (self.requested.drain(..)).for_every(|entity| _ = twin::ensure(bevy, entity));
-        self.commands.apply(bevy);
-        for task in &mut self.tasks {
-            task(bevy);
+        for mirror in &mut self.mirrors {
+            panic.catch(|| mirror.apply(step, &mut changes));
         }
-        inbox::deliver(bevy);
-        twin::despawn_batch(bevy, self.watches.destroyed.drain(..));
     }
 
-    /// Whether the last push set off nothing that is known to need another.
+    /// Where `insert_on_twin` has replaced a projected component, has the next round project into
+    /// the new one. A `Transform` that only sets the scale would otherwise lose the position.
+    fn restore_projected_fields(&mut self, bevy: &mut World) {
+        if Host::of(VecsWorld::of(bevy)).twins.inserted.is_empty() {
+            return;
+        }
+        VecsWorld::beside(bevy, |bevy, world| {
+            while let Some((entity, bundle)) = Host::of_mut(world).twins.inserted.pop() {
+                let info = bevy.bundles().get(bundle);
+                let components = info
+                    .into_iter()
+                    .flat_map(|info| info.iter_explicit_components());
+                let projected = components.filter(|&id| self.watches.reproject(world, entity, id));
+                for component in projected.collect::<smallvec::SmallVec<[_; 4]>>() {
+                    if let Some(twin) = twin::get(world, entity) {
+                        twin::mark_own_write(bevy, twin, component, self.own_tick);
+                    }
+                }
+            }
+        });
+    }
+
+    /// Whether nothing is known to need another pull or push.
     fn is_settled(&mut self, bevy: &mut World) -> bool {
         let world = VecsWorld::of(bevy);
         self.watches.collect(world);
-        let Host {
-            commands,
-            twins,
-            has_events,
-            ..
-        } = Host::of(world);
+        let host = Host::of(world);
         self.watches.is_clean()
-            && !has_events
-            && commands.is_empty()
-            && twins.requested.is_empty()
-            && twins.joined.is_empty()
+            && !self.restarts.is_pending(world)
+            && !host.has_events
+            && host.commands.is_empty()
+            && host.twins.requested.is_empty()
+            && host.twins.joined.is_empty()
+            && !host.twins.has_relinked
             && Journal::of(bevy).is_empty()
     }
 }

@@ -1,23 +1,27 @@
-//! Twins: making, linking, cutting and despawning them.
+//! Twins: linking, cutting and despawning them.
 //!
 //! The functions that take the Bevy world need `VecsWorld` in place, because they set off observers.
 
-mod batch;
-mod table;
+mod buffer;
+#[expect(
+    unsafe_code,
+    reason = "Bevy has no safe way to merge bundles at run time"
+)]
+mod bundle_builder;
+mod insertions;
+mod journal;
+mod restart;
 
-use bevy_ecs::{
-    lifecycle::HookContext,
-    prelude::*,
-    world::{CommandQueue, DeferredWorld},
-};
+use bevy_ecs::{change_detection::Tick, component::ComponentId, prelude::*};
 
 pub(crate) use self::{
-    batch::{despawn_batch, insert_batch},
-    table::{Link, Twins},
+    insertions::{EdgeKind, Insertions},
+    journal::{Journal, Loss, adopt_waiting, finish_loss, take_losses},
+    restart::Restarts,
 };
 use super::{
-    VecsWorld,
-    world::{Host, NEEDS_PLUGIN, resource_mut},
+    panics::Persevere,
+    world::{Host, VecsWorld},
 };
 use crate::vecs;
 
@@ -41,7 +45,7 @@ use crate::vecs;
 /// ```
 #[derive(Component, Debug, PartialEq, Eq)]
 #[component(immutable, clone_behavior = Ignore)]
-#[component(on_despawn = record_loss::<true>, on_remove = record_loss::<false>)]
+#[component(on_despawn = journal::on_loss::<true>, on_remove = journal::on_loss::<false>)]
 pub struct Twin(vecs::Entity);
 
 impl Twin {
@@ -57,185 +61,138 @@ impl Twin {
 /// The new entity takes the Bevy entity's [`Name`]. What is mirrored from Bevy crosses in the next
 /// sync. On an entity that is a twin already, it does nothing.
 #[derive(Component, Clone, Copy, Debug, Default)]
-#[component(storage = "SparseSet", on_add = record_adoption)]
+#[component(storage = "SparseSet", on_add = journal::note_adoption)]
 pub struct Adopt;
 
-/// What Bevy has done to twins since the last sync. It is a resource of its own because hooks run
-/// even while `VecsWorld` is scoped out.
-#[derive(Resource)]
-pub(super) struct Journal {
-    /// Queued writes to the vecs world whose turn came while it was scoped out.
-    pub writes: CommandQueue,
-    adoptions: Vec<Entity>,
-    losses: Vec<Loss>,
+/// On an entity whose link is cut. It is a vecs component so that saved games keep the cut.
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
+struct NoTwin;
+
+pub(super) fn install(bevy: &mut World) {
+    bevy.init_resource::<Journal>();
+    let allocator = bevy.entity_allocator().build_remote_allocator();
+    let world = VecsWorld::of(bevy);
+    Host::of_mut(world).twins.set_allocator(allocator);
+    declare_no_twin(world);
 }
 
-struct Loss {
-    entity: vecs::Entity,
-    twin: Entity,
-    despawned: bool,
-    /// The world's count of restarts at the time, unless the world was out of reach.
-    restarts: Option<u64>,
+/// Registers [`NoTwin`], unless it is known already. `clear_all` makes the world forget it.
+fn declare_no_twin(world: &mut vecs::World) {
+    if world.component_entity(vecs::Key::of::<NoTwin>()).is_none() && !world.is_disposed() {
+        // The heirs and the copies of a hidden template are to be seen.
+        let _no_twin = (world.component::<NoTwin>())
+            .set(vecs::OnInstantiate::DontInherit)
+            .dont_snapshot();
+        #[cfg(feature = "save")]
+        _no_twin.saveable("vecs.NoTwin");
+    }
 }
 
-impl Default for Journal {
-    fn default() -> Self {
-        Self {
-            writes: CommandQueue::silent(),
-            adoptions: Vec::new(),
-            losses: Vec::new(),
+/// Lets the table forget the twins that were despawned long ago. It ends each Bevy frame.
+pub(super) fn end_frame(bevy: &mut World) {
+    let world = VecsWorld::of(bevy);
+    let frame = world.frame();
+    Host::of_mut(world).twins.forget_despawned(frame);
+}
+
+/// The entity's twin, if it has one.
+#[inline]
+pub(crate) fn get(world: &vecs::World, entity: vecs::Entity) -> Option<Entity> {
+    Host::of(world).twins.get(entity)
+}
+
+/// Whether the entity is to have no twin until it is asked for one.
+#[inline]
+pub(crate) fn is_cut(world: &vecs::World, entity: vecs::Entity) -> bool {
+    world.has::<NoTwin>(entity)
+}
+
+/// Whether an entity that has no twin can be given one.
+#[inline]
+fn may_have_twin(world: &vecs::World, entity: vecs::Entity) -> bool {
+    world.is_alive(entity) && !is_cut(world, entity)
+}
+
+/// For an export: the entity's twin, or the id of the one that this push will then give it.
+#[inline]
+pub(crate) fn get_or_reserve(world: &vecs::World, entity: vecs::Entity) -> Option<Entity> {
+    let twins = &Host::of(world).twins;
+    let reserve = || may_have_twin(world, entity).then(|| twins.reserve(entity));
+    twins.get(entity).or_else(reserve)
+}
+
+/// The entity's twin, if it has one that is spawned.
+#[inline]
+pub(crate) fn get_mut(bevy: &mut World, entity: vecs::Entity) -> Option<EntityWorldMut<'_>> {
+    let twin = get(VecsWorld::of(bevy), entity)?;
+    bevy.get_entity_mut(twin).ok()
+}
+
+/// The entity's twin, which is spawned now if it needs one. `None` if the entity is dead and has
+/// none, if its link was cut, or if Bevy has despawned the twin.
+pub(crate) fn ensure(bevy: &mut World, entity: vecs::Entity) -> Option<Entity> {
+    let world = VecsWorld::of(bevy);
+    let twin = match get(world, entity) {
+        Some(twin) => twin,
+        None if may_have_twin(world, entity) => {
+            let twin = bevy.spawn_empty().id();
+            attach(bevy, entity, twin);
+            twin
         }
+        None => return None,
+    };
+    bevy.entities().contains_spawned(twin).then_some(twin)
+}
+
+/// Inserts `bundle` on the entity's twin, which is spawned first if it needs one. Projections then
+/// write their fields into the bundle's components again.
+pub(crate) fn insert<B: Bundle>(bevy: &mut World, entity: vecs::Entity, bundle: B) {
+    if let Some(twin) = ensure(bevy, entity) {
+        let inserted = (entity, bevy.register_bundle::<B>().id());
+        (Host::of_mut(VecsWorld::of(bevy)).twins.inserted).push(inserted);
+        bevy.entity_mut(twin).insert(bundle);
     }
 }
 
-impl Journal {
-    pub fn of(bevy: &mut World) -> &mut Self {
-        resource_mut(bevy).expect(NEEDS_PLUGIN)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.adoptions.is_empty() && self.losses.is_empty() && self.writes.is_empty()
-    }
-
-    pub fn replay_writes(bevy: &mut World) {
-        let writes = &mut Self::of(bevy).writes;
-        if !writes.is_empty() {
-            std::mem::replace(writes, CommandQueue::silent()).apply(bevy);
-        }
-    }
-}
-
-fn record_loss<const DESPAWNED: bool>(mut bevy: DeferredWorld, context: HookContext) {
-    let twin = context.entity;
-    if !batch::is_own_despawn(twin)
-        && let Some(&Twin(entity)) = bevy.get(twin)
-        && let restarts = VecsWorld::peek(&bevy).map(|world| world.restarts)
-        && let Some(mut journal) = bevy.get_resource_mut::<Journal>()
-    {
-        journal.losses.push(Loss {
-            entity,
-            twin,
-            despawned: DESPAWNED,
-            restarts,
-        });
-    }
-}
-
-fn record_adoption(mut bevy: DeferredWorld, context: HookContext) {
-    if let Some(mut journal) = bevy.get_resource_mut::<Journal>() {
-        journal.adoptions.push(context.entity);
-        bevy.commands().queue(adopt_waiting);
-    }
-}
-
-/// Adopts the entities that were given [`Adopt`], unless `VecsWorld` is out of reach.
-pub(super) fn adopt_waiting(bevy: &mut World) {
-    if Journal::of(bevy).adoptions.is_empty() || VecsWorld::peek(bevy).is_none() {
-        return;
-    }
-    for twin in std::mem::take(&mut Journal::of(bevy).adoptions) {
-        let Ok(mut candidate) = bevy.get_entity_mut(twin) else {
-            continue;
-        };
-        if candidate.take::<Adopt>().is_none()
-            || candidate.is_despawned()
-            || candidate.contains::<Twin>()
-        {
-            continue;
-        }
-        let name = candidate.get::<Name>().map(Name::to_string);
-        let entity = VecsWorld::lend(bevy, |world| {
-            let entity = world.spawn();
-            if let Some(name) = name {
-                world.set_name(entity, name);
-            }
-            entity
-        });
-        link(bevy, entity, twin);
-    }
-}
-
-/// Makes `twin`, which is spawned or merely reserved, the twin of `entity`. The two exchange their
+/// Makes `twin`, which is spawned or merely allocated, the twin of `entity`. The two exchange their
 /// mirrored values in the next sync.
 ///
 /// Returns false, and does nothing, if either is dead or linked already.
 pub(crate) fn link(bevy: &mut World, entity: vecs::Entity, twin: Entity) -> bool {
     let is_free = bevy.entities().contains(twin) && bevy.get::<Twin>(twin).is_none();
     let world = VecsWorld::of(bevy);
-    orphan_stale_twin(world, entity);
-    if !is_free || !world.is_alive(entity) || Host::of(world).twins.get(entity).is_some() {
+    restart::orphan_stale_twin(world, entity);
+    if !is_free || !world.is_alive(entity) || get(world, entity).is_some() {
         return false;
     }
     Host::of_mut(world).twins.joined.push(entity);
-    let name = record_link(world, entity, twin);
-    match bevy.get_entity_mut(twin) {
-        Ok(mut twin) => match name {
-            Some(name) => drop(twin.insert((Twin(entity), name))),
-            None => drop(twin.insert(Twin(entity))),
-        },
-        Err(_) => spawn(bevy, twin, Twin(entity), name),
-    }
+    // This fails, and does no harm, if the twin is spawned already.
+    _ = bevy.spawn_empty_at(twin);
+    attach(bevy, entity, twin);
     true
 }
 
-/// The entity's twin, which is spawned now if it needs one. `None` if the entity is dead and has
-/// none, or if its link was cut.
-pub(crate) fn ensure(bevy: &mut World, entity: vecs::Entity) -> Option<Entity> {
-    let known = Host::of(VecsWorld::of(bevy)).twins.get(entity);
-    let twin = known.or_else(|| insert(bevy, entity, ()));
-    twin.filter(|&twin| bevy.entities().contains_spawned(twin))
-}
-
-/// Inserts `bundle` on the entity's twin. If it needs one, that is spawned with the bundle in
-/// place. Returns the twin, which an observer may have despawned.
-#[inline]
-pub(crate) fn insert(
-    bevy: &mut World,
-    entity: vecs::Entity,
-    bundle: impl Bundle,
-) -> Option<Entity> {
+/// Links the two, and then gives the twin its `Twin` and its name. The link comes first so that
+/// observers can follow it both ways.
+fn attach(bevy: &mut World, entity: vecs::Entity, twin: Entity) {
     let world = VecsWorld::of(bevy);
-    match Host::of(world).twins.link(entity) {
-        Link::To(twin) => Some(bevy.get_entity_mut(twin).ok()?.insert(bundle).id()),
-        Link::Missing if world.is_alive(entity) => {
-            // The link comes first, so that observers of the spawn can follow it both ways.
-            let twin = bevy.entity_allocator().alloc();
-            let name = record_link(VecsWorld::of(bevy), entity, twin);
-            spawn(bevy, twin, (Twin(entity), bundle), name);
-            Some(twin)
-        }
-        Link::Missing | Link::Cut => None,
+    record_link(world, entity, twin);
+    match name_of(world, entity) {
+        Some(name) => _ = bevy.entity_mut(twin).insert((Twin(entity), name)),
+        None => _ = bevy.entity_mut(twin).insert(Twin(entity)),
     }
 }
 
-/// The vecs entity, alive or not, whose twin this is.
-pub(crate) fn entity_of(bevy: &World, world: &vecs::World, twin: Entity) -> Option<vecs::Entity> {
-    let entity = bevy.get::<Twin>(twin)?.0;
-    (Host::of(world).twins.get(entity) == Some(twin)).then_some(entity)
-}
-
-/// The entity's twin, if it has one that is spawned.
 #[inline]
-pub(crate) fn get_mut(bevy: &mut World, entity: vecs::Entity) -> Option<EntityWorldMut<'_>> {
-    let twin = Host::of(VecsWorld::of(bevy)).twins.get(entity)?;
-    bevy.get_entity_mut(twin).ok()
-}
-
-/// Returns the name for the twin.
-#[inline]
-fn record_link(world: &mut vecs::World, entity: vecs::Entity, twin: Entity) -> Option<Name> {
+fn record_link(world: &mut vecs::World, entity: vecs::Entity, twin: Entity) {
     world.follow(entity);
-    Host::of_mut(world).twins.set(entity, Link::To(twin));
-    world.name(entity).map(|name| Name::new(name.to_owned()))
+    Host::of_mut(world).twins.insert(entity, twin);
 }
 
+/// The `Name` that the entity's twin is to have.
 #[inline]
-fn spawn(bevy: &mut World, twin: Entity, bundle: impl Bundle, name: Option<Name>) {
-    let spawned = match name {
-        Some(name) => bevy.spawn_at(twin, (bundle, name)),
-        None => bevy.spawn_at(twin, bundle),
-    };
-    spawned.expect("a reserved entity should be free to spawn");
+pub(crate) fn name_of(world: &vecs::World, entity: vecs::Entity) -> Option<Name> {
+    world.name(entity).map(|name| Name::new(name.to_owned()))
 }
 
 /// Has the next sync give the entity a twin, even if its link was cut.
@@ -244,58 +201,81 @@ pub(crate) fn request(world: &mut vecs::World, entity: vecs::Entity) {
         return;
     }
     let twins = &mut Host::of_mut(world).twins;
-    if twins.link(entity) == Link::Cut {
-        twins.set(entity, Link::Missing);
-        twins.joined.push(entity);
-    }
     twins.requested.push(entity);
+    if twins.get(entity).is_none() {
+        // A cut that the running system has made is still queued, so this does not ask `is_cut`.
+        twins.joined.push(entity);
+        Host::of_mut(world).twins.has_relinked |= is_cut(world, entity);
+        declare_no_twin(world);
+        world.remove::<NoTwin>(entity);
+    }
 }
 
-/// Cuts the link on the vecs side, and returns the former twin. An entity that has none is kept
-/// from getting one.
+/// Cuts the link, and returns the former twin. An entity that has none is kept from getting one.
 pub(super) fn cut(world: &mut vecs::World, entity: vecs::Entity) -> Option<Entity> {
-    if !world.is_present(entity) {
-        return Host::of_mut(world).twins.remove(entity);
+    let twin = unlink(world, entity);
+    if let Some(twin) = twin {
+        Host::of_mut(world).commands.push(move |bevy: &mut World| {
+            // By now the Bevy entity may have been adopted anew.
+            if bevy.get(twin) == Some(&Twin(entity)) {
+                bevy.entity_mut(twin).remove::<Twin>();
+            }
+        });
     }
-    world.follow(entity);
-    let twins = &mut Host::of_mut(world).twins;
-    let twin = twins.get(entity);
-    twins.set(entity, Link::Cut);
-    twins.cut.push(entity);
+    mark_cut(world, entity);
     twin
 }
 
-/// Cuts the links of the twins that Bevy has lost, and lists the entities that must die for it.
-pub(super) fn take_losses(
-    bevy: &mut World,
-    world: &mut vecs::World,
-    doomed: &mut Vec<vecs::Entity>,
-) {
-    for loss in Journal::of(bevy).losses.drain(..) {
-        orphan_stale_twin(world, loss.entity);
-        if Host::of(world).twins.get(loss.entity) != Some(loss.twin) {
-            continue;
-        }
-        cut(world, loss.entity);
-        if !loss.despawned {
-            continue;
-        }
-        if loss.restarts.is_none_or(|then| then == world.restarts) {
-            doomed.push(loss.entity);
-        } else {
-            // The handle is now that of an entity from a save, which the despawn did not mean.
-            request(world, loss.entity);
-        }
+/// Takes the link out of the table, and leaves word for the mirrors.
+fn unlink(world: &mut vecs::World, entity: vecs::Entity) -> Option<Entity> {
+    let twins = &mut Host::of_mut(world).twins;
+    let twin = twins.remove(entity)?;
+    twins.cut.push(entity);
+    twins.former.insert(twin, entity);
+    twins.has_relinked = true;
+    Some(twin)
+}
+
+fn mark_cut(world: &mut vecs::World, entity: vecs::Entity) {
+    if world.is_alive(entity) {
+        declare_no_twin(world);
+        world.set(entity, NoTwin);
     }
 }
 
-/// A resume can bring back a handle whose last holder's twin is still to be despawned. This parts
-/// the two, so that the entity gets a twin of its own.
-#[inline]
-pub(super) fn orphan_stale_twin(world: &mut vecs::World, entity: vecs::Entity) {
-    if world.is_alive(entity) && !world.is_followed(entity) {
-        let twins = &mut Host::of_mut(world).twins;
-        let stale = twins.remove(entity);
-        twins.orphans.extend(stale.map(|twin| (entity, twin)));
+/// Despawns the twins of destroyed entities, except where Bevy has cut the link meanwhile. The
+/// buffer is empty before and after.
+pub(crate) fn despawn_all(
+    bevy: &mut World,
+    destroyed: impl Iterator<Item = vecs::Entity>,
+    buffer: &mut Vec<(vecs::Entity, Entity)>,
+) {
+    let world = VecsWorld::of(bevy);
+    for entity in destroyed {
+        if world.is_alive(entity) {
+            restart::orphan_stale_twin(world, entity);
+        } else if let Some(twin) = Host::of_mut(world).twins.retire(entity) {
+            buffer.push((entity, twin));
+        }
+    }
+    buffer.append(&mut Host::of_mut(world).twins.orphans);
+    buffer.drain(..).for_every(|(entity, twin)| {
+        if let Ok(twin) = bevy.get_entity_mut(twin)
+            && twin.get() == Some(&Twin(entity))
+        {
+            journal::despawn_unnoted(twin);
+        }
+    });
+}
+
+/// Marks a twin's component as written by the bridge, so that it does not cross back.
+pub(crate) fn mark_own_write(
+    bevy: &mut World,
+    twin: Entity,
+    component: ComponentId,
+    own_tick: Tick,
+) {
+    if let Some(mut value) = bevy.get_mut_by_id(twin, component) {
+        value.set_last_changed(own_tick);
     }
 }

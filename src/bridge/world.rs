@@ -11,7 +11,7 @@ use super::{
     event_log::EventLogs,
     panics::{attempt, resume},
     params::ParamStates,
-    twin::Twins,
+    twin_table::Twins,
 };
 use crate::vecs;
 
@@ -216,5 +216,10 @@ pub(super) struct Shelf<T: Send + Sync + 'static>(Option<Box<T>>);
 impl<T: Send + Sync + 'static> Shelf<T> {
     pub fn new(value: T) -> Self {
         Self(Some(Box::new(value)))
+    }
+
+    /// The value, unless it is borrowed.
+    pub fn peek(bevy: &World) -> Option<&T> {
+        bevy.get_resource::<Self>()?.0.as_deref()
     }
 }

@@ -77,4 +77,17 @@ impl World {
             world.values.untouch(column, entity.slot(), may_lend);
         })
     }
+
+    /// Says whether the writes that follow, and the answers of callbacks to them, are imports.
+    pub(crate) fn set_importing(&mut self, is_importing: bool) {
+        self.queries.importing = is_importing;
+    }
+}
+
+impl<H> super::Builder<'_, H> {
+    /// Drops the updates that come while the host is [importing](World::set_importing).
+    #[track_caller]
+    pub(crate) fn ignore_imports(self) -> Self {
+        self.edit(|query| query.ignores_imports = true)
+    }
 }

@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 
 use super::{InboxEvent, InboxEventKind, Watched};
 use crate::{
-    bridge::{VecsWorld, world::Host},
+    bridge::world::{Host, VecsWorld},
     vecs::{self, Predicate},
 };
 
@@ -44,7 +44,7 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(super) struct Feed<W: Watched> {
+pub(crate) struct Feed<W: Watched> {
     name: String,
     /// `None` once the world has refused it.
     predicate: Option<Predicate>,

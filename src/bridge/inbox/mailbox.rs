@@ -15,23 +15,22 @@ use super::{
 };
 use crate::{
     bridge::{
-        VecsWorld,
         panics::{attempt, resume},
-        sync,
+        sync::{self, Changes, Mirror, Step},
         twin::Journal,
-        world::{Host, NEEDS_PLUGIN, resource_mut},
+        world::{Host, NEEDS_PLUGIN, VecsWorld, resource_mut},
     },
     ecs::{query::Event, system::net_effect},
     vecs::{self, ErrorKind},
 };
 
-type Letters<W> = VecDeque<InboxEvent<<W as Watched>::Value>>;
+type Events<W> = VecDeque<InboxEvent<<W as Watched>::Value>>;
 
 /// A system's end of its inbox.
 pub(super) struct Reader<W: Watched, F> {
-    mailbox: Arc<Mutex<Letters<W>>>,
+    mailbox: Arc<Mutex<Events<W>>>,
     /// Taken from the mailbox at one stroke, so that reading costs no lock for each event.
-    in_hand: Letters<W>,
+    in_hand: Events<W>,
     filter: PhantomData<fn(F)>,
 }
 
@@ -56,7 +55,7 @@ impl<W: Watched, F: InboxFilter> FromWorld for Reader<W, F> {
             (watched, filter) if filter.original() == "()" => format!("Inbox<{watched}>"),
             (watched, filter) => format!("Inbox<{watched}, {filter}>"),
         };
-        let mut route = MailRoute::<W> {
+        let mut route = InboxRoute::<W> {
             feed: Feed::new(name, F::predicate()),
             mailbox: Arc::downgrade(&mailbox),
             events: Vec::new(),
@@ -78,57 +77,86 @@ impl<W: Watched, F: InboxFilter> FromWorld for Reader<W, F> {
 struct Routes(Vec<Box<dyn Route>>);
 
 trait Route: Send + Sync {
-    /// Returns whether the reader still exists.
-    fn deliver(&mut self, bevy: &mut World) -> bool;
+    /// Takes the events from the query. Returns whether the reader still exists.
+    fn fetch(&mut self, bevy: &mut World) -> bool;
+
+    /// Hands them to the reader, with their entities' twins.
+    fn deliver(&mut self, bevy: &mut World);
 }
 
-/// Moves every inbox's events to its system.
-pub(crate) fn deliver(bevy: &mut World) {
+pub(crate) fn install(bevy: &mut World) {
+    sync::configure(bevy, |_, syncer| _ = syncer.add(Inboxes));
+}
+
+/// Moves every inbox's events to its system. The routes are in a resource of their own, because
+/// Bevy may initialise a system during a sync.
+struct Inboxes;
+
+impl Mirror for Inboxes {
+    fn prepare(&mut self, bevy: &mut World) {
+        retain_routes(bevy, |bevy, route| route.fetch(bevy));
+    }
+
+    fn apply(&mut self, step: Step, changes: &mut Changes) {
+        if step == Step::Announce {
+            retain_routes(changes.bevy, |bevy, route| {
+                route.deliver(bevy);
+                true
+            });
+        }
+    }
+}
+
+fn retain_routes(bevy: &mut World, visit: fn(&mut World, &mut dyn Route) -> bool) {
     let Some(mut routes) = resource_mut::<Routes>(bevy).map(|r| std::mem::take(&mut r.0)) else {
         return;
     };
-    let outcome = attempt(|| routes.retain_mut(|route| route.deliver(bevy)));
+    let outcome = attempt(|| routes.retain_mut(|route| visit(bevy, &mut **route)));
     bevy.resource_mut::<Routes>().0 = routes;
     resume(outcome);
 }
 
-struct MailRoute<W: Watched> {
+struct InboxRoute<W: Watched> {
     feed: Feed<W>,
-    mailbox: Weak<Mutex<Letters<W>>>,
-    /// The first enters while they wait for a sync, and otherwise kept for its capacity.
+    mailbox: Weak<Mutex<Events<W>>>,
+    /// The events that are fetched, but not yet delivered.
     events: Vec<InboxEvent<W::Value>>,
     /// The size that the last fold left, until the reader catches up.
     folded_to: usize,
     has_warned: bool,
 }
 
-impl<W: Watched> Route for MailRoute<W> {
-    fn deliver(&mut self, bevy: &mut World) -> bool {
-        let Some(mailbox) = self.mailbox.upgrade() else {
-            if let Some(query) = self.feed.query() {
-                VecsWorld::lend(bevy, |world| query.destroy(world));
-            }
-            return false;
-        };
-        self.feed.take(bevy, &mut self.events);
-        if !self.events.is_empty() {
-            let (world, mut letters) = (VecsWorld::of(bevy), lock(&mailbox));
-            self.folded_to = self.folded_to.min(letters.len());
+impl<W: Watched> Route for InboxRoute<W> {
+    fn fetch(&mut self, bevy: &mut World) -> bool {
+        let has_reader = self.mailbox.strong_count() > 0;
+        if has_reader {
+            self.feed.take(bevy, &mut self.events);
+        } else if let Some(query) = self.feed.query() {
+            VecsWorld::lend(bevy, |world| query.destroy(world));
+        }
+        has_reader
+    }
+
+    fn deliver(&mut self, bevy: &mut World) {
+        if !self.events.is_empty()
+            && let Some(mailbox) = self.mailbox.upgrade()
+        {
+            let (world, mut unread) = (VecsWorld::of(bevy), lock(&mailbox));
+            self.folded_to = self.folded_to.min(unread.len());
             let twins = &Host::of(world).twins;
-            letters.extend(self.events.drain(..).map(|event| InboxEvent {
+            unread.extend(self.events.drain(..).map(|event| InboxEvent {
                 twin: twins.get(event.entity),
                 ..event
             }));
             // Folding must stay rare even when there are more entities than the limit.
-            if letters.len() > world.options.inbox_limit.max(self.folded_to * 2) {
-                self.fold(world, &mut letters);
+            if unread.len() > world.options.inbox_limit.max(self.folded_to * 2) {
+                self.fold(world, &mut unread);
             }
         }
-        true
     }
 }
 
-impl<W: Watched> MailRoute<W> {
+impl<W: Watched> InboxRoute<W> {
     /// Delivers the first enters now, unless they would lack twins that the next sync makes.
     fn open(&mut self, bevy: &mut World) {
         assert!(bevy.contains_resource::<Journal>(), "{NEEDS_PLUGIN}");
@@ -136,25 +164,34 @@ impl<W: Watched> MailRoute<W> {
             return;
         }
         self.feed.take(bevy, &mut self.events);
-        if !sync::is_twin_due(bevy, self.events.iter().map(|event| event.entity)) {
+        let is_ready =
+            sync::watches(bevy)
+                .zip(VecsWorld::peek(bevy))
+                .is_some_and(|(watches, world)| {
+                    !self
+                        .events
+                        .iter()
+                        .any(|event| watches.is_twin_due(world, event.entity))
+                });
+        if is_ready {
             self.deliver(bevy);
         }
     }
 
     #[cold]
-    fn fold(&mut self, world: &mut vecs::World, letters: &mut Letters<W>) {
-        let keep = net_effect(letters.iter().map(|letter| {
-            let event = match letter.kind {
+    fn fold(&mut self, world: &mut vecs::World, unread: &mut Events<W>) {
+        let keep = net_effect(unread.iter().map(|unread| {
+            let event = match unread.kind {
                 InboxEventKind::Enter => Event::Enter,
                 InboxEventKind::Update => Event::Update(0),
                 InboxEventKind::Exit => Event::Exit,
             };
-            (letter.entity, event)
+            (unread.entity, event)
         }));
         let drops_some = keep.contains(&false);
         let mut keep = keep.into_iter();
-        letters.retain(|_| keep.next() == Some(true));
-        self.folded_to = letters.len();
+        unread.retain(|_| keep.next() == Some(true));
+        self.folded_to = unread.len();
         if drops_some && !std::mem::replace(&mut self.has_warned, true) {
             let folded = ErrorKind::InboxFolded(world.options.inbox_limit).into();
             let query = self.feed.query().map(vecs::Query::entity);

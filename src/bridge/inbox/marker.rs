@@ -8,10 +8,8 @@ use disqualified::ShortName;
 use super::{InboxEvent, feed::Feed};
 use crate::{
     bridge::{
-        VecsWorld,
-        mirror::Share,
         panics::Persevere,
-        sync::{self, Changes, Mirror, Sides, Step},
+        sync::{self, Changes, Mirror, Removals, Share, Sides, Step},
         twin,
     },
     vecs::{self, Predicate},
@@ -21,55 +19,62 @@ pub(crate) fn mirror_predicate<M: Component + Default>(bevy: &mut World, predica
     let marker = bevy.register_component::<M>();
     sync::configure(bevy, |_, syncer| {
         (syncer.claims).write_bevy::<Predicate, M>(&[marker], Share::Whole);
-        syncer.mirrors.push(Box::new(Marker::<M> {
+        syncer.add(Marker::<M> {
             feed: Feed::new(format!("Marker<{}>", ShortName::of::<M>()), predicate),
             events: Vec::new(),
             unsettled: Vec::new(),
+            removals: Vec::new(),
             marker: PhantomData,
-        }));
+        });
     });
 }
 
 struct Marker<M> {
     feed: Feed<()>,
-    /// Kept for its capacity.
     events: Vec<InboxEvent<()>>,
-    /// The entities that have entered, or have a new twin.
-    unsettled: Vec<vecs::Entity>,
+    /// The entities that have entered, have left or have a new twin, each with whether it has left.
+    unsettled: Vec<(vecs::Entity, bool)>,
+    removals: Vec<Entity>,
     marker: PhantomData<M>,
 }
 
 impl<M: Component + Default> Mirror for Marker<M> {
     fn read(&mut self, sides: &mut Sides) -> bool {
-        self.unsettled.extend(sides.joined);
+        (self.unsettled).extend(sides.joined.iter().map(|&entity| (entity, false)));
         false
+    }
+
+    fn prepare(&mut self, bevy: &mut World) {
+        self.feed.take(bevy, &mut self.events);
+    }
+
+    fn export(&mut self, sides: &mut Sides) -> usize {
+        let (world, query) = (&*sides.world, self.feed.query());
+        (self.unsettled).extend(
+            self.events
+                .drain(..)
+                .map(|event| (event.entity, event.is_exit())),
+        );
+        self.unsettled
+            .sort_unstable_by_key(|&(entity, has_left)| (entity, !has_left));
+        self.unsettled.dedup_by_key(|&mut (entity, _)| entity);
+        for (entity, has_left) in self.unsettled.drain(..).filter(|&(e, _)| world.is_alive(e)) {
+            let is_member = query.is_some_and(|query| query.contains(world, entity));
+            let marked =
+                twin::get(world, entity).filter(|&twin| sides.bevy.get::<M>(twin).is_some());
+            if has_left || !is_member {
+                self.removals.extend(marked);
+            }
+            if is_member && (has_left || marked.is_none()) {
+                sides.insertions.add(entity, M::default());
+            }
+        }
+        0
     }
 
     fn apply(&mut self, step: Step, Changes { bevy, .. }: &mut Changes) {
         if step == Step::Remove {
-            self.feed.take(bevy, &mut self.events);
-            self.events.drain(..).for_every(|event| {
-                if event.is_enter() {
-                    self.unsettled.push(event.entity);
-                } else if VecsWorld::of(bevy).is_alive(event.entity) {
-                    unmark::<M>(bevy, event.entity);
-                }
-            });
-        } else if step == Step::Insert {
-            let query = self.feed.query();
-            self.unsettled.drain(..).for_every(|entity| {
-                if !query.is_some_and(|query| query.contains(VecsWorld::of(bevy), entity)) {
-                    unmark::<M>(bevy, entity);
-                } else if !twin::get_mut(bevy, entity).is_some_and(|twin| twin.contains::<M>()) {
-                    twin::insert(bevy, entity, M::default());
-                }
-            });
+            (self.removals.drain(..)).for_every(|twin| Removals::remove_own::<M>(bevy, twin, &[]));
         }
-    }
-}
-
-fn unmark<M: Component>(bevy: &mut World, entity: vecs::Entity) {
-    if let Some(mut twin) = twin::get_mut(bevy, entity) {
-        twin.remove::<M>();
     }
 }

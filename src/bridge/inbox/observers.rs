@@ -1,14 +1,19 @@
 //! An inbox's events as Bevy entity events on twins.
 
-use std::{any::TypeId, fmt, marker::PhantomData};
+use std::{fmt, marker::PhantomData};
 
 use bevy_ecs::prelude::*;
 use disqualified::ShortName;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::{InboxEvent, InboxEventKind, InboxFilter, Watched, feed::Feed};
 use crate::{
-    bridge::{VecsWorld, panics::Persevere, sync, twin, world::Host},
+    bridge::{
+        panics::Persevere,
+        sync::{self, Changes, Mirror, Sides, Step},
+        twin,
+        world::VecsWorld,
+    },
     vecs,
 };
 
@@ -67,24 +72,42 @@ entity_event! {
     Exited
 }
 
-/// The inboxes whose events are triggered.
-#[derive(Resource, Default)]
-struct Observed(HashSet<TypeId>);
-
 pub(crate) fn add_events<W: Watched, F: InboxFilter>(bevy: &mut World) {
-    let mut observed = bevy.get_resource_or_init::<Observed>();
-    if !observed.0.insert(TypeId::of::<(W, F)>()) {
-        return;
-    }
-    let name = ShortName::of::<Entered<W, F>>().to_string();
-    let mut feed = Feed::<W>::new(name, F::predicate());
-    let (mut events, mut members) = (Vec::new(), HashMap::default());
-    sync::add_task(bevy, move |bevy| {
-        feed.take(bevy, &mut events);
-        events.drain(..).for_every(|event| {
-            trigger::<W, F>(bevy, event, &mut members);
+    sync::configure(bevy, |_, syncer| {
+        syncer.find_or_add(|| Triggers::<W, F> {
+            feed: Feed::new(ShortName::of::<Entered<W, F>>().to_string(), F::predicate()),
+            events: Vec::new(),
+            members: HashMap::default(),
+            filter: PhantomData,
         });
     });
+}
+
+struct Triggers<W: Watched, F> {
+    feed: Feed<W>,
+    events: Vec<InboxEvent<W::Value>>,
+    members: HashMap<vecs::Entity, Entity>,
+    filter: PhantomData<fn(F)>,
+}
+
+impl<W: Watched, F: InboxFilter> Mirror for Triggers<W, F> {
+    fn prepare(&mut self, bevy: &mut World) {
+        self.feed.take(bevy, &mut self.events);
+    }
+
+    fn export(&mut self, sides: &mut Sides) -> usize {
+        for event in self.events.iter().filter(|event| event.is_enter()) {
+            sides.insertions.add_twin(event.entity);
+        }
+        0
+    }
+
+    fn apply(&mut self, step: Step, Changes { bevy, .. }: &mut Changes) {
+        if step == Step::Announce {
+            (self.events.drain(..))
+                .for_every(|event| trigger::<W, F>(bevy, event, &mut self.members));
+        }
+    }
 }
 
 /// `members` holds the twin that each enter went to, so that every enter gets its exit.
@@ -94,7 +117,7 @@ fn trigger<W: Watched, F: InboxFilter>(
     members: &mut HashMap<vecs::Entity, Entity>,
 ) {
     let entity = event.entity;
-    let present = Host::of(VecsWorld::of(bevy)).twins.get(entity);
+    let present = twin::get(VecsWorld::of(bevy), entity);
     match event.kind {
         InboxEventKind::Enter => {
             if let Some(twin) = twin::ensure(bevy, entity) {

@@ -1,121 +1,99 @@
 //! Building a Bevy bundle from a vecs component.
 
+use std::{any::type_name, marker::PhantomData};
+
 use bevy_ecs::{
-    change_detection::Tick, component::ComponentId, prelude::*, relationship::RelationshipAccessor,
+    component::ComponentId,
+    prelude::*,
+    relationship::RelationshipAccessor,
+    spawn::{Spawn, SpawnOneRelated, SpawnRelatedBundle},
     world::DeferredWorld,
 };
 use disqualified::ShortName;
 
-use super::{claims::Share, removals::Removals, sealed::BundleFn};
+use super::sealed::BundleFn;
 use crate::{
     bridge::{
-        VecsWorld,
-        panics::Persevere,
-        sync::{self, Changes, Mirror, Sides, Step, WatchId},
-        twin::{self, Link},
-        world::Host,
+        panics::{Persevere, attempt, resume},
+        sync::{self, Changes, Mirror, Removals, Share, Sides, Step, WatchId},
+        twin,
+        world::VecsWorld,
     },
     storage::Store,
     vecs,
 };
 
-pub(crate) fn bundle<V: vecs::Component, B: Bundle>(bevy: &mut World, build: impl BundleFn<V, B>) {
+pub(crate) fn bundle<V: vecs::Component, B: Bundle, F: BundleFn<V, B>>(bevy: &mut World, build: F) {
     let components = bevy.register_bundle::<B>().explicit_components().to_vec();
-    // Bevy tells a relationship's target only once both ends are registered.
-    bevy.register_component::<ChildOf>();
     // Each rebuild would spawn the children again, and a removal would orphan all the twin's.
     assert!(
-        !components.iter().any(|&id| lists_sources(bevy, id)),
+        !spawns_related::<B>() && !components.iter().any(|&id| lists_sources(bevy, id)),
         "the bundle for vecs's `{}` spawns related entities, as `children!` does; spawn them in an \
          observer of one of its components",
         ShortName::of::<V>(),
     );
     sync::configure(bevy, |bevy, syncer| {
-        syncer
-            .claims
-            .write_bevy::<V, B>(&components, Share::InBundle);
+        (syncer.claims).write_bevy::<V, B>(&components, Share::InBundle);
         let world = VecsWorld::of(bevy);
         let column = world.column_without_entity::<V>();
-        syncer.mirrors.push(Box::new(Built {
-            watch: syncer.watches.add(world, column, components),
+        let watch = syncer.watches.add(world, column, components);
+        syncer.watches[watch].maps_handles = F::MAPS_HANDLES;
+        syncer.add(Built {
+            watch,
             build,
             built_from: Store::new(),
             slots: Vec::new(),
             removals: Vec::new(),
-            insertions: Vec::new(),
-        }));
+            bundle: PhantomData,
+        });
     });
 }
 
 struct Built<V, B, F> {
     watch: WatchId,
     build: F,
-    /// If `V` is compared, the value that each twin's bundle was built from.
+    /// If `V` is compared, the value that each twin's bundle stands for.
     built_from: Store<V>,
+    /// Kept for its capacity.
     slots: Vec<u32>,
     removals: Vec<(vecs::Entity, Entity)>,
-    insertions: Vec<(vecs::Entity, B)>,
+    bundle: PhantomData<fn(B)>,
 }
 
 impl<V: vecs::Component, B: Bundle, F: BundleFn<V, B>> Mirror for Built<V, B, F> {
     fn export(&mut self, sides: &mut Sides) -> usize {
-        let (world, watch) = (&*sides.world, &mut sides.watches[self.watch]);
-        self.slots.extend(watch.dirty.iter());
-        for slot in self.slots.drain(..) {
-            let built_from = self.built_from.remove(slot);
-            let Some(entity) = world.entity_at(slot) else {
-                continue;
-            };
-            let twin = match Host::of(world).twins.link(entity) {
-                Link::Cut => continue,
-                Link::Missing => None,
-                Link::To(twin) => Some(twin),
-            };
-            let is_kept = watch.is_kept(world, slot);
-            if watch.shown.remove(slot) && !is_kept {
-                self.removals.extend(twin.map(|twin| (entity, twin)));
-            }
-            let Some(value) = world.get::<V>(entity) else {
-                continue;
-            };
-            watch.shown.insert(slot);
-            let current = built_from.filter(|old| {
-                is_kept
-                    && F::SAME.is_some_and(|same| same(old, value))
-                    && twin.is_some_and(|twin| has_all(sides.bevy, twin, &watch.writes))
-            });
-            let built_from = current.or_else(|| {
-                let bevy = &mut DeferredWorld::from(&mut *sides.bevy);
-                self.insertions
-                    .push((entity, self.build.build(value, bevy)));
-                F::CLONE.map(|clone| clone(value))
-            });
-            if let Some(value) = built_from {
-                self.built_from.insert(slot, value);
+        let watch = &sides.watches[self.watch];
+        for slot in watch.diverged.iter() {
+            self.built_from.remove(slot);
+            // Unless vecs has written it since, the value is the one that Bevy gave.
+            let entity = (sides.world.entity_at(slot)).filter(|_| !watch.dirty.contains(slot));
+            if let Some((value, clone)) = entity.and_then(|e| sides.world.get(e)).zip(F::CLONE) {
+                self.built_from.insert(slot, clone(value));
             }
         }
-        watch.clean();
-        self.removals.len() + self.insertions.len()
+        self.slots.extend(watch.dirty.iter());
+        let (mut built, mut outcome) = (0, Ok(()));
+        for index in 0..self.slots.len() {
+            let slot = self.slots[index];
+            if let Err(payload) = attempt(|| built += usize::from(self.settle(sides, slot))) {
+                sides.watches[self.watch].failed.insert(slot);
+                outcome = outcome.and(Err(payload));
+            }
+        }
+        self.slots.clear();
+        sides.watches[self.watch].clean();
+        resume(outcome);
+        self.removals.len() + built
     }
 
     fn apply(&mut self, step: Step, changes: &mut Changes) {
         let components = &changes.watches[self.watch].writes;
         match step {
-            Step::Remove => {
-                self.removals.iter().for_every(|&(_, twin)| {
-                    Removals::remove_own::<B>(changes.bevy, twin, components);
-                });
-            }
-            Step::Insert => {
-                self.insertions.drain(..).for_every(|(entity, bundle)| {
-                    if let Some(twin) = twin::insert(changes.bevy, entity, bundle) {
-                        sign(changes.bevy, twin, components, changes.own_tick);
-                    }
-                });
-            }
-            Step::Relate if self.removals.is_empty() => {}
+            Step::Remove => self.removals.iter().for_every(|&(_, twin)| {
+                Removals::remove_own::<B>(changes.bevy, twin, components);
+            }),
             // A removal may have taken a component that another bundle has too. Rebuild that one.
-            Step::Relate => {
+            Step::Amend if !self.removals.is_empty() => {
                 let removed = components.clone();
                 for (entity, twin) in self.removals.drain(..) {
                     for watch in changes.watches.iter_mut() {
@@ -128,8 +106,59 @@ impl<V: vecs::Component, B: Bundle, F: BundleFn<V, B>> Mirror for Built<V, B, F>
                     }
                 }
             }
+            Step::Amend | Step::Announce => {}
         }
     }
+}
+
+impl<V: vecs::Component, B: Bundle, F: BundleFn<V, B>> Built<V, B, F> {
+    /// Brings one slot's twin up to date, and returns whether that took a new bundle.
+    fn settle(&mut self, sides: &mut Sides, slot: u32) -> bool {
+        let (world, watch) = (&*sides.world, &mut sides.watches[self.watch]);
+        let built_from = self.built_from.remove(slot);
+        let Some(entity) = world.entity_at(slot).filter(|&e| !twin::is_cut(world, e)) else {
+            return false;
+        };
+        let (twin, value) = (twin::get(world, entity), world.get::<V>(entity));
+        let is_kept = watch.is_kept(world, slot);
+        if watch.shown.contains(slot) && !is_kept {
+            self.removals.extend(twin.map(|twin| (entity, twin)));
+        }
+        watch.set_shown(slot, value.is_some());
+        let Some(value) = value else {
+            return false;
+        };
+        if let Some(old) = built_from
+            && is_kept
+            && F::SAME.is_some_and(|same| same(&old, value))
+            && twin.is_some_and(|twin| has_all(sides.bevy, twin, &watch.writes))
+        {
+            self.built_from.insert(slot, old);
+            return false;
+        }
+        let bevy = &mut DeferredWorld::from(&mut *sides.bevy);
+        let bundle = (self.build).build(value, bevy, &|other| twin::get_or_reserve(world, other));
+        sides.insertions.add_bundle(entity, bundle);
+        if let Some(clone) = F::CLONE {
+            self.built_from.insert(slot, clone(value));
+        }
+        true
+    }
+}
+
+/// Whether inserting the bundle spawns related entities, as those of `children!` and `related!` do.
+///
+/// Only the name of its effect tells. Bevy knows a component for a relationship's target once both
+/// ends are registered, and the bundle registers one end only.
+fn spawns_related<B: Bundle>() -> bool {
+    let spawners = [
+        type_name::<SpawnOneRelated<ChildOf, ()>>(),
+        type_name::<SpawnRelatedBundle<ChildOf, Spawn<()>>>(),
+    ];
+    let mut paths = spawners
+        .into_iter()
+        .filter_map(|name| name.split('<').next());
+    paths.any(|path| type_name::<B::Effect>().contains(path))
 }
 
 /// Whether the component is a relationship's target, such as `Children`.
@@ -144,15 +173,4 @@ fn lists_sources(bevy: &World, component: ComponentId) -> bool {
 
 fn has_all(bevy: &World, twin: Entity, components: &[ComponentId]) -> bool {
     (bevy.get_entity(twin)).is_ok_and(|twin| components.iter().all(|&id| twin.contains_id(id)))
-}
-
-/// Marks the components that a mirror from Bevy reads as the bridge's own write.
-fn sign(bevy: &mut World, twin: Entity, components: &[ComponentId], own_tick: Tick) {
-    for &component in components {
-        if Removals::is_observed(bevy, component)
-            && let Some(mut value) = bevy.get_mut_by_id(twin, component)
-        {
-            value.set_last_changed(own_tick);
-        }
-    }
 }

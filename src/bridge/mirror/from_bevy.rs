@@ -1,27 +1,25 @@
-//! Setting vecs components from one Bevy component.
+//! Searching one Bevy component for the changes that are to reach vecs.
+
+mod sink;
 
 use bevy_ecs::{change_detection::Tick, component::ComponentId, prelude::*};
 
-use super::{
-    query_all, register_for_twins,
-    removals::{Removal, Removals},
-    sealed::Same,
-};
+use self::sink::{Author, Column, Found, Sink};
+use super::{query_all, register_for_twins, sealed::FromBevyFn};
 use crate::{
     bridge::{
-        Twin, VecsWorld,
         panics::Persevere,
-        sync::{self, Mirror, Route, Sides, Watches},
-        world::Host,
+        sync::{self, Mirror, Removal, Removals, Route, Sides, Watches},
+        twin::Twin,
+        world::{Host, VecsWorld},
     },
     vecs,
 };
 
-pub(crate) fn from_bevy<B, V, F>(bevy: &mut World, read: F, same: Option<Same<V>>)
+pub(crate) fn from_bevy<B, V>(bevy: &mut World, read: impl FromBevyFn<B, V>)
 where
     B: Component,
     V: vecs::Component,
-    F: Fn(&B) -> V + Send + Sync + 'static,
 {
     let route = Route {
         from: register_for_twins::<B>(bevy),
@@ -29,6 +27,8 @@ where
     };
     sync::configure(bevy, |bevy, syncer| {
         syncer.claims.write_vecs::<B, V>(route.from);
+        syncer.watches.add_route(route);
+        syncer.watches.read_back.push(route.from);
         let origin = syncer.find_or_add(|| {
             Removals::observe::<B>(bevy);
             Origin::<B> {
@@ -40,31 +40,10 @@ where
                 removals: Vec::new(),
             }
         });
-        origin.sinks.push(Box::new(Column {
-            route,
-            read,
-            same,
-            is_new: true,
-            writes: Vec::new(),
-        }));
+        origin.sinks.push(Box::new(Column::new(route, read)));
+        origin.sinks.sort_by_key(|sink| sink.order());
     });
 }
-
-/// Why a twin is looked at. Of several causes, the first counts.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Cause {
-    /// `B` was removed, and perhaps inserted again.
-    Removal,
-    BevyWrite,
-    /// A mirror to Bevy removed `B`, and perhaps inserted it again.
-    OwnRemoval,
-    /// A mirror to Bevy wrote `B`.
-    OwnWrite,
-    /// `B` is unchanged.
-    Presence,
-}
-
-type Found = (vecs::Entity, Cause, Entity);
 
 /// A Bevy component with all that reads it, so that it is searched for changes once.
 struct Origin<B: Component> {
@@ -72,129 +51,74 @@ struct Origin<B: Component> {
     sinks: Vec<Box<dyn Sink<B>>>,
     query: QueryState<(Entity, &'static Twin, Ref<'static, B>)>,
     last_read: Tick,
+    // These are kept for their capacity.
     found: Vec<Found>,
     removals: Vec<Removal>,
 }
 
 impl<B: Component> Mirror for Origin<B> {
     fn read(&mut self, sides: &mut Sides) -> bool {
-        let now = sides.bevy.increment_change_tick();
-        let last_read = std::mem::replace(&mut self.last_read, now);
+        self.found.clear();
+        self.find_writes(sides);
+        self.find_removals(sides.bevy);
         let twins = &Host::of(sides.world).twins;
-        let wants_all = sides.has_restarted || self.sinks.iter().any(|sink| sink.is_new());
-        let found = &mut self.found;
-        found.clear();
-
-        self.query.iter(sides.bevy).for_each(|(twin, link, value)| {
-            let cause = match value.last_changed() {
-                tick if tick.is_newer_than(last_read, now) && tick == sides.own_tick => {
-                    Cause::OwnWrite
-                }
-                tick if tick.is_newer_than(last_read, now) => Cause::BevyWrite,
-                _ if wants_all => Cause::Presence,
-                _ => return,
-            };
-            found.push((link.entity(), cause, twin));
-        });
-        for &entity in sides.joined {
-            found.extend(
-                twins
-                    .get(entity)
-                    .map(|twin| (entity, Cause::BevyWrite, twin)),
-            );
-        }
-        Removals::take(sides.bevy, self.component, &mut self.removals);
-        for Removal { twin, is_own, .. } in self.removals.drain(..) {
-            let cause = if is_own {
-                Cause::OwnRemoval
-            } else {
-                Cause::Removal
-            };
-            let link = sides.bevy.get::<Twin>(twin);
-            found.extend(link.map(|link| (link.entity(), cause, twin)));
-        }
-        found.retain(|&(entity, _, twin)| twins.get(entity) == Some(twin));
+        self.found
+            .retain(|found| twins.get(found.entity) == Some(found.twin));
         // vecs hears of writes in slot order, however Bevy's tables happen to lie.
-        found.sort_unstable();
-        found.dedup_by_key(|found| found.0);
+        self.found.sort_unstable_by_key(|found| found.entity);
+        self.found.dedup_by(|next, first| first.merge(next));
 
         let mut has_writes = false;
-        self.sinks.iter_mut().for_every(|sink| {
-            has_writes |= sink.read(sides, found);
-        });
+        (self.sinks.iter_mut()).for_every(|sink| has_writes |= sink.read(sides, &self.found));
         has_writes
     }
 
     fn import(&mut self, world: &mut vecs::World, watches: &mut Watches) -> usize {
-        let sinks = self.sinks.iter_mut();
-        sinks.map(|sink| sink.import(world, watches)).sum()
-    }
-}
-
-/// One of the vecs components that a `B` sets.
-trait Sink<B>: Send + Sync {
-    /// Whether it has yet to see the twins that had a `B` when it was set up.
-    fn is_new(&self) -> bool;
-    fn read(&mut self, sides: &mut Sides, found: &[Found]) -> bool;
-    fn import(&mut self, world: &mut vecs::World, watches: &mut Watches) -> usize;
-}
-
-struct Column<V, F> {
-    route: Route,
-    read: F,
-    same: Option<Same<V>>,
-    is_new: bool,
-    /// Each a `set`, or with `None` a removal.
-    writes: Vec<(vecs::Entity, Option<V>)>,
-}
-
-impl<B, V, F> Sink<B> for Column<V, F>
-where
-    B: Component,
-    V: vecs::Component,
-    F: Fn(&B) -> V + Send + Sync,
-{
-    fn is_new(&self) -> bool {
-        self.is_new
-    }
-
-    fn read(&mut self, sides: &mut Sides, found: &[Found]) -> bool {
-        let is_new = std::mem::take(&mut self.is_new);
-        let is_two_way = sides.watches.is_two_way(self.route);
-        found.iter().for_every(|&(entity, cause, twin)| {
-            let crosses = match cause {
-                Cause::Removal | Cause::BevyWrite => true,
-                Cause::OwnRemoval => !is_two_way,
-                Cause::OwnWrite => is_new || !is_two_way,
-                Cause::Presence => {
-                    is_new || (sides.has_restarted && !is_two_way && !sides.world.has::<V>(entity))
-                }
-            };
-            if !crosses {
-                return;
-            }
-            let source = sides.bevy.get::<B>(twin);
-            if (sides.watches).overrules(sides.world, self.route, entity.slot()) {
-                if source.is_some() && sides.world.is_alive(entity) {
-                    sides.watches.note_shown(self.route, entity.slot());
-                }
-                return;
-            }
-            if matches!(cause, Cause::Removal | Cause::OwnRemoval) {
-                self.writes.push((entity, None));
-            }
-            if let Some(source) = source {
-                self.writes.push((entity, Some((self.read)(source))));
-            }
-        });
-        !self.writes.is_empty()
-    }
-
-    fn import(&mut self, world: &mut vecs::World, watches: &mut Watches) -> usize {
-        let count = self.writes.len();
-        self.writes.drain(..).for_every(|(entity, value)| {
-            watches.import(world, self.route, entity, value, self.same);
-        });
+        let mut count = 0;
+        (self.sinks.iter_mut()).for_every(|sink| count += sink.import(world, watches));
         count
+    }
+}
+
+impl<B: Component> Origin<B> {
+    fn find_writes(&mut self, sides: &mut Sides) {
+        let now = sides.bevy.increment_change_tick();
+        let last_read = std::mem::replace(&mut self.last_read, now);
+        let wants_all = sides.has_restarted || self.sinks.iter().any(|sink| sink.is_new());
+        self.query.iter(sides.bevy).for_each(|(twin, link, value)| {
+            let write = match value.last_changed() {
+                tick if !tick.is_newer_than(last_read, now) => None,
+                tick if tick == sides.own_tick => Some(Author::Bridge),
+                _ => Some(Author::Bevy),
+            };
+            if write.is_some() || wants_all {
+                self.found.push(Found::written(link.entity(), twin, write));
+            }
+        });
+        if sides.joined.is_empty() {
+            return;
+        }
+        // A new twin brings its value, and may be the one that another twin's value points at.
+        let twins = &Host::of(sides.world).twins;
+        let waiting = self
+            .sinks
+            .iter_mut()
+            .flat_map(|sink| sink.take_unresolved());
+        for entity in sides.joined.iter().copied().chain(waiting) {
+            let found = |twin| Found::written(entity, twin, Some(Author::Bevy));
+            self.found.extend(twins.get(entity).map(found));
+        }
+    }
+
+    fn find_removals(&mut self, bevy: &mut World) {
+        Removals::take(bevy, self.component, &mut self.removals);
+        for Removal { twin, is_own, .. } in self.removals.drain(..) {
+            self.found.extend(bevy.get::<Twin>(twin).map(|link| Found {
+                entity: link.entity(),
+                twin,
+                removal: Some(if is_own { Author::Bridge } else { Author::Bevy }),
+                write: None,
+            }));
+        }
     }
 }

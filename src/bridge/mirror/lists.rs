@@ -5,14 +5,13 @@ use std::{fmt, marker::PhantomData, ops::Deref};
 use bevy_ecs::prelude::*;
 use smallvec::SmallVec;
 
-use super::{claims::Share, is_machinery};
+use super::is_machinery;
 use crate::{
     bridge::{
-        VecsWorld,
         panics::Persevere,
-        sync::{self, Changes, Mirror, Sides, Step, WatchId},
-        twin::{self, Link},
-        world::Host,
+        sync::{self, Changes, Mirror, Removals, Share, Sides, Step, WatchId},
+        twin,
+        world::{Host, VecsWorld},
     },
     storage::Store,
     vecs::{self, Relationship},
@@ -72,90 +71,129 @@ pub(crate) fn lists<R: Relationship>(bevy: &mut World) {
         (syncer.claims).write_bevy::<R, TwinTargets<R>>(&[component], Share::Whole);
         let world = VecsWorld::of(bevy);
         let column = world.column_without_entity::<R>();
-        syncer.mirrors.push(Box::new(Lists::<R> {
-            watch: syncer.watches.add(world, column, vec![component]),
+        let watch = syncer.watches.add(world, column, vec![component]);
+        syncer.add(Lists::<R> {
+            watch,
             listed: Store::new(),
-            sources: Vec::new(),
-            targets: Vec::new(),
-            others: Vec::new(),
+            slots: Vec::new(),
+            stale_targets: Vec::new(),
+            emptied: [Vec::new(), Vec::new()],
             relationship: PhantomData,
-        }));
+        });
     });
+}
+
+/// An entity with its twin.
+type End = (vecs::Entity, Entity);
+
+/// The edges of one source, as the lists show them.
+struct Listed {
+    twin: Entity,
+    /// The targets that have twins, in ascending order.
+    targets: SmallVec<[End; 2]>,
 }
 
 struct Lists<R> {
     watch: WatchId,
-    /// The targets whose lists hold each slot's twin.
-    listed: Store<SmallVec<[vecs::Entity; 2]>>,
-    /// The entities whose lists of targets may be out of date.
-    sources: Vec<vecs::Entity>,
-    /// The entities whose lists of sources may be.
-    targets: Vec<vecs::Entity>,
-    others: Vec<vecs::Entity>,
+    listed: Store<Listed>,
+    /// Kept for its capacity.
+    slots: Vec<u32>,
+    /// The entities whose lists of sources are out of date.
+    stale_targets: Vec<vecs::Entity>,
+    /// The twins that are to lose their list of targets, and of sources.
+    emptied: [Vec<Entity>; 2],
     relationship: PhantomData<R>,
 }
 
 impl<R: Relationship> Mirror for Lists<R> {
     fn export(&mut self, sides: &mut Sides) -> usize {
-        let world = &*sides.world;
+        let (world, watch) = (&*sides.world, &mut sides.watches[self.watch]);
         // An entity that has lost its twin drops out of the lists at both ends.
-        for index in 0..sides.watches.cut.len() {
-            let cut = sides.watches.cut[index];
-            let slots = world.sources::<R>(cut).chain([cut]).map(vecs::Entity::slot);
-            sides.watches[self.watch].dirty.extend(slots);
+        for &cut in Host::of(world).twins.former.values() {
+            let ends = world.sources::<R>(cut).chain([cut]);
+            watch.dirty.extend(ends.map(vecs::Entity::slot));
         }
-        let watch = &mut sides.watches[self.watch];
-        for slot in watch.dirty.iter() {
-            let listed = self.listed.remove(slot);
-            let source = world.entity_at(slot).filter(|&e| is_listed(world, e));
-            let targets = source.into_iter().flat_map(|e| world.targets::<R>(e));
-            let targets: SmallVec<_> = targets.collect();
-            if listed.is_some() || !targets.is_empty() {
-                self.sources.extend(source);
-                self.targets.extend(listed.iter().flatten().chain(&targets));
-            }
-            if !targets.is_empty() {
-                self.listed.insert(slot, targets);
-            }
-        }
+        self.slots.extend(watch.dirty.iter());
         watch.clean();
-        self.targets.sort_unstable();
-        self.targets.dedup();
-        self.sources.len()
-    }
-
-    fn apply(&mut self, step: Step, changes: &mut Changes) {
-        if step != Step::Relate {
-            return;
+        let mut count = 0;
+        while let Some(slot) = self.slots.pop() {
+            count += usize::from(self.list_targets(sides, slot));
         }
-        let bevy = &mut *changes.bevy;
-        self.sources.drain(..).for_every(|source| {
-            (self.others).extend(VecsWorld::of(bevy).targets::<R>(source));
-            show::<TwinTargets<R>>(bevy, source, &mut self.others);
-        });
-        self.targets.drain(..).for_every(|target| {
-            let world = &*VecsWorld::of(bevy);
-            (self.others).extend(world.sources::<R>(target).filter(|&e| is_listed(world, e)));
-            show::<TwinSources<R>>(bevy, target, &mut self.others);
-        });
+
+        self.stale_targets.sort_unstable();
+        self.stale_targets.dedup();
+        for target in self.stale_targets.drain(..) {
+            let sources = sides.world.sources::<R>(target);
+            let twins = sources.filter_map(|source| Some(self.listed.get(source.slot())?.twin));
+            let twins = twins.collect();
+            show::<TwinSources<R>>(sides, target, twins, &mut self.emptied[1]);
+        }
+        count
+    }
+
+    fn apply(&mut self, step: Step, Changes { bevy, .. }: &mut Changes) {
+        if step == Step::Remove {
+            let [targets, sources] = &mut self.emptied;
+            (targets.drain(..)).for_every(|t| Removals::remove_own::<TwinTargets<R>>(bevy, t, &[]));
+            (sources.drain(..)).for_every(|t| Removals::remove_own::<TwinSources<R>>(bevy, t, &[]));
+        }
     }
 }
 
-fn is_listed(world: &vecs::World, source: vecs::Entity) -> bool {
-    Host::of(world).twins.link(source) != Link::Cut && !is_machinery(world, source)
+impl<R: Relationship> Lists<R> {
+    /// Renews the slot's list of targets, and notes those of them that it has gained or lost.
+    /// Returns whether it has or had any.
+    fn list_targets(&mut self, sides: &mut Sides, slot: u32) -> bool {
+        let world = &*sides.world;
+        let source = world.entity_at(slot);
+        let source = source.filter(|&e| !twin::is_cut(world, e) && !is_machinery(world, e));
+        let targets = source
+            .into_iter()
+            .flat_map(|source| world.targets::<R>(source));
+        let with_twin = |target| Some((target, twin::get_or_reserve(world, target)?));
+        let targets: SmallVec<_> = targets.filter_map(with_twin).collect();
+        let twin =
+            (source.filter(|_| !targets.is_empty())).and_then(|e| twin::get_or_reserve(world, e));
+
+        let old = self.listed.remove(slot);
+        let old_targets = old.as_ref().map_or(&[][..], |old| &old.targets);
+        if old.as_ref().map(|old| old.twin) == twin {
+            add_differences(old_targets, &targets, &mut self.stale_targets);
+        } else {
+            (self.stale_targets).extend(old_targets.iter().chain(&targets).map(|end| end.0));
+        }
+
+        let has_any = old.is_some() || twin.is_some();
+        if let Some(source) = source.filter(|_| has_any) {
+            let twins = targets.iter().map(|&(_, twin)| twin).collect();
+            show::<TwinTargets<R>>(sides, source, twins, &mut self.emptied[0]);
+        }
+        if let Some(twin) = twin {
+            self.listed.insert(slot, Listed { twin, targets });
+        }
+        has_any
+    }
 }
 
-/// Gives the entity's twin the list of the twins of `others`, which is emptied.
-fn show<L: List>(bevy: &mut World, entity: vecs::Entity, others: &mut Vec<vecs::Entity>) {
-    let twins = others.drain(..).filter_map(|e| twin::ensure(bevy, e));
-    let twins: Twins = twins.collect();
-    let Some(twin) = twin::ensure(bevy, entity) else {
-        return;
-    };
-    let mut twin = bevy.entity_mut(twin);
-    if twins.is_empty() {
-        twin.remove::<L>();
-    } else if twin.get::<L>().is_none_or(|list| **list != *twins) {
-        twin.insert(L::new(twins));
+/// Adds to `into` the entities that only one of two sorted lists has, or has with another twin.
+fn add_differences(mut a: &[End], mut b: &[End], into: &mut Vec<vecs::Entity>) {
+    while let ([first_a, rest_a @ ..], [first_b, rest_b @ ..]) = (a, b) {
+        if first_a != first_b {
+            into.push(first_a.0.min(first_b.0));
+        }
+        a = if first_a.0 <= first_b.0 { rest_a } else { a };
+        b = if first_b.0 <= first_a.0 { rest_b } else { b };
+    }
+    into.extend(a.iter().chain(b).map(|end| end.0));
+}
+
+/// Has the entity's twin given this list, unless it has that already.
+fn show<L: List>(sides: &mut Sides, entity: vecs::Entity, list: Twins, emptied: &mut Vec<Entity>) {
+    let twin = twin::get(sides.world, entity);
+    let shown = twin.and_then(|twin| sides.bevy.get::<L>(twin));
+    if list.is_empty() {
+        emptied.extend(shown.and(twin));
+    } else if shown.is_none_or(|shown| **shown != *list) {
+        sides.insertions.add(entity, L::new(list));
     }
 }

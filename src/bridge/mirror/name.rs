@@ -4,62 +4,55 @@ use bevy_ecs::prelude::*;
 
 use crate::{
     bridge::{
-        VecsWorld,
         panics::Persevere,
-        sync::{self, Changes, Mirror, Sides, Step, WatchId},
-        world::Host,
+        sync::{self, Changes, Mirror, Removals, Sides, Step, WatchId},
+        twin,
+        world::VecsWorld,
     },
     ecs::builtins::IDENTITY,
 };
 
 pub(crate) fn names(bevy: &mut World) {
     sync::configure(bevy, |bevy, syncer| {
-        let watch = syncer
-            .watches
-            .add(VecsWorld::of(bevy), IDENTITY, Vec::new());
-        let renamed = Vec::new();
-        syncer.mirrors.push(Box::new(Names { watch, renamed }));
+        let watch = (syncer.watches).add(VecsWorld::of(bevy), IDENTITY, Vec::new());
+        let removals = Vec::new();
+        syncer.add(Names { watch, removals });
     });
 }
 
 struct Names {
     watch: WatchId,
-    renamed: Vec<(Entity, Option<Name>)>,
+    removals: Vec<Entity>,
 }
 
 impl Mirror for Names {
     fn export(&mut self, sides: &mut Sides) -> usize {
         let (world, watch) = (&*sides.world, &mut sides.watches[self.watch]);
-        let twins = &Host::of(world).twins;
+        let mut count = 0;
         for entity in watch.dirty.iter().filter_map(|slot| world.entity_at(slot)) {
-            let Some(twin) = twins.get(entity) else {
+            let Some(twin) = twin::get(world, entity) else {
                 continue;
             };
-            let name = world.name(entity);
             let shown = sides.bevy.get::<Name>(twin).map(Name::as_str);
             // The slot may be dirty only because an earlier occupant had a name.
             let was_named =
                 world.has_column(entity, IDENTITY) || watch.removed.contains(entity.slot());
-            if name != shown && was_named {
-                self.renamed
-                    .push((twin, name.map(|name| Name::new(name.to_owned()))));
+            if was_named && world.name(entity) != shown {
+                count += 1;
+                match twin::name_of(world, entity) {
+                    Some(name) => sides.insertions.add(entity, name),
+                    None => self.removals.push(twin),
+                }
             }
         }
         watch.clean();
-        self.renamed.len()
+        count
     }
 
     fn apply(&mut self, step: Step, changes: &mut Changes) {
-        if step != Step::Insert {
-            return;
+        if step == Step::Remove {
+            (self.removals.drain(..))
+                .for_every(|twin| Removals::remove_own::<Name>(changes.bevy, twin, &[]));
         }
-        self.renamed.drain(..).for_every(|(twin, name)| {
-            if let Ok(mut twin) = changes.bevy.get_entity_mut(twin) {
-                match name {
-                    Some(name) => twin.insert(name),
-                    None => twin.remove::<Name>(),
-                };
-            }
-        });
     }
 }

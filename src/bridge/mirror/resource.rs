@@ -2,11 +2,11 @@
 
 use bevy_ecs::{change_detection::Tick, component::Mutable, prelude::*};
 
-use super::{Flow, claims::Share, sealed::Same};
+use super::{Flow, sealed::Same};
 use crate::{
     bridge::{
-        VecsWorld,
-        sync::{self, Changes, Mirror, Route, Sides, Step, WatchId, Watches},
+        sync::{self, Changes, Mirror, Route, Share, Sides, Step, WatchId, Watches},
+        world::VecsWorld,
     },
     vecs::{self, Key},
 };
@@ -23,6 +23,7 @@ where
         let Route { from, to } = route;
         if flow.reaches_vecs() {
             syncer.claims.write_vecs::<T, T>(from);
+            syncer.watches.add_route(route);
         }
         if flow.reaches_bevy() {
             syncer.claims.write_bevy::<T, T>(&[from], Share::Whole);
@@ -35,6 +36,7 @@ where
             watch,
             reaches_vecs: false,
             seen: None,
+            baseline: None,
             inbound: None,
             is_removed: false,
             insertion: None,
@@ -54,6 +56,8 @@ struct Global<T> {
     reaches_vecs: bool,
     /// If the resource was there at the last sync, the last tick that this accounts for.
     seen: Option<Tick>,
+    /// For a two-way mirror that compares, the resource as it was then.
+    baseline: Option<T>,
     /// A `set`, or with `None` inside a removal.
     inbound: Option<Option<T>>,
     is_removed: bool,
@@ -66,25 +70,19 @@ impl<T: Resource<Mutability = Mutable> + Clone> Mirror for Global<T> {
             return false;
         }
         let now = sides.bevy.increment_change_tick();
-        let resource = sides.bevy.get_resource_ref::<T>();
-        let seen = std::mem::replace(&mut self.seen, resource.as_ref().map(|_| now));
-        let is_lost =
-            sides.has_restarted && self.watch.is_none() && sides.world.global::<T>().is_none();
-        let is_written = match (resource.as_ref().map(Ref::last_changed), seen) {
-            (Some(_), _) if is_lost => true,
-            (Some(tick), Some(seen)) => tick.is_newer_than(seen, now) && tick != sides.own_tick,
-            (None, None) => false,
-            _ => true,
+        let is_written = self.is_written(sides.bevy, now, sides.own_tick);
+        let value = sides.bevy.get_resource::<T>();
+        let was_seen = std::mem::replace(&mut self.seen, value.map(|_| now)).is_some();
+        let crosses = match self.watch {
+            // What the save holds stands. What it lacks, only Bevy can give.
+            None if sides.has_restarted => value.is_some() && sides.world.global::<T>().is_none(),
+            None => is_written,
+            Some(watch) => is_written && self.does_bevy_prevail(sides, watch, was_seen),
         };
-        let owner = sides.world.component_entity(Key::of::<T>());
-        let slot = owner.map(vecs::Entity::slot);
-        match slot.filter(|&slot| sides.watches.overrules(sides.world, self.route, slot)) {
-            _ if !is_written => {}
-            Some(slot) if resource.is_some() => sides.watches.note_shown(self.route, slot),
-            Some(_) => {}
-            None => self.inbound = Some(resource.map(|resource| T::clone(&resource))),
+        if crosses {
+            self.inbound = Some(sides.bevy.get_resource::<T>().cloned());
         }
-        self.inbound.is_some()
+        crosses
     }
 
     fn import(&mut self, world: &mut vecs::World, watches: &mut Watches) -> usize {
@@ -100,6 +98,10 @@ impl<T: Resource<Mutability = Mutable> + Clone> Mirror for Global<T> {
         let Some(watch) = self.watch.filter(|&id| !sides.watches[id].dirty.is_empty()) else {
             return 0;
         };
+        // A vecs system can write the resource itself. The next pull must see that first.
+        if self.reaches_vecs && self.is_written(sides.bevy, sides.own_tick, sides.own_tick) {
+            return 0;
+        }
         let (world, watch) = (&*sides.world, &mut sides.watches[watch]);
         let slot = (world.component_entity(Key::of::<T>())).map(vecs::Entity::slot);
         let is_kept = slot.is_some_and(|slot| watch.is_kept(world, slot));
@@ -110,29 +112,31 @@ impl<T: Resource<Mutability = Mutable> + Clone> Mirror for Global<T> {
         }
         self.is_removed = !is_kept && !watch.shown.is_empty();
         watch.shown.clear();
+        self.set_baseline(world.global());
         let Some((slot, value)) = slot.zip(world.global::<T>()) else {
             return usize::from(self.is_removed);
         };
         watch.shown.insert(slot);
-        match sides
-            .bevy
-            .get_resource_mut::<T>()
-            .filter(|_| !self.is_removed)
-        {
-            Some(resource) if self.same.is_some_and(|same| same(&resource, value)) => return 0,
+        match (sides.bevy.get_resource_mut::<T>()).filter(|_| !self.is_removed) {
+            Some(resource) if self.is_same(Some(&resource), Some(value)) => return 0,
             Some(mut resource) => T::clone_from(&mut resource, value),
             None => self.insertion = Some(value.clone()),
         }
+        self.seen = Some(sides.own_tick);
         1
     }
 
     fn apply(&mut self, step: Step, changes: &mut Changes) {
         let bevy = &mut *changes.bevy;
-        if step == Step::Remove && std::mem::take(&mut self.is_removed) {
+        if step != Step::Remove {
+            return;
+        }
+        if std::mem::take(&mut self.is_removed) {
             bevy.remove_resource::<T>();
             self.seen = None;
         }
-        if let Some(value) = self.insertion.take_if(|_| step == Step::Insert) {
+        // The resource goes in this early so that the observers of new twins can use it.
+        if let Some(value) = self.insertion.take() {
             let sent = self.same.map(|same| (same, value.clone()));
             bevy.insert_resource(value);
             bevy.flush();
@@ -142,5 +146,61 @@ impl<T: Resource<Mutability = Mutable> + Clone> Mirror for Global<T> {
                 resource.set_last_changed(changes.own_tick);
             }
         }
+    }
+}
+
+impl<T: Resource<Mutability = Mutable> + Clone> Global<T> {
+    /// Whether Bevy has inserted, written or removed the resource since the last sync.
+    fn is_written(&self, bevy: &World, now: Tick, own_tick: Tick) -> bool {
+        let changed = bevy
+            .get_resource_ref::<T>()
+            .map(|value| value.last_changed());
+        match (changed, self.seen) {
+            (Some(tick), Some(seen)) => tick.is_newer_than(seen, now) && tick != own_tick,
+            (None, None) => false,
+            _ => true,
+        }
+    }
+
+    /// For a two-way mirror whose resource Bevy has written, whether that write is to cross.
+    fn does_bevy_prevail(&mut self, sides: &mut Sides, watch: WatchId, was_seen: bool) -> bool {
+        let theirs = sides.bevy.get_resource::<T>();
+        let baseline = self.baseline.take();
+        self.set_baseline(theirs);
+        if self.is_same(baseline.as_ref(), theirs) {
+            return false;
+        }
+        let Some(owner) = sides.world.component_entity(Key::of::<T>()) else {
+            return true;
+        };
+        let (ours, state) = (sides.world.global::<T>(), &sides.watches[watch]);
+        let is_idle =
+            state.is_kept(sides.world, owner.slot()) && self.is_same(baseline.as_ref(), ours);
+        let agree = (ours.is_none() && theirs.is_none()) || self.is_same(ours, theirs);
+        let prevails = if sides.has_restarted {
+            ours.is_none() && !was_seen
+        } else {
+            !state.is_written(sides.world, owner)
+                || is_idle
+                || (sides.watches).bevy_wins_conflict(sides.world, self.route, owner, !agree)
+        };
+        if !prevails {
+            sides.watches[watch].undo(owner.slot(), theirs.is_some());
+        }
+        prevails
+    }
+
+    fn set_baseline(&mut self, value: Option<&T>) {
+        if self.reaches_vecs && self.same.is_some() {
+            match (&mut self.baseline, value) {
+                (Some(baseline), Some(value)) => baseline.clone_from(value),
+                (baseline, value) => *baseline = value.cloned(),
+            }
+        }
+    }
+
+    /// Whether both are there, and known to be equal.
+    fn is_same(&self, a: Option<&T>, b: Option<&T>) -> bool {
+        (a.zip(b).zip(self.same)).is_some_and(|((a, b), same)| same(a, b))
     }
 }

@@ -3,27 +3,25 @@
 mod source;
 mod writer;
 
-use std::marker::PhantomData;
+use std::{marker::PhantomData, sync::Arc};
 
 use bevy_ecs::{
-    change_detection::Tick,
     component::{ComponentId, Mutable},
     prelude::*,
 };
 
-pub(crate) use self::writer::{Copied, Projected};
+pub(crate) use self::writer::{Copied, Preview, Projected};
 use self::{
     source::{Column, Source, Tables},
     writer::Writer,
 };
-use super::{register_for_twins, removals::Removals, sealed::Same};
+use super::{register_for_twins, sealed::Same};
 use crate::{
     bridge::{
-        VecsWorld,
-        panics::Persevere,
-        sync::{self, Changes, Mirror, Sides, Step, Watches},
-        twin::{self, Link},
-        world::Host,
+        panics::{Persevere, attempt, resume},
+        sync::{self, Changes, Mirror, Removals, Share, Sides, Step},
+        twin,
+        world::VecsWorld,
     },
     storage::Bitset,
     vecs,
@@ -39,24 +37,29 @@ where
     sync::configure(bevy, |bevy, syncer| {
         syncer.claims.write_bevy::<V, B>(&[component], W::SHARE);
         let world = VecsWorld::of(bevy);
-        let column = world.column_without_entity::<V>();
-        let source = Box::new(Column {
-            watch: syncer.watches.add(world, column, vec![component]),
-            id: column,
-            writer,
-            value: PhantomData,
-        });
+        let (column, writer) = (world.column_without_entity::<V>(), Arc::new(writer));
+        let watch = syncer.watches.add(world, column, vec![component]);
+        syncer.watches[watch].maps_handles = W::MAPS_HANDLES;
+        if W::SHARE == Share::Fields {
+            syncer.watches[watch].projection = Some(Box::new(writer::preview(writer.clone())));
+        }
         let target = syncer.find_or_add(|| Target {
             component,
             sources: Vec::new(),
             tables: Tables::new(bevy),
-            compare: W::SAME.zip(W::CLONE),
+            compare: None,
             blank: W::BLANK,
             unsettled: Bitset::new(),
             removals: Vec::new(),
-            insertions: Vec::new(),
+            inserted: Vec::new(),
         });
-        target.sources.push(source);
+        target.compare = target.compare.or(W::SAME.zip(W::CLONE));
+        target.sources.push(Box::new(Column {
+            watch,
+            id: column,
+            writer,
+            value: PhantomData,
+        }));
     });
 }
 
@@ -72,121 +75,129 @@ struct Target<B: Component<Mutability = Mutable>> {
     /// The dirty slots that need more than overwriting.
     unsettled: Bitset,
     removals: Vec<Entity>,
-    insertions: Vec<(vecs::Entity, B)>,
+    /// If a mirror from Bevy reads the component, copies of what this push inserts.
+    inserted: Vec<(vecs::Entity, B)>,
 }
 
 impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
     fn export(&mut self, sides: &mut Sides) -> usize {
-        let mut written = 0;
+        let mut unsettled = std::mem::take(&mut self.unsettled);
+        unsettled.extend(sides.insertions.slots_with_base(self.component));
+        let (mut written, mut outcome) = (0, Ok(()));
         for source in &self.sources {
-            if !sides.watches[source.watch()].dirty.is_empty() {
-                written += source.overwrite(sides, &mut self.tables, &mut self.unsettled);
+            if sides.watches[source.watch()].dirty.is_empty() {
+                continue;
+            }
+            match attempt(|| source.overwrite(sides, &mut self.tables, &mut unsettled)) {
+                Ok(count) => written += count,
+                // One at a time, the other entities can still be served.
+                Err(payload) => {
+                    unsettled.extend(sides.watches[source.watch()].dirty.iter());
+                    outcome = outcome.and(Err(payload));
+                }
             }
         }
-        let mut unsettled = std::mem::take(&mut self.unsettled);
-        let (world, twins) = (&*sides.world, &Host::of(sides.world).twins);
-        for entity in unsettled.iter().filter_map(|slot| world.entity_at(slot)) {
-            let twin = match twins.link(entity) {
-                Link::Cut => continue,
-                Link::Missing => None,
-                Link::To(twin) => Some(twin),
-            };
-            written += usize::from(self.settle(sides.bevy, world, sides.watches, entity, twin));
+        // A bulk write that was cut short has not marked the values that it changed.
+        let marks_all = outcome.is_err();
+        for slot in unsettled.iter() {
+            match attempt(|| self.settle(sides, slot, marks_all)) {
+                Ok(has_crossed) => written += usize::from(has_crossed),
+                Err(payload) => {
+                    let watches = self.sources.iter().map(|source| source.watch());
+                    watches.for_each(|watch| _ = sides.watches[watch].failed.insert(slot));
+                    outcome = outcome.and(Err(payload));
+                }
+            }
         }
         unsettled.clear();
         self.unsettled = unsettled;
         for source in &self.sources {
             sides.watches[source.watch()].clean();
         }
+        resume(outcome);
         written
     }
 
     fn apply(&mut self, step: Step, changes: &mut Changes) {
-        let (bevy, own_tick) = (&mut *changes.bevy, changes.own_tick);
+        let bevy = &mut *changes.bevy;
         match step {
-            Step::Remove => {
-                self.removals.drain(..).for_every(|twin| {
-                    let blank = self
-                        .blank
-                        .filter(|_| is_required(bevy, twin, self.component));
-                    if let Some(blank) = blank {
+            Step::Remove => self.removals.drain(..).for_every(|twin| {
+                match (self.blank).filter(|_| is_required(bevy, twin, self.component)) {
+                    Some(blank) => {
                         bevy.entity_mut(twin).insert(blank());
-                        sign::<B>(bevy, twin, own_tick, |_| true);
-                    } else {
-                        Removals::remove_own::<B>(bevy, twin, &[self.component]);
+                        twin::mark_own_write(bevy, twin, self.component, changes.own_tick);
                     }
-                });
-            }
-            Step::Insert if self.insertions.is_empty() => {}
-            Step::Insert if Removals::is_observed(bevy, self.component) => {
-                self.insertions.drain(..).for_every(|(entity, value)| {
-                    let sent = self.compare.map(|(same, clone)| (same, clone(&value)));
-                    if let Some(twin) = twin::insert(bevy, entity, value) {
-                        let is_as_sent = |now: &B| sent.is_none_or(|(same, sent)| same(&sent, now));
-                        sign(bevy, twin, own_tick, is_as_sent);
-                    }
-                });
-            }
-            Step::Insert => twin::insert_batch(bevy, self.insertions.drain(..)),
-            Step::Relate => {}
+                    None => Removals::remove_own::<B>(bevy, twin, &[self.component]),
+                }
+            }),
+            // An inserted value counts as the bridge's own write, unless an observer has changed it.
+            Step::Amend => self.inserted.drain(..).for_every(|(entity, sent)| {
+                if let Some(mut value) = twin::get_mut(bevy, entity).and_then(|t| t.into_mut::<B>())
+                    && self.compare.is_some_and(|(same, _)| !same(&sent, &value))
+                {
+                    value.set_changed();
+                }
+            }),
+            Step::Announce => {}
         }
     }
 }
 
 impl<B: Component<Mutability = Mutable>> Target<B> {
-    /// Brings one entity up to date, whatever happened to it. Returns whether anything crosses.
-    fn settle(
-        &mut self,
-        bevy: &mut World,
-        world: &vecs::World,
-        watches: &mut Watches,
-        entity: vecs::Entity,
-        twin: Option<Entity>,
-    ) -> bool {
-        let slot = entity.slot();
-        let (mut was_shown, mut is_kept) = (false, false);
+    /// Brings one slot's twin up to date, whatever happened to it. Returns whether anything crosses.
+    #[inline]
+    fn settle(&mut self, sides: &mut Sides, slot: u32, marks_changed: bool) -> bool {
+        let world = &*sides.world;
+        let Some(entity) = world.entity_at(slot) else {
+            return false;
+        };
+        let twin = twin::get(world, entity);
+        if twin.is_none() && twin::is_cut(world, entity) {
+            return false;
+        }
+        let (mut was_shown, mut is_kept, mut has_source) = (false, false, false);
         for source in &self.sources {
-            let watch = &mut watches[source.watch()];
-            was_shown |= watch.shown.contains(slot);
+            let watch = &mut sides.watches[source.watch()];
+            let has_value = world.values.has(watch.column, slot);
+            was_shown |= twin.is_some() && watch.shown.contains(slot);
             is_kept |= watch.is_kept(world, slot);
-            watch.set_shown(slot, world.values.has(watch.column, slot));
+            has_source |= has_value;
+            watch.set_shown(slot, has_value);
         }
         let is_removed = was_shown && !is_kept;
         if is_removed {
             self.removals.extend(twin);
-        } else if let Some(mut target) = twin.and_then(|twin| bevy.get_mut::<B>(twin)) {
-            let mut changed = false;
+        }
+        if !has_source {
+            return is_removed;
+        }
+
+        let base = sides.insertions.take_base::<B>(slot);
+        let present = twin.filter(|_| !is_removed && base.is_none());
+        if let Some(mut target) = present.and_then(|twin| sides.bevy.get_mut::<B>(twin)) {
+            let mut is_changed = marks_changed;
             for source in &self.sources {
-                if watches[source.watch()].dirty.contains(slot) {
-                    changed |= source.update(world, slot, target.bypass_change_detection());
+                if sides.watches[source.watch()].dirty.contains(slot) {
+                    is_changed |= source.update(world, slot, target.bypass_change_detection());
+                }
+                if is_changed {
+                    target.set_changed();
                 }
             }
-            if changed {
-                target.set_changed();
-            }
-            return changed;
+            return is_changed;
         }
-        let mut sources = self.sources.iter();
-        let Some(mut value) = sources.find_map(|source| source.create(world, slot)) else {
-            return is_removed;
-        };
-        for source in sources {
-            source.update(world, slot, &mut value);
-        }
-        self.insertions.push((entity, value));
-        true
-    }
-}
 
-/// Marks an inserted value as the bridge's own write, unless an observer has answered it.
-fn sign<B: Component<Mutability = Mutable>>(
-    bevy: &mut World,
-    twin: Entity,
-    own_tick: Tick,
-    is_as_sent: impl FnOnce(&B) -> bool,
-) {
-    if let Some(mut value) = bevy.get_mut::<B>(twin).filter(|value| is_as_sent(value)) {
-        value.set_last_changed(own_tick);
+        let mut sources = self.sources.iter();
+        let created = base.or_else(|| sources.find_map(|source| source.create(world, slot)));
+        let mut value = created.expect("one of the sources should have a value");
+        sources.for_each(|source| _ = source.update(world, slot, &mut value));
+        if let Some((_, clone)) = self.compare
+            && sides.watches.read_back.contains(&self.component)
+        {
+            self.inserted.push((entity, clone(&value)));
+        }
+        sides.insertions.add(entity, value);
+        true
     }
 }
 

@@ -1,11 +1,14 @@
 //! What has changed on the vecs side, kept apart for each mirror to Bevy.
 
-use std::ops::{Index, IndexMut};
+use std::{
+    any::Any,
+    ops::{Index, IndexMut},
+};
 
 use bevy_ecs::component::ComponentId;
 
 use crate::{
-    bridge::{twin::Link, world::Host},
+    bridge::{twin, world::Host},
     storage::{Bitset, ColumnId},
     vecs,
 };
@@ -18,35 +21,63 @@ pub(crate) struct Watch {
     pub column: ColumnId,
     /// The Bevy components that the mirror writes.
     pub writes: Vec<ComponentId>,
-    /// Written since the mirror last looked.
+    /// Written, or borrowed for writing, since the mirror last looked.
     pub dirty: Bitset,
     /// The dirty slots that lost their value, even if they have another by now.
     pub removed: Bitset,
     /// The slots whose present occupant has a twin that shows the value.
     pub shown: Bitset,
+    /// The slots whose projection has panicked. The next sync tries them again.
+    pub failed: Bitset,
+    /// The slots whose twin may no longer be as the last export left it, though the value is equal.
+    pub diverged: Bitset,
+    /// Whether the mirror turns handles into twins, and so must look again when a link changes.
+    pub maps_handles: bool,
+    /// For a projection of a `V` into some fields of a `B`, that projection as a `Preview<V, B>`.
+    pub projection: Option<Box<dyn Any + Send + Sync>>,
+
+    /// Whether a mirror from Bevy runs the other way. Only then are the next two sets kept.
+    is_two_way: bool,
+    /// The slots that were exported since the last pull.
+    pub sent: Bitset,
+    /// The slots whose value vecs has removed, while the twin may have kept the Bevy component.
+    pub withdrawn: Bitset,
 }
 
 impl Watch {
+    /// Records that the dirty slots have been exported.
     pub fn clean(&mut self) {
+        if self.is_two_way {
+            add_all(&mut self.sent, &self.dirty);
+        }
         self.dirty.clear();
         self.removed.clear();
+        self.diverged.clear();
     }
 
-    pub fn set_shown(&mut self, slot: u32, shown: bool) {
-        if shown {
+    /// Records whether an export has left the twin showing a value.
+    #[inline]
+    pub fn set_shown(&mut self, slot: u32, is_shown: bool) {
+        if is_shown {
             self.shown.insert(slot);
-        } else {
-            self.shown.remove(slot);
+            self.withdrawn.remove(slot);
+        } else if self.shown.remove(slot) && self.is_two_way {
+            self.withdrawn.insert(slot);
         }
     }
 
     /// Whether the twin shows a value that the entity has kept since, changed or not. An inherited
     /// value that takes the place of a removed one counts as a change, as it does in vecs.
+    #[inline]
     pub fn is_kept(&self, world: &vecs::World, slot: u32) -> bool {
         self.shown.contains(slot)
             && world.values.has(self.column, slot)
             && !(self.removed.contains(slot) && world.values.owns(self.column, slot))
     }
+}
+
+fn add_all(set: &mut Bitset, others: &Bitset) {
+    (others.words()).for_each(|(word, bits)| set.insert_word(word, bits));
 }
 
 /// A way from a Bevy component into a vecs one.
@@ -56,22 +87,18 @@ pub(crate) struct Route {
     pub to: ColumnId,
 }
 
-impl Route {
-    fn is_reversed_by(self, watch: &Watch) -> bool {
-        watch.column == self.to && watch.writes.contains(&self.from)
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Watches {
     watches: Vec<Watch>,
     columns: Vec<ColumnId>,
+    /// The ways from Bevy into vecs.
+    routes: Vec<Route>,
+    /// The Bevy components that a mirror from Bevy searches for changes.
+    pub read_back: Vec<ComponentId>,
     /// The vecs components for which Bevy wins a conflict.
     pub yielding: Vec<ColumnId>,
     /// Destroyed entities whose twins are still to be despawned.
     pub destroyed: Vec<vecs::Entity>,
-    /// The entities whose links were cut since the last export.
-    pub cut: Vec<vecs::Entity>,
     drained: Bitset,
 }
 
@@ -88,24 +115,59 @@ impl Watches {
             world.values.track_touched(column);
         }
         let values = &world.values;
+        let is_reverse = |route: &Route| route.to == column && writes.contains(&route.from);
         self.watches.push(Watch {
             column,
+            is_two_way: self.routes.iter().any(is_reverse),
             writes,
             dirty: values.owners(column).chain(values.heirs(column)).collect(),
             removed: Bitset::new(),
             shown: Bitset::new(),
+            failed: Bitset::new(),
+            diverged: Bitset::new(),
+            maps_handles: false,
+            projection: None,
+            sent: Bitset::new(),
+            withdrawn: Bitset::new(),
         });
         WatchId(self.watches.len() - 1)
+    }
+
+    /// Records a way from Bevy into vecs, which makes the watch for the way back a two-way one.
+    pub fn add_route(&mut self, route: Route) {
+        self.routes.push(route);
+        if let Some(id) = self.way_back(route) {
+            self[id].is_two_way = true;
+        }
+    }
+
+    /// The watch of the mirror that runs the other way, if there is one.
+    pub fn way_back(&self, route: Route) -> Option<WatchId> {
+        let is_back =
+            |watch: &Watch| watch.column == route.to && watch.writes.contains(&route.from);
+        self.watches.iter().position(is_back).map(WatchId)
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Watch> {
         self.watches.iter_mut()
     }
 
+    /// Whether there is nothing to push, and no two-way value whose echo is yet to be read.
     pub fn is_clean(&self) -> bool {
-        self.destroyed.is_empty()
-            && self.cut.is_empty()
-            && self.watches.iter().all(|watch| watch.dirty.is_empty())
+        let is_clean = |watch: &Watch| watch.dirty.is_empty() && watch.sent.is_empty();
+        self.destroyed.is_empty() && self.watches.iter().all(is_clean)
+    }
+
+    pub fn is_dirty(&self, column: ColumnId, slot: u32) -> bool {
+        (self.watches.iter()).any(|watch| watch.column == column && watch.dirty.contains(slot))
+    }
+
+    /// Whether the entity has a mirrored value, but no twin yet.
+    pub fn is_twin_due(&self, world: &vecs::World, entity: vecs::Entity) -> bool {
+        let shows = |w: &Watch| !w.writes.is_empty() && world.has_column(entity, w.column);
+        twin::get(world, entity).is_none()
+            && !twin::is_cut(world, entity)
+            && self.watches.iter().any(shows)
     }
 
     /// Takes in what the world has recorded since the last call.
@@ -118,7 +180,7 @@ impl Watches {
                     if set.is_empty() && sets.peek().is_none() {
                         std::mem::swap(set, drained);
                     } else {
-                        (drained.words()).for_each(|(word, bits)| set.insert_word(word, bits));
+                        add_all(set, drained);
                     }
                 }
             };
@@ -129,13 +191,17 @@ impl Watches {
                 share(&mut self.drained, |watch| &mut watch.removed);
             }
         }
-        for watch in self.watches.iter_mut().filter(|w| !w.shown.is_empty()) {
-            for entity in world.destroyed.iter().chain(&Host::of(world).twins.cut) {
-                watch.shown.remove(entity.slot());
+        let cut = &Host::of(world).twins.cut;
+        if !(cut.is_empty() && world.destroyed.is_empty()) {
+            let sets = (self.watches.iter_mut()).flat_map(|w| [&mut w.shown, &mut w.withdrawn]);
+            for set in sets.filter(|set| !set.is_empty()) {
+                for entity in world.destroyed.iter().chain(cut) {
+                    set.remove(entity.slot());
+                }
             }
+            Host::of_mut(world).twins.cut.clear();
+            self.destroyed.append(&mut world.destroyed);
         }
-        self.cut.append(&mut Host::of_mut(world).twins.cut);
-        self.destroyed.append(&mut world.destroyed);
     }
 
     /// Makes all that the entity has dirty, and the edges that point at it.
@@ -151,93 +217,40 @@ impl Watches {
         }
     }
 
-    /// Whether the entity has a mirrored value, but no twin yet.
-    pub fn is_twin_due(&self, world: &vecs::World, entity: vecs::Entity) -> bool {
-        let shows = |w: &Watch| !w.writes.is_empty() && world.has_column(entity, w.column);
-        Host::of(world).twins.link(entity) == Link::Missing && self.watches.iter().any(shows)
-    }
-
-    /// Whether a mirror runs the other way too.
-    pub fn is_two_way(&self, route: Route) -> bool {
-        self.watches.iter().any(|watch| route.is_reversed_by(watch))
-    }
-
-    /// Whether a write from Bevy loses to one that vecs has made since the last sync.
-    pub fn overrules(&self, world: &vecs::World, route: Route, slot: u32) -> bool {
-        // A slot is also dirty when all that happened is the end of an earlier occupant.
-        let wrote = |watch: &Watch| {
-            watch.dirty.contains(slot)
-                && (watch.shown.contains(slot) || world.values.has(route.to, slot))
-        };
-        !self.yielding.contains(&route.to)
-            && (self.watches.iter()).any(|watch| route.is_reversed_by(watch) && wrote(watch))
-    }
-
-    /// Records that Bevy has given its end of a route a value, even one that will not cross. vecs may
-    /// yet lose its own before the next push, which must then take Bevy's away.
-    pub fn note_shown(&mut self, route: Route, slot: u32) {
-        for watch in self.watches.iter_mut().filter(|w| route.is_reversed_by(w)) {
-            watch.shown.insert(slot);
-        }
-    }
-
-    /// Records that the two ends of a route now agree, with a value or without.
-    fn agree(&mut self, route: Route, slot: u32, has_value: bool) {
-        for watch in self.watches.iter_mut().filter(|w| route.is_reversed_by(w)) {
-            watch.dirty.remove(slot);
-            watch.removed.remove(slot);
-            watch.set_shown(slot, has_value);
-        }
-    }
-
-    /// Sets a value that came from Bevy, unless it is the `same` as the present one, or with `None`
-    /// removes it. Every mirror but the way back sees the write.
-    pub fn import<V: vecs::Component>(
+    /// Makes the entity's projections into `component` dirty, and returns whether it has any.
+    pub fn reproject(
         &mut self,
-        world: &mut vecs::World,
-        route: Route,
+        world: &vecs::World,
         entity: vecs::Entity,
-        value: Option<V>,
-        same: Option<fn(&V, &V) -> bool>,
-    ) {
-        if !world.is_alive(entity) {
-            return;
-        }
-        let Some(value) = value else {
-            return self.import_removal::<V>(world, route, entity);
-        };
-        if same.is_some_and(|same| world.get(entity).is_some_and(|old| same(old, &value))) {
-            return self.agree(route, entity.slot(), true);
-        }
-        for watch in self.watches.iter_mut().filter(|w| w.column == route.to) {
-            watch.dirty.insert(entity.slot());
-        }
-        match world.import(entity, value) {
-            Ok(()) => self.agree(route, entity.slot(), true),
-            Err(error) => {
-                // The way back, if any, takes the refused value off the twin.
-                self.agree(route, entity.slot(), true);
-                world.values.touch(route.to, entity.slot());
-                world.report_unless_dead(error);
+        component: ComponentId,
+    ) -> bool {
+        let mut has_any = false;
+        for watch in self.watches.iter_mut().filter(|w| w.projection.is_some()) {
+            if watch.writes.contains(&component) && world.has_column(entity, watch.column) {
+                watch.dirty.insert(entity.slot());
+                has_any = true;
             }
         }
+        has_any
     }
 
-    fn import_removal<V: vecs::Component>(
-        &mut self,
-        world: &mut vecs::World,
-        route: Route,
-        entity: vecs::Entity,
-    ) {
-        if let Err(error) = world.try_remove::<V>(entity) {
-            world.report_unless_dead(error);
+    /// Makes every value dirty that may hold the handle of an entity whose link has changed.
+    pub(super) fn refresh_mapped(&mut self) {
+        for watch in self.watches.iter_mut().filter(|watch| watch.maps_handles) {
+            add_all(&mut watch.dirty, &watch.shown);
+            add_all(&mut watch.diverged, &watch.shown);
         }
-        self.collect(world);
-        self.agree(route, entity.slot(), false);
-        // A guard, a hook or a prefab may have kept a value there, which Bevy must be given again.
-        if world.has::<V>(entity) {
-            world.values.touch(route.to, entity.slot());
+    }
+
+    pub(super) fn retry_failed(&mut self) {
+        for watch in self.watches.iter_mut().filter(|w| !w.failed.is_empty()) {
+            add_all(&mut watch.dirty, &watch.failed);
+            watch.failed.clear();
         }
+    }
+
+    pub(super) fn forget_sent(&mut self) {
+        (self.watches.iter_mut()).for_each(|watch| watch.sent.clear());
     }
 }
 

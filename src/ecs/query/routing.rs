@@ -303,10 +303,12 @@ impl World {
         query.is_some_and(|q| q.members.contains(entity.slot())) && self.entities.is_latest(entity)
     }
 
-    /// Whether the query ignores the updates of the system that is running or draining.
+    /// Whether the query ignores the updates of the system that is running or draining, or those
+    /// of the host's import.
+    #[inline]
     pub(super) fn is_silenced(&self, id: QueryId) -> bool {
         let Some(system) = self.running_system() else {
-            return false;
+            return self.queries.importing && self.queries[id].ignores_imports;
         };
         let query = &self.queries[id];
         (query.ignores_own_writes && query.entity == system.entity())

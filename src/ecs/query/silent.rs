@@ -59,7 +59,7 @@ impl World {
             match (reader.role, reader.watcher, column.bit()) {
                 (Role::Required, Some(watcher), Some(bit)) => {
                     let id = reader.query;
-                    let silenced = self.running_system().is_some() && self.is_silenced(id);
+                    let silenced = self.is_silenced(id);
                     let query = &mut self.queries[id];
                     if query.members.contains(entity.slot()) {
                         query.changed = true;

@@ -116,6 +116,7 @@ pub(crate) struct QueryState {
     /// The watchers that fire on entry, by component id.
     pub entry_watchers: Vec<u16>,
     pub ignores_own_writes: bool,
+    pub ignores_imports: bool,
     #[cfg(feature = "save")]
     pub announces_resume: bool,
     /// For each column that matters on another entity, the relationships that lead there. `None`
@@ -165,6 +166,8 @@ pub(crate) struct Queries {
     pub waiting: Vec<QueryId>,
     /// The exits or entries that are being routed are those of a resume.
     pub resuming: bool,
+    /// The writes that are being routed come from the host's copy of the entities.
+    pub importing: bool,
     /// The queries that can match an entity with no components, in the order they were built.
     pub open: Vec<(u64, QueryId)>,
     /// The readers that every column has, for queries that use `only`.
@@ -235,6 +238,7 @@ impl Queries {
             watchers: Vec::new(),
             entry_watchers: Vec::new(),
             ignores_own_writes: false,
+            ignores_imports: false,
             #[cfg(feature = "save")]
             announces_resume: false,
             paths: Vec::new(),

@@ -1,16 +1,16 @@
 //! Reading one vecs component for Bevy, and overwriting in bulk what twins show of it.
 
-use std::{marker::PhantomData, ops::Range, panic::Location};
+use std::{marker::PhantomData, ops::Range, panic::Location, sync::Arc};
 
 use bevy_ecs::{change_detection::ContiguousMut, component::Mutable, prelude::*, storage::TableId};
 
 use super::writer::Writer;
 use crate::{
     bridge::{
-        Twin,
-        mirror::query_all,
+        mirror::{query_all, sealed::TwinOf},
         sync::{Sides, WatchId},
-        twin::Twins,
+        twin::{self, Twin},
+        twin_table::Twins,
         world::Host,
     },
     storage::{Bits, Bitset, ColumnId, Page, WORD_BITS},
@@ -139,7 +139,7 @@ pub(super) trait Source<B: Component<Mutability = Mutable>>: Send + Sync {
 pub(super) struct Column<V, W> {
     pub watch: WatchId,
     pub id: ColumnId,
-    pub writer: W,
+    pub writer: Arc<W>,
     pub value: PhantomData<fn(V)>,
 }
 
@@ -156,6 +156,10 @@ where
     fn overwrite(&self, sides: &mut Sides, tables: &mut Tables<B>, rest: &mut Bitset) -> usize {
         let (world, watch) = (&*sides.world, &sides.watches[self.watch]);
         let twins = &Host::of(world).twins;
+        let twin_of = &|entity| twin::get_or_reserve(world, entity);
+        // A projection that panicked may have left these filled.
+        tables.slots.clear();
+        tables.ids.clear();
         let values = world.values.owned::<V>(self.id);
         let page = |word, dirty: u64| {
             let plain = dirty & watch.shown.word(word) & !watch.removed.word(word);
@@ -177,11 +181,13 @@ where
         let written = match sweeps {
             _ if expected == 0 => 0,
             true => tables.sweep(sides.bevy, |twins, table| {
-                self.sweep(twins, table, |word| page(word, watch.dirty.word(word)))
+                self.sweep(twins, table, twin_of, |word| {
+                    page(word, watch.dirty.word(word))
+                })
             }),
             false => tables.look_up(sides.bevy, twins, |slot, target| {
                 let value = values.page(slot / WORD_BITS).get(slot);
-                value.is_some_and(|value| self.writer.update(value, target))
+                value.is_some_and(|value| self.writer.update(value, target, twin_of))
             }),
         };
         // Otherwise some twin has no `B` in a table, and each must be looked at.
@@ -192,16 +198,18 @@ where
     }
 
     fn update(&self, world: &vecs::World, slot: u32, target: &mut B) -> bool {
-        (self.get(world, slot)).is_some_and(|value| self.writer.update(value, target))
+        let twin_of = &|entity| twin::get_or_reserve(world, entity);
+        (self.get(world, slot)).is_some_and(|value| self.writer.update(value, target, twin_of))
     }
 
     fn create(&self, world: &vecs::World, slot: u32) -> Option<B> {
-        Some(self.writer.create(self.get(world, slot)?))
+        let twin_of = &|entity| twin::get_or_reserve(world, entity);
+        Some(self.writer.create(self.get(world, slot)?, twin_of))
     }
 }
 
 impl<V: vecs::Component, W> Column<V, W> {
-    /// The slot's own value or its inherited one. Nothing is on loan during a sync.
+    /// The slot's own value or its inherited one. Nothing is borrowed during a sync.
     #[inline]
     fn get<'a>(&self, world: &'a vecs::World, slot: u32) -> Option<&'a V> {
         let own = world.values.owned(self.id).page(slot / WORD_BITS).get(slot);
@@ -215,6 +223,7 @@ impl<V: vecs::Component, W> Column<V, W> {
         &self,
         twins: &[Twin],
         mut table: ContiguousMut<B>,
+        twin_of: TwinOf,
         page: impl Fn(u32) -> Page<'a, V>,
     ) -> usize
     where
@@ -233,7 +242,8 @@ impl<V: vecs::Component, W> Column<V, W> {
                     word = slot / WORD_BITS;
                     values = page(word);
                     if let Some(full) = values.full().filter(|_| slot.is_multiple_of(WORD_BITS)) {
-                        row += self.write_run(full, slot, &twins[row..], &mut targets[row..]);
+                        row +=
+                            self.write_run(full, slot, &twins[row..], &mut targets[row..], twin_of);
                         continue;
                     }
                 }
@@ -241,7 +251,7 @@ impl<V: vecs::Component, W> Column<V, W> {
                     passed_over += 1;
                     break;
                 };
-                if !self.writer.update(value, &mut targets[row]) {
+                if !self.writer.update(value, &mut targets[row], twin_of) {
                     break;
                 }
                 row += 1;
@@ -257,14 +267,23 @@ impl<V: vecs::Component, W> Column<V, W> {
     /// Writes the values of the slots from `first` on, for as long as the twins are theirs and each
     /// write is a change. Returns how many.
     #[inline(always)]
-    fn write_run<B>(&self, values: &[V], first: u32, twins: &[Twin], targets: &mut [B]) -> usize
+    fn write_run<B>(
+        &self,
+        values: &[V],
+        first: u32,
+        twins: &[Twin],
+        targets: &mut [B],
+        twin_of: TwinOf,
+    ) -> usize
     where
         W: Writer<V, B>,
     {
         let len = values.len().min(twins.len()).min(targets.len());
         for index in 0..len {
             if twins[index].entity().slot() != first + index as u32
-                || !self.writer.update(&values[index], &mut targets[index])
+                || !self
+                    .writer
+                    .update(&values[index], &mut targets[index], twin_of)
             {
                 return index;
             }

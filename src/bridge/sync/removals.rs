@@ -4,15 +4,14 @@
 
 use bevy_ecs::{component::ComponentId, prelude::*, world::DeferredWorld};
 
-use crate::bridge::Twin;
+use crate::bridge::twin::Twin;
 
 #[derive(Resource, Default)]
-pub(super) struct Removals {
-    observed: Vec<ComponentId>,
+pub(crate) struct Removals {
     noted: Vec<Removal>,
 }
 
-pub(super) struct Removal {
+pub(crate) struct Removal {
     pub twin: Entity,
     component: ComponentId,
     /// Whether a mirror to Bevy made it.
@@ -23,7 +22,7 @@ impl Removals {
     /// Starts noting the removals of `B`.
     pub fn observe<B: Component>(bevy: &mut World) {
         let component = bevy.register_component::<B>();
-        (bevy.get_resource_or_init::<Self>().observed).push(component);
+        bevy.init_resource::<Self>();
         bevy.add_observer(move |removal: On<Remove<B>>, mut bevy: DeferredWorld| {
             let (twin, is_despawn) = (removal.entity, removal.trigger().new_archetype.is_none());
             if !is_despawn && bevy.get::<Twin>(twin).is_some() {
@@ -34,11 +33,6 @@ impl Removals {
                 });
             }
         });
-    }
-
-    /// Whether a mirror from Bevy reads this component.
-    pub fn is_observed(bevy: &World, component: ComponentId) -> bool {
-        (bevy.get_resource::<Self>()).is_some_and(|this| this.observed.contains(&component))
     }
 
     /// Moves the removals of `component` to `into`.
