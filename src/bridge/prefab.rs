@@ -1,18 +1,25 @@
 //! Spawning prefabs in an app: from `Commands`, and from assets that may still be loading.
 
+mod arrivals;
 #[cfg(feature = "asset")]
 mod instances;
 #[cfg(feature = "asset")]
 mod loader;
 #[cfg(feature = "asset")]
+mod origin;
+#[cfg(feature = "asset")]
+mod twin_components;
+#[cfg(feature = "asset")]
 mod watch;
+
+use std::any::TypeId;
 
 use bevy_app::App;
 #[cfg(feature = "asset")]
 use bevy_asset::Handle;
 use bevy_ecs::prelude::*;
 
-use super::{BevyAccess, VecsWorld, twin};
+use super::{BevyAccess, VecsWorld, twin, world::Host};
 use crate::vecs::{self, Prefab, SpawnedPrefab};
 
 /// What [`spawn_prefab`](super::VecsCommandsExt::spawn_prefab) and
@@ -71,8 +78,9 @@ impl<T: Clone + Into<PrefabSource>> From<&T> for PrefabSource {
 /// The twins in the slots of a prefab that `Commands` [spawned](super::VecsCommandsExt::spawn_prefab).
 ///
 /// The root's twin gets this once the whole tree has twins, so `On<Add<PrefabSlots>>` tells that an
-/// instance is ready. A live instance gets it anew after each reload.
-#[derive(Component, Debug)]
+/// instance is ready. A live instance gets it anew after each reload, and any instance after a
+/// resume that gives it other twins.
+#[derive(Component, Debug, PartialEq, Eq)]
 #[component(immutable)]
 pub struct PrefabSlots(Box<[(Box<str>, Entity)]>);
 
@@ -91,17 +99,44 @@ impl PrefabSlots {
 
 /// Which of an instance's entities get twins.
 #[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "asset", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Twinning {
     /// Those that need one, as with any entity.
     OnDemand,
     WholeTree,
 }
 
-/// Makes prefabs an asset type, as soon as there is an asset server.
-#[cfg_attr(not(feature = "asset"), expect(unused_variables))]
+/// On the root of an instance that has [`Twinning::WholeTree`], so that a resume can give it its
+/// twins and its [`PrefabSlots`] again.
+#[derive(Clone)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
+struct TwinnedTree;
+
+/// Declares the components that instances carry, so that a new app can read a save which has them.
+/// Prefabs become an asset type as soon as there is an asset server.
 pub(super) fn install(app: &mut App) {
+    let bevy = app.world_mut();
+    let world = VecsWorld::of(bevy);
+    crate::prefab::declare(world);
+    let twinned = world.component::<TwinnedTree>().snapshot_by_clone();
+    let _twinned = twinned.set(vecs::OnInstantiate::DontInherit);
+    #[cfg(feature = "save")]
+    _twinned.saveable("vecs.TwinnedTree");
+    arrivals::watch::<TwinnedTree>(bevy, |bevy, roots| {
+        for root in roots {
+            let slots = twin_tree(bevy, root);
+            let twin = twin::ensure(bevy, root);
+            if let Some(slots) = slots.filter(|s| twin.and_then(|twin| bevy.get(twin)) != Some(s)) {
+                twin::insert(bevy, root, slots);
+            }
+        }
+    });
     #[cfg(feature = "asset")]
-    loader::install(app);
+    {
+        origin::declare(VecsWorld::of(bevy));
+        twin_components::install(bevy);
+        loader::install(app);
+    }
 }
 
 /// Spawns an instance whose root has `twin` for its twin.
@@ -127,22 +162,24 @@ pub(super) fn spawn_on(
         return;
     }
     match source.0 {
-        Source::Value(prefab) => build(world, root, &prefab, twinning),
+        Source::Value(prefab) => build(world, root, &prefab, &[], twinning),
         #[cfg(feature = "asset")]
         Source::Asset { handle, is_live } => {
-            let origin = instances::Origin {
-                handle,
-                is_live,
-                twinning,
-            };
-            instances::spawn_on(world, root, origin);
+            instances::spawn_on(world, root, handle, is_live, twinning);
         }
     }
 }
 
+/// `kept` are the components of which the root keeps its own value.
 #[track_caller]
-fn build(world: &mut vecs::World, root: vecs::Entity, prefab: &Prefab, twinning: Twinning) {
-    let spawned = world.spawn_prefab_on(prefab, root);
+fn build(
+    world: &mut vecs::World,
+    root: vecs::Entity,
+    prefab: &Prefab,
+    kept: &[TypeId],
+    twinning: Twinning,
+) {
+    let spawned = world.spawn_prefab_on(prefab, root, kept);
     match world.keep(spawned) {
         Some(spawned) => publish(world, spawned, twinning),
         None => world.destroy(root),
@@ -152,33 +189,33 @@ fn build(world: &mut vecs::World, root: vecs::Entity, prefab: &Prefab, twinning:
 /// Lets both sides look up the instance's slots.
 fn publish(world: &mut vecs::World, spawned: SpawnedPrefab, twinning: Twinning) {
     let root = spawned.root();
-    set_transient(world, root, spawned);
+    // A world outside an app has had no plugin to declare it.
+    if Host::try_of(world).is_none() && world.usage_count(vecs::Key::of::<SpawnedPrefab>()) == 0 {
+        crate::prefab::declare(world);
+    }
+    // An instance from a save is published again when it has found its prefab. That is no news.
+    let is_news = (world.get::<SpawnedPrefab>(root)).is_none_or(|old| !old.is_outline());
+    world.set(root, spawned);
     if twinning == Twinning::WholeTree {
-        world.queue_command(move |bevy: &mut World| twin_tree(bevy, root));
+        world.set(root, TwinnedTree);
+        if is_news {
+            world.queue_command(move |bevy: &mut World| {
+                if let Some(slots) = twin_tree(bevy, root) {
+                    twin::insert(bevy, root, slots);
+                }
+            });
+        }
     }
 }
 
-/// Sets a component that describes this very instance, and would mislead on a copy.
-fn set_transient<T: vecs::Component>(world: &mut vecs::World, root: vecs::Entity, value: T) {
-    if world.usage_count(vecs::Key::of::<T>()) == 0 {
-        world
-            .component::<T>()
-            .dont_snapshot()
-            .set(vecs::OnInstantiate::DontInherit);
-    }
-    world.set(root, value);
-}
-
-fn twin_tree(bevy: &mut World, root: vecs::Entity) {
-    let Some(spawned) = VecsWorld::of(bevy).get::<SpawnedPrefab>(root).cloned() else {
-        return;
-    };
+/// Gives each entity of the instance a twin, and returns those that are in slots.
+fn twin_tree(bevy: &mut World, root: vecs::Entity) -> Option<PrefabSlots> {
+    let spawned = VecsWorld::of(bevy).get::<SpawnedPrefab>(root)?.clone();
     for &entity in spawned.entities() {
         twin::ensure(bevy, entity);
     }
     let world = VecsWorld::of(bevy);
-    let slots = (spawned.slots())
-        .filter_map(|(name, entity)| Some((name.into(), world.twin(entity)?)))
-        .collect();
-    twin::insert(bevy, root, PrefabSlots(slots));
+    let slots =
+        (spawned.slots()).filter_map(|(name, entity)| Some((name.into(), world.twin(entity)?)));
+    Some(PrefabSlots(slots.collect()))
 }

@@ -23,6 +23,13 @@ impl World {
         }
     }
 
+    /// Whether the entity has the component, other than by inheriting it.
+    #[cfg(feature = "asset")]
+    pub(crate) fn owns_key(&self, entity: Entity, key: super::Key) -> bool {
+        let owns = |column| self.values.owns(column, entity.slot());
+        self.is_alive(entity) && self.lookup(key).is_some_and(owns)
+    }
+
     /// Says that the host holds state which a save made now would miss, or with `None` that it no
     /// longer does. A resume of such a save is not exact, and lists `what`.
     pub(crate) fn report_unsaved_state(&mut self, key: &'static str, what: Option<String>) {

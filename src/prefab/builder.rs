@@ -47,6 +47,9 @@ struct Node {
     /// Saturates: subtrees are shared, so a few nodes can stand for any number of entities.
     entity_count: usize,
     plan: OnceLock<Result<Arc<Plan>, Unspawnable>>,
+    /// Set if this very prefab was read from files.
+    #[cfg(feature = "asset")]
+    files: OnceLock<super::file::Files>,
 }
 
 #[derive(Clone, Debug)]
@@ -140,7 +143,14 @@ impl Prefab {
             components,
             children,
             plan: OnceLock::new(),
+            #[cfg(feature = "asset")]
+            files: OnceLock::new(),
         }))
+    }
+
+    #[cfg(feature = "asset")]
+    pub(crate) fn files(&self) -> &OnceLock<super::file::Files> {
+        &self.0.files
     }
 
     pub(super) fn components(&self) -> &Bundle {

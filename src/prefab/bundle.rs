@@ -76,7 +76,10 @@ impl Bundle {
     pub(super) fn merged<'a>(&self, later: impl IntoIterator<Item = &'a Part>) -> Self {
         let mut parts = self.parts.to_vec();
         for later in later {
-            match parts.iter_mut().find(|part| part.type_id == later.type_id) {
+            match parts
+                .iter_mut()
+                .find(|part| part.is_for_same_component(later))
+            {
                 Some(part) => part.merge(later),
                 None => parts.push(later.clone()),
             }

@@ -46,13 +46,14 @@ pub(super) struct Edge {
 #[derive(Clone)]
 pub(super) struct Part {
     pub type_id: TypeId,
+    /// The vecs component that is written. For a Bevy component it is the one that holds them all.
     pub key: Key,
     pub value: Arc<dyn Value>,
     pub edge: Option<Edge>,
 }
 
 impl Part {
-    fn new<T: Component>(value: impl Value) -> Self {
+    pub fn new<T: Component>(value: impl Value) -> Self {
         Self {
             type_id: TypeId::of::<T>(),
             key: Key::of::<T>(),
@@ -86,6 +87,10 @@ impl Part {
             target,
         });
         self
+    }
+
+    pub fn is_for_same_component(&self, other: &Self) -> bool {
+        (self.type_id, self.key) == (other.type_id, other.key)
     }
 
     /// Takes in a later mention of the same component.
@@ -168,6 +173,12 @@ pub(super) trait Value: Any + Send + Sync {
     /// What a spawn sets. `None` if it adds the component instead.
     fn data(&self) -> Option<&dyn Any>;
 
+    /// What files said of the component, in order. Empty if code gave the data.
+    #[cfg(feature = "asset")]
+    fn mentions(&self) -> &[Arc<super::file::Mention>] {
+        &[]
+    }
+
     /// What this comes to when it is mentioned after `earlier`, which is for the same component.
     fn after(self: Arc<Self>, earlier: &Arc<dyn Value>) -> Arc<dyn Value>;
 
@@ -204,7 +215,7 @@ impl<T: Component + Default> Value for Added<T> {
     }
 }
 
-struct Whole<T>(T);
+pub(super) struct Whole<T>(pub T);
 
 impl<T: Component + Clone> Value for Whole<T> {
     fn data(&self) -> Option<&dyn Any> {

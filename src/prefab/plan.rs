@@ -13,6 +13,8 @@ pub(super) struct Plan {
     pub edges: Vec<SlotEdge>,
     /// The node that holds each slot, sorted by name.
     pub slots: Vec<(Arc<str>, usize)>,
+    /// Whether this came from a save, which holds the tree but none of its components.
+    pub is_outline: bool,
 }
 
 pub(super) struct PlanNode {
@@ -49,7 +51,39 @@ impl Plan {
         if prefab.entity_count() > Entity::MAX_SLOT as usize {
             return Err(Unspawnable::TooLarge);
         }
-        let nodes = flatten(prefab);
+        Self::of_nodes(flatten(prefab))
+    }
+
+    /// The plan with these depths and slots, parents first. `None` if they are not one tree.
+    #[cfg(feature = "save")]
+    pub fn outline(places: impl Iterator<Item = (usize, Option<Arc<str>>)>) -> Option<Self> {
+        let (mut nodes, mut ancestors) = (Vec::<PlanNode>::new(), Vec::new());
+        for (index, (depth, slot)) in places.enumerate() {
+            if depth > ancestors.len() || (depth == 0) != (index == 0) {
+                return None;
+            }
+            ancestors.truncate(depth);
+            nodes.push(PlanNode {
+                parent: ancestors.last().copied(),
+                slot,
+                components: Bundle::new(),
+                depth,
+                end: index + 1,
+            });
+            ancestors.push(index);
+        }
+        for index in (1..nodes.len()).rev() {
+            let (parent, end) = (nodes[index].parent?, nodes[index].end);
+            nodes[parent].end = nodes[parent].end.max(end);
+        }
+        let plan = Self::of_nodes(nodes).ok()?;
+        (!plan.nodes.is_empty()).then_some(Self {
+            is_outline: true,
+            ..plan
+        })
+    }
+
+    fn of_nodes(nodes: Vec<PlanNode>) -> Result<Self, Unspawnable> {
         let mut finder = SlotFinder::new(&nodes);
         let mut edges = Vec::new();
         for (source, node) in nodes.iter().enumerate() {
@@ -74,6 +108,7 @@ impl Plan {
             nodes,
             edges,
             slots,
+            is_outline: false,
         })
     }
 }

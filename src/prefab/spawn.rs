@@ -61,6 +61,11 @@ impl SpawnedPrefab {
             .is_ok_and(|plan| Arc::ptr_eq(plan, &self.plan))
     }
 
+    /// Whether this came from a save, and so knows nothing of its prefab's values.
+    pub(crate) fn is_outline(&self) -> bool {
+        self.plan.is_outline
+    }
+
     /// What a plain call returns when it fails: a dead root with no slots.
     #[cold]
     fn failed() -> Self {
@@ -154,20 +159,17 @@ impl World {
         self.grow(plan, root, &[])
     }
 
-    /// Builds the prefab on an entity that stood in for it. The components that it was given
-    /// meanwhile stay, as if they had been set after the spawn.
+    /// Builds the prefab on an entity that stood in for it, and that keeps its own value of each
+    /// type in `kept`.
     #[track_caller]
     pub(crate) fn spawn_prefab_on(
         &mut self,
         prefab: &Prefab,
         root: Entity,
+        kept: &[TypeId],
     ) -> Result<SpawnedPrefab> {
         let plan = prefab.plan().map_err(|fault| self.error(fault.kind()))?;
-        let kept: Vec<_> = (prefab.parts().iter())
-            .filter(|part| self.has_key(root, part.key))
-            .map(|part| part.type_id)
-            .collect();
-        self.grow(plan, root, &kept)
+        self.grow(plan, root, kept)
     }
 
     /// `kept` are the components that the root is not to be given.

@@ -115,7 +115,7 @@ fn a_prefab_that_cannot_spawn_still_takes_the_commands_after_it() {
 
 /// PRE-9
 #[test]
-fn a_roots_slots_pass_to_neither_copies_nor_heirs() {
+fn a_copy_of_a_root_has_slots_of_its_own_and_an_heir_has_none() {
     let mut world = vecs::World::new();
     let root = world.spawn_prefab_from(Prefab::new().with_child("a", Prefab::new()));
     let snapshot = world
@@ -124,8 +124,10 @@ fn a_roots_slots_pass_to_neither_copies_nor_heirs() {
     let copy = world.restore_subtree(&snapshot).unwrap().roots()[0];
     let heir = world.entity().add_target::<vecs::IsA>(root).id();
     world.flush().unwrap();
+    let slots = world.get::<SpawnedPrefab>(copy).unwrap();
     assert_eq!(
-        [root, copy, heir].map(|e| world.has::<SpawnedPrefab>(e)),
-        [true, false, false]
+        (slots.root(), slots.get("a")),
+        (copy, world.children(copy).next())
     );
+    assert!(!world.has::<SpawnedPrefab>(heir));
 }

@@ -11,6 +11,7 @@ use {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "asset", derive(Reflect), reflect(VecsComponent))]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct Health {
     pub now: i32,
     pub max: i32,
@@ -28,10 +29,12 @@ pub fn health(now: i32, max: i32) -> Health {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "asset", derive(Reflect), reflect(VecsComponent))]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct Id(pub u32);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "asset", derive(Reflect), reflect(VecsComponent))]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tag;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

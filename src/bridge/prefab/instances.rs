@@ -1,31 +1,44 @@
 //! Instances of prefab assets: those that wait for a load, and those that follow reloads.
 
-use bevy_asset::{AssetEvent, AssetId, AssetServer, Assets, Handle};
+use std::{collections::BTreeSet, mem};
+
+use bevy_asset::{AssetEvent, AssetId, AssetServer, Assets, Handle, LoadState};
 use bevy_ecs::{message::MessageCursor, prelude::*, reflect::AppTypeRegistry};
 
-use super::{Twinning, build, publish, set_transient};
+use super::{
+    Twinning, arrivals, build,
+    origin::{Link, Origin, Revisions},
+    publish, twin_components,
+};
 use crate::{
     bridge::{BevyAccess, VecsWorld, sync, world::Host},
-    vecs::{self, ErrorKind, Filter, Key, Prefab, SpawnedPrefab, has},
+    prefab::file::Context,
+    vecs::{self, ErrorKind, Filter, Prefab, SpawnedPrefab, has},
 };
 
-#[derive(Clone)]
-pub(super) struct Origin {
-    pub handle: Handle<Prefab>,
-    pub is_live: bool,
-    pub twinning: Twinning,
+const UNSAVED: &str = "prefab assets";
+
+/// A list of work, not state: it is made anew from the [`Origin`]s that a resume brings.
+#[derive(Resource, Default)]
+struct Pending {
+    /// The roots that may be behind their assets.
+    roots: BTreeSet<vecs::Entity>,
+    /// The roots whose assets a save cannot name.
+    unsaveable: BTreeSet<vecs::Entity>,
 }
 
-/// On a root that stands in for its instance.
-struct LoadingPrefab(Origin);
-
-/// On the root of an instance that follows its asset.
-struct LivePrefab(Origin);
-
 pub(super) fn install(bevy: &mut World) {
+    bevy.init_resource::<Pending>();
+    arrivals::watch::<Origin>(bevy, |bevy, roots| {
+        let world = VecsWorld::of(bevy);
+        let unsaveable = roots.iter().filter(|&&root| is_unsaveable(world, root));
+        let unsaveable: Vec<_> = unsaveable.copied().collect();
+        let mut pending = bevy.resource_mut::<Pending>();
+        pending.roots.extend(roots);
+        pending.unsaveable.extend(unsaveable);
+    });
     let mut events = MessageCursor::<AssetEvent<Prefab>>::default();
     sync::add_task(bevy, move |bevy| {
-        finish_loaded(bevy);
         let changed: Vec<_> = (events.read(bevy.resource()))
             .filter_map(|event| match *event {
                 AssetEvent::Added { id } | AssetEvent::Modified { id } => Some(id),
@@ -33,20 +46,40 @@ pub(super) fn install(bevy: &mut World) {
             })
             .collect();
         if !changed.is_empty() {
-            update_live(bevy, &changed);
+            let followers = instances_of(VecsWorld::of(bevy), &changed);
+            bevy.resource_mut::<Pending>().roots.extend(followers);
         }
+        catch_up(bevy);
+        report_unsaveable(bevy);
     });
 }
 
 #[track_caller]
-pub(super) fn spawn_on(world: &mut vecs::World, root: vecs::Entity, origin: Origin) {
+pub(super) fn spawn_on(
+    world: &mut vecs::World,
+    root: vecs::Entity,
+    handle: Handle<Prefab>,
+    is_live: bool,
+    twinning: Twinning,
+) {
     let assets = world.bevy().map(World::get_resource::<Assets<Prefab>>);
-    match assets.map(|assets| assets.map(|assets| assets.get(&origin.handle).cloned())) {
-        Ok(Some(Some(prefab))) => finish(world, root, &prefab, origin),
-        // Bevy is not lent during a write through `VecsWorld`, but the next sync can look.
-        Ok(Some(None)) | Err(_) if Host::try_of(world).is_some() => {
-            set_transient(world, root, LoadingPrefab(origin));
+    let loaded = assets.map(|assets| assets.map(|assets| assets.get(&handle).cloned()));
+    let origin = Origin {
+        asset: Link::Handle(handle),
+        is_loading: true,
+        is_live,
+        twinning,
+        revision: None,
+    };
+    match loaded {
+        Ok(Some(Some(prefab))) => {
+            build(world, root, &prefab, &[], twinning);
+            if is_live {
+                follow(world, root, &prefab, origin);
+            }
         }
+        // Bevy is not lent during a write through `VecsWorld`, but the next sync can look.
+        Ok(Some(None)) | Err(_) if Host::try_of(world).is_some() => set_origin(world, root, origin),
         _ => {
             let missing = "prefab asset store; the app needs `VecsPlugin` and `AssetPlugin`";
             world.keep::<()>(Err(ErrorKind::NotFound(missing.into()).into()));
@@ -55,74 +88,207 @@ pub(super) fn spawn_on(world: &mut vecs::World, root: vecs::Entity, origin: Orig
     }
 }
 
-#[track_caller]
-fn finish(world: &mut vecs::World, root: vecs::Entity, prefab: &Prefab, origin: Origin) {
-    build(world, root, prefab, origin.twinning);
-    if origin.is_live {
-        set_transient(world, root, LivePrefab(origin));
-    }
+/// Records that a live instance is of `prefab` now.
+fn follow(world: &mut vecs::World, root: vecs::Entity, prefab: &Prefab, origin: Origin) {
+    let origin = Origin {
+        is_loading: false,
+        revision: Revisions::record(world, prefab),
+        ..origin
+    };
+    set_origin(world, root, origin);
 }
 
-/// Builds the instances whose asset has come, and destroys the roots of those whose load failed.
-fn finish_loaded(bevy: &mut World) {
-    let world = VecsWorld::peek(bevy).expect("a task should have the vecs world in place");
-    if world.usage_count(Key::of::<LoadingPrefab>()) == 0 {
+fn set_origin(world: &mut vecs::World, root: vecs::Entity, origin: Origin) {
+    if origin.asset.reference().is_none() {
+        let what = "an instance that waits for, or follows, a prefab asset with no path";
+        world.report_unsaved_state(UNSAVED, Some(what.into()));
+    }
+    world.set(root, origin);
+}
+
+fn is_unsaveable(world: &vecs::World, root: vecs::Entity) -> bool {
+    (world.get::<Origin>(root)).is_some_and(|origin| origin.asset.reference().is_none())
+}
+
+/// Takes the report of [`set_origin`] back once the last such instance has gone.
+fn report_unsaveable(bevy: &mut World) {
+    if bevy.resource::<Pending>().unsaveable.is_empty() {
         return;
     }
-    let (assets, server) = (
-        bevy.resource::<Assets<Prefab>>(),
-        bevy.resource::<AssetServer>(),
-    );
-    let settled: Vec<_> = (Filter::new(has::<LoadingPrefab>()).iter(world))
-        .filter_map(|root| {
-            let LoadingPrefab(origin) = world.get(root)?;
-            let prefab = assets.get(&origin.handle).cloned();
-            (prefab.is_some() || server.load_state(&origin.handle).is_failed())
-                .then(|| (root, origin.clone(), prefab))
-        })
-        .collect();
-    VecsWorld::lend(bevy, |world| {
-        for (root, origin, prefab) in settled {
-            world.remove::<LoadingPrefab>(root);
-            match prefab {
-                Some(prefab) if world.is_alive(root) => {
-                    let scene = world.scene_of(root);
-                    world.in_scene(scene, |world| finish(world, root, &prefab, origin));
-                }
-                // The asset server has reported the failure.
-                _ => world.destroy(root),
-            }
+    VecsWorld::beside(bevy, |bevy, world| {
+        let roots = &mut bevy.resource_mut::<Pending>().unsaveable;
+        while (roots.first()).is_some_and(|&root| !is_unsaveable(world, root)) {
+            roots.pop_first();
+        }
+        if roots.is_empty() {
+            world.report_unsaved_state(UNSAVED, None);
         }
     });
 }
 
-fn update_live(bevy: &mut World, changed: &[AssetId<Prefab>]) {
-    let registry = bevy.resource::<AppTypeRegistry>().clone();
-    VecsWorld::lend(bevy, |world| {
-        let roots: Vec<_> = Filter::new(has::<LivePrefab>()).iter(world).collect();
-        for root in roots {
-            let Some((mut spawned, prefab, twinning)) = outdated(world, root, changed) else {
-                continue;
-            };
-            let updated = world.in_scene(world.scene_of(root), |world| {
-                world.update_prefab(&mut spawned, &prefab, &registry.read())
+fn instances_of(world: &vecs::World, assets: &[AssetId<Prefab>]) -> Vec<vecs::Entity> {
+    let is_one = |&root: &vecs::Entity| {
+        let asset = world.get::<Origin>(root).map(|origin| &origin.asset);
+        matches!(asset, Some(Link::Handle(handle)) if assets.contains(&handle.id()))
+    };
+    Filter::new(has::<Origin>())
+        .iter(world)
+        .filter(is_one)
+        .collect()
+}
+
+/// Where an instance's asset stands.
+enum Progress {
+    Ready(Prefab),
+    Waiting,
+    /// The asset server has logged why.
+    Failed,
+}
+
+fn progress(bevy: &World, handle: &Handle<Prefab>) -> Progress {
+    if let Some(prefab) = bevy.resource::<Assets<Prefab>>().get(handle) {
+        return Progress::Ready(prefab.clone());
+    }
+    match bevy.resource::<AssetServer>().load_state(handle) {
+        // One that has loaded, and is missing, has been taken out of the store.
+        LoadState::Failed(_) | LoadState::Loaded => Progress::Failed,
+        // The server answers a path that it refuses with the default handle.
+        _ if *handle == Handle::default() => Progress::Failed,
+        _ => Progress::Waiting,
+    }
+}
+
+/// Builds or updates the pending instances whose assets have come, and destroys the roots that wait
+/// for a load which has failed.
+fn catch_up(bevy: &mut World) {
+    if bevy.resource::<Pending>().roots.is_empty() {
+        return;
+    }
+    let roots = mem::take(&mut bevy.resource_mut::<Pending>().roots);
+    let mut updater = Updater {
+        registry: bevy.resource::<AppTypeRegistry>().clone(),
+        server: bevy.resource::<AssetServer>().clone(),
+        saved_prefabs: foldhash::HashMap::default(),
+        has_updated: false,
+    };
+    let waiting: Vec<_> = VecsWorld::lend(bevy, |world| {
+        let is_waiting = |&root: &_| !updater.settle(world, root);
+        let waiting = roots.into_iter().filter(is_waiting).collect();
+        if updater.has_updated {
+            Revisions::prune(world);
+        }
+        waiting
+    });
+    bevy.resource_mut::<Pending>().roots.extend(waiting);
+}
+
+struct Updater {
+    registry: AppTypeRegistry,
+    server: AssetServer,
+    /// What the [`Revisions`] from a save read as.
+    saved_prefabs: foldhash::HashMap<u64, Option<Prefab>>,
+    has_updated: bool,
+}
+
+impl Updater {
+    /// Returns false if the root must wait for its asset.
+    fn settle(&mut self, world: &mut vecs::World, root: vecs::Entity) -> bool {
+        let Some(mut origin) = world.get::<Origin>(root).cloned() else {
+            return true;
+        };
+        let Some(handle) = origin.asset.handle(&self.server) else {
+            if origin.is_loading {
+                world.destroy(root);
+            } else {
+                world.remove::<Origin>(root);
+            }
+            return true;
+        };
+        let progress = progress(world.bevy().expect("Bevy should be lent"), &handle);
+        if let Link::Path(_) = mem::replace(&mut origin.asset, Link::Handle(handle)) {
+            world.set(root, origin.clone());
+        }
+        match progress {
+            Progress::Waiting => return false,
+            Progress::Failed if origin.is_loading => world.destroy(root),
+            // A live instance stays as it is until its file is mended.
+            Progress::Failed => {}
+            Progress::Ready(prefab) => {
+                world.in_scene(world.scene_of(root), |world| match origin.is_loading {
+                    true => self.fill(world, root, &prefab, origin),
+                    false => self.update(world, root, &prefab, origin),
+                })
+            }
+        }
+        true
+    }
+
+    fn fill(&self, world: &mut vecs::World, root: vecs::Entity, prefab: &Prefab, origin: Origin) {
+        let bevy = world.bevy().expect("Bevy should be lent");
+        let twin = world.twin(root);
+        let is_required = |type_id| {
+            let component = twin.zip(bevy.components().get_id(type_id));
+            component.is_some_and(|(twin, id)| twin_components::is_required(bevy, twin, id, &[]))
+        };
+        let overrides = world.overrides_of(root, prefab, &self.registry.read(), is_required);
+        build(world, root, prefab, &overrides, origin.twinning);
+        match origin.is_live {
+            true => follow(world, root, prefab, origin),
+            false => world.remove::<Origin>(root),
+        }
+    }
+
+    fn update(
+        &mut self,
+        world: &mut vecs::World,
+        root: vecs::Entity,
+        prefab: &Prefab,
+        origin: Origin,
+    ) {
+        let spawned = world.get::<SpawnedPrefab>(root);
+        let Some(mut spawned) = spawned.filter(|spawned| !spawned.is_of(prefab)).cloned() else {
+            return;
+        };
+        // A save has no values to compare with, but it has the files that gave them.
+        let saved = (origin.revision)
+            .filter(|_| spawned.is_outline())
+            .and_then(|revision| self.saved_prefab(world, revision, prefab));
+        let updated = (saved.iter().chain([prefab]))
+            .try_for_each(|step| world.migrate_prefab(&mut spawned, step, &self.registry.read()));
+        if world.keep(updated).is_some() {
+            publish(world, spawned, origin.twinning);
+            follow(world, root, prefab, origin);
+            self.has_updated = true;
+        }
+    }
+
+    /// The prefab that a revision was. `None` if it is `present`, or cannot be had.
+    fn saved_prefab(
+        &mut self,
+        world: &vecs::World,
+        revision: u64,
+        present: &Prefab,
+    ) -> Option<Prefab> {
+        if present.files().get().map(|files| files.revision()) == Some(revision) {
+            return None;
+        }
+        let read = || {
+            let files = Revisions::get(world, revision).ok_or("the save does not hold its text");
+            let read = files.map_err(String::from).and_then(|files| {
+                let read = |context: &Context| files.read(context).map_err(|e| e.to_string());
+                Context::with_server(&self.registry.read(), Some(&self.server), read)
             });
-            if world.keep(updated).is_some() {
-                publish(world, spawned, twinning);
-            }
-        }
-    });
-}
-
-/// A live instance with its new prefab, if it has one.
-fn outdated(
-    world: &vecs::World,
-    root: vecs::Entity,
-    changed: &[AssetId<Prefab>],
-) -> Option<(SpawnedPrefab, Prefab, Twinning)> {
-    let LivePrefab(origin) = world.get(root)?;
-    let id = changed.iter().find(|&&id| id == origin.handle.id())?;
-    let prefab = world.resource::<Assets<Prefab>>().ok()?.get(*id)?;
-    let spawned = world.get::<SpawnedPrefab>(root)?;
-    (!spawned.is_of(prefab)).then(|| (spawned.clone(), prefab.clone(), origin.twinning))
+            let warn = |cause| {
+                bevy_log::warn!(
+                    "a prefab has changed since its live instances were saved, and they keep \
+                     their saved values, because the old prefab cannot be read: {cause}"
+                );
+            };
+            read.map_err(warn).ok()
+        };
+        self.saved_prefabs
+            .entry(revision)
+            .or_insert_with(read)
+            .clone()
+    }
 }

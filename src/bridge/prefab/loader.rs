@@ -1,6 +1,6 @@
 //! Prefab files as Bevy assets.
 
-use std::{io, mem, path::PathBuf};
+use std::{cell::RefCell, io, mem, path::PathBuf};
 
 use bevy_app::App;
 use bevy_asset::{
@@ -15,7 +15,7 @@ use super::{
     watch::{self, Reading, Readings},
 };
 use crate::{
-    prefab::file::{MAX_FILE_BYTES, Resolver},
+    prefab::file::{Context, MAX_FILE_BYTES, Resolver},
     vecs::{Prefab, PrefabError},
 };
 
@@ -76,7 +76,7 @@ impl AssetLoader for PrefabLoader {
         (): &(),
         context: &mut LoadContext<'_>,
     ) -> Result<Prefab, PrefabError> {
-        let mut reading = Reading::of(context.path().clone());
+        let mut reading = Reading::of_prefab(context.path().clone());
         let prefab = self.read(reader, context, &mut reading).await;
         if let Some(readings) = &self.readings {
             readings.send(reading);
@@ -93,19 +93,34 @@ impl PrefabLoader {
     async fn read(
         &self,
         reader: &mut dyn Reader,
-        context: &LoadContext<'_>,
+        context: &mut LoadContext<'_>,
         reading: &mut Reading,
     ) -> Result<Prefab, PrefabError> {
-        let (path, mut bytes) = (context.path().path(), Vec::new());
+        let (path, mut bytes) = (context.path().path().to_owned(), Vec::new());
         let mut reader = reader.take(MAX_FILE_BYTES as u64 + 1);
         (reader.read_to_end(&mut bytes).await)
-            .map_err(|cause| PrefabError::unreadable(path, &cause))?;
-        let mut resolver = Resolver::new(path, &bytes, &self.registry.read())?;
+            .map_err(|cause| PrefabError::unreadable(&path, &cause))?;
+        reading.record_own(&bytes);
+        let mut resolver = self.parse(context, |names| Resolver::new(&path, &bytes, names))?;
         while let Some(path) = resolver.wanted()? {
             let bytes = read_other(context, path, reading).await;
-            resolver.provide(bytes, &self.registry.read())?;
+            self.parse(context, |names| resolver.provide(bytes, names))?;
         }
-        resolver.finish()
+        resolver.finish(&self.registry.read())
+    }
+
+    /// Runs `parse`, with each asset that the text names becoming a dependency of the prefab.
+    fn parse<R>(&self, context: &mut LoadContext<'_>, parse: impl FnOnce(&Context) -> R) -> R {
+        let context = RefCell::new(context);
+        let load = |type_id, path: AssetPath<'static>| {
+            Some(
+                context
+                    .borrow_mut()
+                    .load_builder()
+                    .load_erased(type_id, path),
+            )
+        };
+        parse(&Context::new(&self.registry.read(), Some(&load)))
     }
 }
 
@@ -116,7 +131,8 @@ async fn read_other(
     reading: &mut Reading,
 ) -> io::Result<Vec<u8>> {
     let path = AssetPath::from(path).with_source(context.path().source().clone_owned());
-    if path.is_unapproved() {
+    // If the prefab's own file is outside, the app has allowed such paths.
+    if path.is_unapproved() && !context.path().is_unapproved() {
         return Err(io::Error::other("it is outside the asset folder"));
     }
     // A context that is thrown away records no dependency; `watch` says why there must be none.

@@ -4,50 +4,59 @@
 //! mending a broken base would reload nothing. And a reload forgets none, so two files that swap
 //! roles form a loop, which Bevy follows until the stack overflows.
 //!
-//! Instead each such file is loaded as a [`Stamp`], which Bevy keeps up to date.
+//! Instead each such file is kept loaded as an asset, so that Bevy runs a loader whenever it
+//! changes, and the loader reports what it read. The asset is a [`Stamp`], unless the file has a
+//! `.meta` file: that fixes its loader, so it is loaded as a prefab.
 
 use std::{
     hash::BuildHasher,
-    io,
-    sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicU64, Ordering},
-    },
+    io, mem,
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
 use bevy_app::{App, PreUpdate};
 use bevy_asset::{
-    Asset, AssetApp, AssetLoader, AssetPath, AssetServer, AssetTrackingSystems, Assets, Handle,
-    LoadContext, io::Reader,
+    Asset, AssetApp, AssetLoader, AssetPath, AssetServer, AssetServerMode, AssetTrackingSystems,
+    LoadContext, UntypedHandle, io::Reader,
 };
 use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
+use bevy_tasks::IoTaskPool;
 use foldhash::{HashMap, quality::FixedState};
 
 use crate::vecs::Prefab;
 
 type Path = AssetPath<'static>;
 
-/// The other files that one load of a prefab read, or tried to.
+/// What one run of a loader read.
 pub(super) struct Reading {
-    prefab: Path,
-    files: Vec<(Path, Option<u64>)>,
+    path: Path,
+    /// `None` if the file could not be read.
+    hash: Option<u64>,
+    /// The bases and bundles that it read, or tried to. `None` for a [`Stamp`].
+    references: Option<Vec<(Path, Option<u64>)>>,
 }
 
 impl Reading {
-    pub fn of(prefab: Path) -> Self {
+    pub fn of_prefab(path: Path) -> Self {
         Self {
-            prefab,
-            files: Vec::new(),
+            path,
+            hash: None,
+            references: Some(Vec::new()),
         }
     }
 
+    pub fn record_own(&mut self, bytes: &[u8]) {
+        self.hash = Some(hash(bytes));
+    }
+
     pub fn record(&mut self, file: Path, bytes: Option<&[u8]>) {
-        self.files.push((file, bytes.map(hash)));
+        let references = self.references.get_or_insert_default();
+        references.push((file, bytes.map(hash)));
     }
 }
 
-/// Carries readings from the loader's tasks to [`reload_outdated`].
+/// Carries readings from the loaders' tasks to [`reload_outdated`].
 #[derive(Resource, Clone, Default)]
 pub(super) struct Readings(Arc<Mutex<Vec<Reading>>>);
 
@@ -64,22 +73,18 @@ impl Readings {
 pub(super) fn install(app: &mut App) -> Readings {
     let readings = Readings::default();
     app.init_asset::<Stamp>()
-        .register_asset_loader(StampLoader::default())
+        .register_asset_loader(StampLoader(readings.clone()))
         .insert_resource(readings.clone())
         .add_systems(PreUpdate, reload_outdated.after(AssetTrackingSystems));
     readings
 }
 
-/// What a file held when Bevy last read it.
+/// Stands for a file that is only watched. Such a file need not be a whole prefab by itself.
 #[derive(Asset, TypePath)]
-struct Stamp {
-    hash: u64,
-    /// Differs for each read.
-    serial: u64,
-}
+struct Stamp;
 
-#[derive(Default, TypePath)]
-struct StampLoader(AtomicU64);
+#[derive(TypePath)]
+struct StampLoader(Readings);
 
 impl AssetLoader for StampLoader {
     type Asset = Stamp;
@@ -90,14 +95,16 @@ impl AssetLoader for StampLoader {
         &self,
         reader: &mut dyn Reader,
         (): &(),
-        _: &mut LoadContext<'_>,
+        context: &mut LoadContext<'_>,
     ) -> io::Result<Stamp> {
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes).await?;
-        Ok(Stamp {
-            hash: hash(&bytes),
-            serial: self.0.fetch_add(1, Ordering::Relaxed),
-        })
+        self.0.send(Reading {
+            path: context.path().clone(),
+            hash: Some(hash(&bytes)),
+            references: None,
+        });
+        Ok(Stamp)
     }
 }
 
@@ -105,41 +112,78 @@ fn hash(bytes: &[u8]) -> u64 {
     FixedState::default().hash_one(bytes)
 }
 
+/// One file that a prefab refers to.
 struct Watch {
-    stamp: Handle<Stamp>,
+    /// Keeps the file loaded, once it is known as which type.
+    _handle: Arc<OnceLock<UntypedHandle>>,
     /// Of what the prefab's loader read.
     hash: Option<u64>,
-    /// The last stamp that was looked at. One stamp must not cause reload after reload.
+    /// The last of the file's reads that was looked at. One must not cause reload after reload.
     serial: Option<u64>,
 }
 
-fn reload_outdated(
-    readings: Res<Readings>,
-    server: Res<AssetServer>,
-    stamps: Res<Assets<Stamp>>,
-    mut watches: Local<HashMap<Path, HashMap<Path, Watch>>>,
-) {
-    let readings = std::mem::take(&mut *readings.lock());
-    for Reading { prefab, files } in readings {
-        let mut earlier = watches.remove(&prefab).unwrap_or_default();
-        let files = files.into_iter().map(|(file, hash)| {
-            let watch = earlier.remove(&file).unwrap_or_else(|| Watch {
-                stamp: server.load(&file),
-                hash,
-                serial: None,
+impl Watch {
+    fn start(server: &AssetServer, file: &Path) -> Self {
+        let handle = Arc::<OnceLock<_>>::default();
+        let (server, file, kept) = (server.clone(), file.clone(), handle.clone());
+        let load = async move {
+            // The prefab's loader has checked that the file may be read.
+            let has_meta = has_meta(&server, &file).await;
+            let load = server.load_builder().override_unapproved();
+            kept.get_or_init(|| match has_meta {
+                true => load.load::<Prefab>(file).untyped(),
+                false => load.load::<Stamp>(file).untyped(),
             });
+        };
+        IoTaskPool::get().spawn(load).detach();
+        Self {
+            _handle: handle,
+            hash: None,
+            serial: None,
+        }
+    }
+}
+
+async fn has_meta(server: &AssetServer, file: &Path) -> bool {
+    match (server.mode(), server.get_source(file.source())) {
+        (AssetServerMode::Processed, _) => true,
+        (_, Ok(source)) => source.reader().read_meta(file.path()).await.is_ok(),
+        (_, Err(_)) => false,
+    }
+}
+
+#[derive(Default)]
+struct Watches {
+    /// By prefab, and then by the file that it refers to.
+    by_prefab: HashMap<Path, HashMap<Path, Watch>>,
+    /// How often each file has been read as an asset, and its hash the last time.
+    reads: HashMap<Path, (u64, Option<u64>)>,
+}
+
+fn reload_outdated(readings: Res<Readings>, server: Res<AssetServer>, mut watches: Local<Watches>) {
+    let Watches { by_prefab, reads } = &mut *watches;
+    let readings = mem::take(&mut *readings.lock());
+    for reading in readings {
+        let (serial, hash) = reads.entry(reading.path.clone()).or_default();
+        (*serial, *hash) = (*serial + 1, reading.hash);
+        let Some(references) = reading.references else {
+            continue;
+        };
+        let mut earlier = by_prefab.remove(&reading.path).unwrap_or_default();
+        let files = references.into_iter().map(|(file, hash)| {
+            let watch = (earlier.remove(&file)).unwrap_or_else(|| Watch::start(&server, &file));
             (file, Watch { hash, ..watch })
         });
-        watches.insert(prefab, files.collect());
+        by_prefab.insert(reading.path, files.collect());
     }
-    watches
+    by_prefab
         .retain(|prefab, files| !files.is_empty() && server.get_handle::<Prefab>(prefab).is_some());
-    for (prefab, files) in &mut *watches {
+    for (prefab, files) in by_prefab {
         let mut is_outdated = false;
-        for watch in files.values_mut() {
-            if let Some(stamp) = stamps.get(&watch.stamp) {
-                let is_new = watch.serial.replace(stamp.serial) != Some(stamp.serial);
-                is_outdated |= is_new && watch.hash != Some(stamp.hash);
+        for (file, watch) in files {
+            if let Some(&(serial, hash)) = reads.get(file) {
+                let is_new = watch.serial.replace(serial) != Some(serial);
+                is_outdated |= is_new && watch.hash != hash;
             }
         }
         if is_outdated {

@@ -1,11 +1,13 @@
 //! Comparing values and prefabs through reflection.
 
-use std::sync::Arc;
+use std::{any::TypeId, sync::Arc};
 
 use bevy_reflect::{PartialReflect, ReflectRef, ReflectSerialize, TypeRegistry};
 
 use super::{
-    patch::{FieldPatches, Patch, copy, fields, variant},
+    handle::as_handle,
+    mention::Mention,
+    patch::{FieldPatches, Patch, contents, copy, fields, variant},
     types::ComponentType,
 };
 use crate::prefab::{Prefab, part::Part};
@@ -40,10 +42,11 @@ impl Prefab {
 
 fn same_part(a: &Part, b: &Part, registry: &TypeRegistry) -> bool {
     let same_data = || {
-        let component = ComponentType::find(a.type_id, registry)?;
-        Some(same(component.data(a)?, component.data(b)?, registry))
+        let found = ComponentType::of(a, registry)?;
+        let values = (found.data(a, registry)?, found.data(b, registry)?);
+        Some(Comparison::of_parts(a, b, registry).same(&*values.0, &*values.1))
     };
-    a.type_id == b.type_id
+    a.is_for_same_component(b)
         && a.target() == b.target()
         && (is_untouched(a, b) || same_data() == Some(true))
 }
@@ -53,57 +56,133 @@ pub(super) fn is_untouched(a: &Part, b: &Part) -> bool {
     Arc::ptr_eq(&a.value, &b.value) || a.value.data().or(b.value.data()).is_none()
 }
 
-/// Unlike `reflect_partial_eq`, this holds for a NaN, and for a type that has no `PartialEq`.
-fn same(a: &dyn PartialReflect, b: &dyn PartialReflect, registry: &TypeRegistry) -> bool {
-    match (a.reflect_ref(), b.reflect_ref()) {
-        (ReflectRef::Opaque(_), _) => {
-            a.reflect_partial_eq(b) == Some(true)
-                || text(a, registry).is_some_and(|a| Some(a) == text(b, registry))
+/// Compares two values of one component.
+///
+/// Some opaque types, such as `BTreeSet`, can be neither compared nor serialized by reflection.
+/// Between two values from files, such a field has changed only if the text that gave it has.
+pub(super) struct Comparison<'a> {
+    registry: &'a TypeRegistry,
+    /// `None` if code made either value, so that there is no text to go by.
+    mentions: Option<[&'a [Arc<Mention>]; 2]>,
+}
+
+impl<'a> Comparison<'a> {
+    /// For values whose incomparable fields are to count as different.
+    pub fn strict(registry: &'a TypeRegistry) -> Self {
+        let mentions = None;
+        Self { registry, mentions }
+    }
+
+    /// For values that began as the default. With no mentions, that is all there is to one.
+    pub fn of_mentions(
+        a: &'a [Arc<Mention>],
+        b: &'a [Arc<Mention>],
+        registry: &'a TypeRegistry,
+    ) -> Self {
+        let mentions = Some([a, b]);
+        Self { registry, mentions }
+    }
+
+    pub fn of_parts(a: &'a Part, b: &'a Part, registry: &'a TypeRegistry) -> Self {
+        let is_from_code = |p: &Part| p.value.mentions().is_empty() && p.value.data().is_some();
+        match is_from_code(a) || is_from_code(b) {
+            true => Self::strict(registry),
+            false => Self::of_mentions(a.value.mentions(), b.value.mentions(), registry),
         }
-        (ReflectRef::Map(a), ReflectRef::Map(b)) => {
-            let is_in_b = |(key, a)| b.get(key).is_some_and(|b| same(a, b, registry));
-            a.len() == b.len() && a.iter().all(is_in_b)
+    }
+
+    /// Unlike `reflect_partial_eq`, this holds for a NaN, and for a type that has no `PartialEq`.
+    pub fn same(&self, a: &dyn PartialReflect, b: &dyn PartialReflect) -> bool {
+        match (a.reflect_ref(), b.reflect_ref()) {
+            (ReflectRef::Opaque(_), _) => {
+                same_opaque(a, b, self.registry).unwrap_or_else(|| self.has_same_text(a))
+            }
+            (ReflectRef::Map(a), ReflectRef::Map(b)) => {
+                let is_in_b = |(key, a)| b.get(key).is_some_and(|b| self.same(a, b));
+                a.len() == b.len() && a.iter().all(is_in_b)
+            }
+            (ReflectRef::Set(a), ReflectRef::Set(b)) => {
+                a.len() == b.len() && a.iter().all(|item| b.contains(item))
+            }
+            (ReflectRef::Enum(_), _) if let Some(a) = as_handle(a, self.registry) => {
+                Some(a) == as_handle(b, self.registry)
+            }
+            _ => {
+                let (a_fields, b_fields) = (fields(a), fields(b));
+                (variant(a), a_fields.len()) == (variant(b), b_fields.len())
+                    && (a_fields.into_iter().zip(b_fields)).all(|(a, b)| self.same(a, b))
+            }
         }
-        (ReflectRef::Set(a), ReflectRef::Set(b)) => {
-            a.len() == b.len() && a.iter().all(|item| b.contains(item))
+    }
+
+    /// The patch that gives only what differs in `new`, if anything does.
+    pub fn difference(&self, old: &dyn PartialReflect, new: &dyn PartialReflect) -> Option<Patch> {
+        if self.same(old, new) {
+            return None;
         }
-        _ => {
-            let (a_fields, b_fields) = (fields(a), fields(b));
-            (variant(a), a_fields.len()) == (variant(b), b_fields.len())
-                && (a_fields.into_iter().zip(b_fields)).all(|(a, b)| same(a, b, registry))
-        }
+        let changed_fields = || -> FieldPatches {
+            (fields(old).into_iter().zip(fields(new)).enumerate())
+                .filter_map(|(index, (old, new))| Some((index, self.difference(old, new)?)))
+                .collect()
+        };
+        Some(match new.reflect_ref() {
+            ReflectRef::Struct(_)
+            | ReflectRef::TupleStruct(_)
+            | ReflectRef::Tuple(_)
+            | ReflectRef::Array(_) => Patch::Fields(changed_fields()),
+            ReflectRef::Enum(_)
+                if variant(old) == variant(new) && as_handle(new, self.registry).is_none() =>
+            {
+                Patch::Completed {
+                    whole: copy(new)?,
+                    fields: changed_fields(),
+                }
+            }
+            _ => Patch::Whole(copy(new)?),
+        })
+    }
+
+    fn has_same_text(&self, opaque: &dyn PartialReflect) -> bool {
+        let texts = |mentions: &'a [Arc<Mention>]| {
+            let all = mentions.iter().flat_map(|m| &m.notes.incomparable);
+            all.filter(|(id, _)| Some(*id) == type_id(opaque))
+        };
+        self.mentions.is_some_and(|[a, b]| texts(a).eq(texts(b)))
     }
 }
 
-fn text(opaque: &dyn PartialReflect, registry: &TypeRegistry) -> Option<String> {
-    let value = opaque.try_as_reflect()?;
-    let serialize = registry.get_type_data::<ReflectSerialize>(value.as_any().type_id())?;
-    ron::to_string(&*serialize.get_serializable(value)).ok()
-}
-
-/// The patch that gives only what differs in `new`, if anything does.
-pub(super) fn difference(
-    old: &dyn PartialReflect,
-    new: &dyn PartialReflect,
+/// The types in a value that reflection cannot compare.
+pub(super) fn incomparable_types(
+    value: &dyn PartialReflect,
     registry: &TypeRegistry,
-) -> Option<Patch> {
-    if same(old, new, registry) {
-        return None;
+) -> Vec<TypeId> {
+    let (mut types, mut waiting) = (Vec::new(), vec![value]);
+    while let Some(value) = waiting.pop() {
+        let is_opaque = matches!(value.reflect_ref(), ReflectRef::Opaque(_));
+        if is_opaque && same_opaque(value, value, registry).is_none() {
+            types.extend(type_id(value).filter(|id| !types.contains(id)));
+        }
+        waiting.extend(contents(value));
     }
-    let changed_fields = || -> FieldPatches {
-        (fields(old).into_iter().zip(fields(new)).enumerate())
-            .filter_map(|(index, (old, new))| Some((index, difference(old, new, registry)?)))
-            .collect()
+    types
+}
+
+/// `None` if there is no way to tell.
+fn same_opaque(
+    a: &dyn PartialReflect,
+    b: &dyn PartialReflect,
+    registry: &TypeRegistry,
+) -> Option<bool> {
+    let text = |opaque: &dyn PartialReflect| {
+        let serialize = registry.get_type_data::<ReflectSerialize>(type_id(opaque)?)?;
+        ron::to_string(&*serialize.get_serializable(opaque.try_as_reflect()?)).ok()
     };
-    Some(match new.reflect_ref() {
-        ReflectRef::Struct(_)
-        | ReflectRef::TupleStruct(_)
-        | ReflectRef::Tuple(_)
-        | ReflectRef::Array(_) => Patch::Fields(changed_fields()),
-        ReflectRef::Enum(_) if variant(old) == variant(new) => Patch::Variant {
-            whole: copy(new)?,
-            fields: changed_fields(),
-        },
-        _ => Patch::Whole(copy(new)?),
-    })
+    match a.reflect_partial_eq(b) {
+        Some(true) => Some(true),
+        equal => text(a).map(|a| Some(a) == text(b)).or(equal),
+    }
+}
+
+fn type_id(value: &dyn PartialReflect) -> Option<TypeId> {
+    Some(value.get_represented_type_info()?.type_id())
 }

@@ -1,4 +1,4 @@
-//! Making a whole value from a patch, where there is no earlier value to lay it over.
+//! The fields that a file leaves out, where no earlier value has them.
 
 use bevy_reflect::{
     PartialReflect, ReflectFromReflect, Type, TypeInfo, TypeRegistration, TypeRegistry,
@@ -11,9 +11,10 @@ use bevy_reflect::{
 };
 
 use super::{
-    patch::{FieldPatches, Patch, copy},
+    compare::Comparison,
+    patch::{FieldPatches, Patch, copy, fields, variant},
     shape::Shape,
-    types::short_name,
+    types::{ComponentType, short_name},
 };
 
 type Value = Box<dyn PartialReflect>;
@@ -23,7 +24,8 @@ pub(super) fn registered(ty: Type, registry: &TypeRegistry) -> Result<&TypeRegis
     registry.get(ty.id()).ok_or_else(unregistered)
 }
 
-/// Fields that are left out come from the type's default. Without one, that is an error.
+/// Makes a whole value. A field that is left out has its `#[reflect(default)]`, or else that of
+/// the type's default. Without either, that is an error.
 pub(super) fn complete(
     patch: &Patch,
     registration: &TypeRegistration,
@@ -33,93 +35,188 @@ pub(super) fn complete(
         registration.type_info(),
         short_name(registration.type_info()),
     );
-    let fields = match patch {
+    let given = match patch {
         Patch::Fields(fields) => fields,
-        Patch::Whole(whole) | Patch::Variant { whole, .. } => {
+        Patch::Whole(whole) | Patch::Completed { whole, .. } => {
             return copy(&**whole).ok_or_else(|| format!("a `{name}` cannot be copied"));
         }
     };
     if let Some(mut value) = default(registration) {
-        patch.apply(&mut *value);
+        let defaults = field_defaults(patch, &*value, registry);
+        (defaults.iter().chain([patch])).for_each(|patch| patch.apply(&mut *value));
         return Ok(value);
     }
-    let shape = Shape::of(info).unwrap_or_default();
-    let values = field_values(&shape, fields, registry, |_| Err(name))?;
+    let needs_value = || format!("give `{name}` a value, or `#[reflect(Default)]`");
+    let shape = Shape::of(info).ok_or_else(needs_value)?;
+    let values = given_values(&shape, given, registry)?;
+    if let Some(lacking) = values.iter().position(Option::is_none) {
+        let partial = named(&shape, values.iter().map(Option::as_deref));
+        return from_reflect(&partial, registration).ok_or_else(|| missing(&shape, lacking, name));
+    }
+    let values = values.into_iter().flatten();
     let dynamic: Value = match info {
-        TypeInfo::Struct(_) => Box::new(named(&shape, values)),
+        TypeInfo::Struct(_) => Box::new(DynamicStruct::from_iter(
+            shape.names.into_iter().zip(values),
+        )),
         TypeInfo::TupleStruct(_) => Box::new(DynamicTupleStruct::from_iter(values)),
-        TypeInfo::Array(_) => Box::new(DynamicArray::new(values.into())),
+        TypeInfo::Array(_) => Box::new(DynamicArray::new(values.collect())),
         _ => Box::new(DynamicTuple::from_iter(values)),
     };
     concrete(dynamic, registration)
 }
 
-/// A variant has no default, so each field that is left out gets its own type's.
+/// A variant has no default, so a field that is left out has its `#[reflect(default)]`, or else the
+/// default of its own type.
 pub(super) fn complete_variant(
     registration: &TypeRegistration,
     info: &VariantInfo,
-    fields: &FieldPatches,
+    given: &FieldPatches,
     registry: &TypeRegistry,
 ) -> Result<Value, String> {
     let shape = Shape::of_variant(info);
-    let values = field_values(&shape, fields, registry, |field| {
-        default(field).ok_or(short_name(field.type_info()))
-    })?;
-    let variant = match info {
-        VariantInfo::Struct(_) => DynamicVariant::Struct(named(&shape, values)),
-        VariantInfo::Tuple(_) => DynamicVariant::Tuple(DynamicTuple::from_iter(values)),
-        VariantInfo::Unit(_) => DynamicVariant::Unit,
+    let mut values = given_values(&shape, given, registry)?;
+    let left_out: Vec<_> = (0..values.len()).filter(|&i| values[i].is_none()).collect();
+    if left_out.is_empty() {
+        let values = values.into_iter().flatten();
+        let variant = match info {
+            VariantInfo::Struct(_) => {
+                DynamicVariant::Struct(shape.names.into_iter().zip(values).collect())
+            }
+            VariantInfo::Tuple(_) => DynamicVariant::Tuple(values.collect()),
+            VariantInfo::Unit(_) => DynamicVariant::Unit,
+        };
+        return concrete(
+            Box::new(DynamicEnum::new(info.name(), variant)),
+            registration,
+        );
+    }
+    for &index in &left_out {
+        values[index] = default(registered(shape.types[index], registry)?);
+    }
+    let make = |values: &[Option<Value>]| {
+        let fields = named(&shape, values.iter().map(Option::as_deref));
+        from_reflect(&DynamicEnum::new(info.name(), fields), registration)
     };
-    concrete(
-        Box::new(DynamicEnum::new(info.name(), variant)),
-        registration,
-    )
+    let mut whole = make(&values).ok_or_else(|| match values.iter().position(Option::is_none) {
+        Some(index) => missing(&shape, index, shape.types[index].short_path()),
+        None => invalid(registration),
+    })?;
+    // Reflection does not tell which fields have a default, but it makes a value without those.
+    for index in left_out {
+        let stand_in = values[index].take();
+        match make(&values) {
+            Some(value) => whole = value,
+            None => values[index] = stand_in,
+        }
+    }
+    Ok(whole)
+}
+
+/// Gives `start` the `#[reflect(default)]` of each field that `patch` leaves out, at any depth that
+/// it reaches. `None` if there is no such field.
+pub(super) fn field_defaults(
+    patch: &Patch,
+    start: &dyn PartialReflect,
+    registry: &TypeRegistry,
+) -> Option<Patch> {
+    let (given, present) = (patch.fields_for(start)?, fields(start));
+    let default_at = |index: usize| match given.iter().find(|(given, _)| *given == index) {
+        Some((_, patch)) => field_defaults(patch, present[index], registry),
+        None => field_default(start, index, registry).map(Patch::Whole),
+    };
+    let found: FieldPatches = (0..present.len())
+        .filter_map(|index| Some((index, default_at(index)?)))
+        .collect();
+    (!found.is_empty()).then_some(Patch::Fields(found))
+}
+
+/// The `#[reflect(default)]` of a named field, found by making a `value` without that field.
+fn field_default(
+    value: &dyn PartialReflect,
+    index: usize,
+    registry: &TypeRegistry,
+) -> Option<Value> {
+    let info = value.get_represented_type_info()?;
+    let registration = registry.get(info.type_id())?;
+    let others = fields(value).into_iter().enumerate();
+    let others = others.map(|(other, field)| (other != index).then_some(field));
+    let made = match (info, variant(value)) {
+        (TypeInfo::Struct(_), _) => from_reflect(&named(&Shape::of(info)?, others), registration)?,
+        (TypeInfo::Enum(info), Some(name)) => {
+            let others = named(&Shape::of_variant(info.variant(name)?), others);
+            from_reflect(&DynamicEnum::new(name, others), registration)?
+        }
+        _ => return None,
+    };
+    let field = fields(&*made)[index];
+    // A struct with `#[reflect(Default)]` can be made without any field, so only a value that is
+    // not the default's shows that the field has one of its own.
+    let comparison = Comparison::of_mentions(&[], &[], registry);
+    let usual = default(registration).filter(|_| variant(value).is_none());
+    let is_usual = usual.is_some_and(|usual| comparison.same(fields(&*usual)[index], field));
+    copy(field).filter(|_| !is_usual && !comparison.same(fields(value)[index], field))
+}
+
+/// Whether the value is its type's default, as far as reflection can tell.
+pub(crate) fn is_default(value: &dyn PartialReflect, registry: &TypeRegistry) -> bool {
+    let type_id = value.get_represented_type_info().map(TypeInfo::type_id);
+    let found = type_id.and_then(|id| ComponentType::find_either(id, registry));
+    let default = found.and_then(ComponentType::default);
+    default
+        .is_some_and(|default| Comparison::of_mentions(&[], &[], registry).same(value, &*default))
 }
 
 /// The value as its own type, if reflection can make one. Tuples and arrays stay dynamic.
 pub(super) fn concrete(dynamic: Value, registration: &TypeRegistration) -> Result<Value, String> {
-    let Some(convert) = registration.data::<ReflectFromReflect>() else {
+    if !registration.contains::<ReflectFromReflect>() {
         return Ok(dynamic);
-    };
-    match convert.from_reflect(&*dynamic) {
-        Some(value) => Ok(value),
-        None => Err(format!(
-            "this is not a valid `{}`",
-            short_name(registration.type_info())
-        )),
     }
+    from_reflect(&*dynamic, registration).ok_or_else(|| invalid(registration))
 }
 
-fn default(registration: &TypeRegistration) -> Option<Value> {
+pub(super) fn default(registration: &TypeRegistration) -> Option<Value> {
     Some(registration.data::<ReflectDefault>()?.default())
 }
 
-/// `missing` gives a field that is left out, or else the name of the type that lacks a default.
-fn field_values(
+fn from_reflect(dynamic: &dyn PartialReflect, registration: &TypeRegistration) -> Option<Value> {
+    Some(
+        registration
+            .data::<ReflectFromReflect>()?
+            .from_reflect(dynamic)?,
+    )
+}
+
+/// The whole value of each field that is given.
+fn given_values(
     shape: &Shape,
     given: &FieldPatches,
     registry: &TypeRegistry,
-    missing: impl Fn(&TypeRegistration) -> Result<Value, &'static str>,
-) -> Result<Vec<Value>, String> {
-    let mut patches = vec![None; shape.types.len()];
+) -> Result<Vec<Option<Value>>, String> {
+    let mut values: Vec<_> = shape.types.iter().map(|_| None).collect();
     for (index, patch) in given {
-        patches[*index] = Some(patch);
+        let field = registered(shape.types[*index], registry)?;
+        values[*index] = Some(complete(patch, field, registry)?);
     }
-    let value = |(index, patch): (usize, Option<&Patch>)| {
-        let field = registered(shape.types[index], registry)?;
-        match patch {
-            Some(patch) => complete(patch, field, registry),
-            None => missing(field).map_err(|lacking| {
-                let name = shape.names.get(index).unwrap_or(&"_");
-                format!(
-                    "field `{name}` is missing; give it, or give `{lacking}` `#[reflect(Default)]`"
-                )
-            }),
-        }
-    };
-    patches.into_iter().enumerate().map(value).collect()
+    Ok(values)
 }
 
-fn named(shape: &Shape, values: Vec<Value>) -> DynamicStruct {
-    shape.names.iter().copied().zip(values).collect()
+/// Copies of the values that are present, under their fields' names.
+fn named<'a>(
+    shape: &Shape,
+    values: impl Iterator<Item = Option<&'a dyn PartialReflect>>,
+) -> DynamicStruct {
+    let fields = shape.names.iter().zip(values);
+    (fields.filter_map(|(&name, value)| Some((name, copy(value?)?)))).collect()
+}
+
+fn missing(shape: &Shape, index: usize, lacks_default: &str) -> String {
+    let name = shape.names.get(index).unwrap_or(&"_");
+    format!("field `{name}` is missing; give it, or give `{lacks_default}` `#[reflect(Default)]`")
+}
+
+fn invalid(registration: &TypeRegistration) -> String {
+    format!(
+        "this is not a valid `{}`",
+        short_name(registration.type_info())
+    )
 }

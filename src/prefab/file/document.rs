@@ -7,21 +7,21 @@ use std::{
     sync::Arc,
 };
 
-use bevy_reflect::TypeRegistry;
 use foldhash::HashSet;
 use serde::{
     Deserializer,
-    de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor},
+    de::{
+        self, DeserializeSeed, EnumAccess, IgnoredAny, MapAccess, SeqAccess, VariantAccess, Visitor,
+    },
 };
 
 use super::{
-    MAX_CHILD_DEPTH, MAX_ENTITIES, PrefabError, VERSION,
+    Context, MAX_CHILD_DEPTH, MAX_ENTITIES, PrefabError, VERSION,
     component::read_component,
     error::unknown,
     number::WholeNumber,
     parser::Parser,
     source::{Format, Source},
-    types::Catalog,
 };
 use crate::prefab::{EdgeTarget, part::Part};
 
@@ -34,6 +34,9 @@ const KEYS: [&str; 7] = [
     "edges",
     "children",
 ];
+
+pub(super) const CONTROL_IN_PATH: &str =
+    "the path holds a control character; write `/` or `\\\\` between folders";
 
 pub(super) struct Document {
     pub source: Source,
@@ -67,10 +70,10 @@ pub(super) struct Reference {
 }
 
 impl Document {
-    pub fn parse(path: &Path, bytes: &[u8], registry: &TypeRegistry) -> Result<Self, PrefabError> {
+    pub fn parse(path: &Path, bytes: &[u8], context: &Context) -> Result<Self, PrefabError> {
         let source = Source::decode(path, bytes)?;
         let index = RefCell::default();
-        let parser = Parser::new(&source, Catalog::new(registry));
+        let parser = Parser::new(&source, context);
         let root = Reader {
             parser: &parser,
             index: &index,
@@ -106,7 +109,23 @@ impl<'a> DeserializeSeed<'a> for Reader<'_, 'a> {
         if self.depth > MAX_CHILD_DEPTH {
             return Err(de::Error::custom(children_too_deep()));
         }
-        deserializer.deserialize_struct("Prefab", &KEYS, self)
+        match self.parser.source.format {
+            // RON insists on a struct's one name. Read as a variant, an entity may have any.
+            Format::Ron => deserializer.deserialize_enum("", &[], self),
+            Format::Json => deserializer.deserialize_map(self),
+        }
+    }
+}
+
+/// Passes over the name before a RON struct, if there is one.
+struct AnyName;
+
+impl<'a> DeserializeSeed<'a> for AnyName {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<(), D::Error> {
+        _ = deserializer.deserialize_identifier(IgnoredAny);
+        Ok(())
     }
 }
 
@@ -123,6 +142,10 @@ impl<'a> Visitor<'a> for Reader<'_, 'a> {
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an entity, with keys such as `components` and `children`")
+    }
+
+    fn visit_enum<A: EnumAccess<'a>>(self, named: A) -> Result<Node, A::Error> {
+        named.variant_seed(AnyName)?.1.struct_variant(&KEYS, self)
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Node, A::Error> {
@@ -190,7 +213,7 @@ impl<'a> Reader<'_, 'a> {
 /// The file that `written` names in the file at `from`.
 fn resolve(from: &Path, written: &str) -> Result<PathBuf, &'static str> {
     if written.contains(char::is_control) {
-        return Err("the path holds a control character; write `/` or `\\\\` between folders");
+        return Err(CONTROL_IN_PATH);
     }
     let written = written.replace('\\', "/");
     if written.starts_with('/') || written.contains(':') {
@@ -310,7 +333,7 @@ impl<'a> Visitor<'a> for Parts<'_, 'a> {
             {
                 return Err(refuse(format!("component `{name}` is given twice")));
             }
-            parts.push(match (section, found.relationship) {
+            parts.push(match (section, found.relationship()) {
                 (Section::Components, _) => {
                     let raw = map.next_value_seed(parser.raw())?;
                     read_component(parser, found, raw).map_err(|fault| {

@@ -1,22 +1,29 @@
 //! One face for the RON and JSON parsers, which gives every fault a place in the text.
 
-use std::{borrow::Cow, cell::Cell, fmt, marker::PhantomData};
+use std::{
+    borrow::Cow,
+    cell::{Cell, RefCell},
+    fmt,
+    marker::PhantomData,
+};
 
 use ron::extensions::Extensions;
 use serde::{
-    Deserialize, Deserializer,
+    Deserializer,
     de::{self, DeserializeSeed, Visitor},
 };
 
 use super::{
-    MAX_VALUE_DEPTH,
+    Context, LoadAsset, MAX_VALUE_DEPTH,
+    mention::Notes,
+    raw::RawSeed,
     source::{Format, Source},
     types::Catalog,
 };
 
-/// In RON's own units, of which a level of children takes four. Our limits are reached first,
+/// In RON's own units, of which a level of children takes five. Our limits are reached first,
 /// except inside a value that is being skipped over.
-const RON_RECURSION_LIMIT: usize = 384;
+const RON_RECURSION_LIMIT: usize = 448;
 
 const BAD_ESCAPE: &str = "invalid escape; write a backslash as `\\\\`, or in a path as `/`";
 const ZERO_CHARACTER: &str = "the text holds a zero character; save the file as UTF-8";
@@ -32,18 +39,66 @@ pub(super) struct Fault {
 
 pub(super) struct Parser<'a> {
     pub source: &'a Source,
-    pub catalog: Catalog<'a>,
+    pub catalog: &'a Catalog<'a>,
+    pub load_asset: Option<LoadAsset<'a>>,
+    /// About the component that is being read.
+    pub notes: RefCell<Notes>,
+    /// Those of the file's RON extensions that change how a value is written. Each value is parsed
+    /// apart from the file, and so from the header that enables them.
+    extensions: Cell<Extensions>,
     /// Where the fault that is being returned lies, if that is not where the parser stands.
     blame: Cell<Option<usize>>,
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(source: &'a Source, catalog: Catalog<'a>) -> Self {
+    pub fn new(source: &'a Source, context: &'a Context<'_>) -> Self {
+        let enabled = match (source.format, ron::Deserializer::from_str(&source.text)) {
+            (Format::Ron, Ok(header)) => header.extensions(),
+            _ => Extensions::empty(),
+        };
+        let relevant = Extensions::UNWRAP_NEWTYPES | Extensions::UNWRAP_VARIANT_NEWTYPES;
         Self {
             source,
-            catalog,
+            catalog: context.catalog(),
+            load_asset: context.load_asset,
+            notes: RefCell::default(),
+            extensions: Cell::new(enabled & relevant),
             blame: Cell::new(None),
         }
+    }
+
+    /// Whether the value in a variant such as `Some(..)` may go without brackets of its own.
+    pub fn unwraps_variants(&self) -> bool {
+        (self.extensions.get()).contains(Extensions::UNWRAP_VARIANT_NEWTYPES)
+    }
+
+    /// Runs `read` as if the file enabled no extension, unless that is so already. The brackets
+    /// that an extension saves may thus still be written.
+    pub fn without_extensions<T>(&self, read: impl FnOnce() -> Result<T, Fault>) -> Option<T> {
+        let enabled = self.extensions.replace(Extensions::empty());
+        let value = (!enabled.is_empty()).then(read).and_then(Result::ok);
+        self.extensions.set(enabled);
+        value
+    }
+
+    /// The text from its first token on, with no comment or header before that.
+    pub fn skip_blank(&self, text: &'a str) -> &'a str {
+        match self.source.format {
+            Format::Ron => ron::Deserializer::from_str(text).map_or(text, |ron| ron.remainder()),
+            Format::Json => text.trim_start(),
+        }
+    }
+
+    /// A value's text, with the header that it needs to mean the same outside its file.
+    pub fn excerpt(&self, text: &str) -> (Format, String) {
+        let enabled = self.extensions.get().iter_names();
+        let header = enabled.map(|(name, _)| format!("#![enable({})] ", name.to_lowercase()));
+        (self.source.format, header.collect::<String>() + text)
+    }
+
+    /// Passes on a fault from a part of the text that was parsed apart.
+    pub fn raise<E: de::Error>(&self, fault: Fault) -> E {
+        self.fail(Some(fault.offset), fault.message)
     }
 
     /// An error for a seed to return. With no offset it lies where the parser stands.
@@ -55,7 +110,7 @@ impl<'a> Parser<'a> {
     /// Parses a part of the source's text.
     pub fn parse<S: DeserializeSeed<'a>>(&self, text: &'a str, seed: S) -> Result<S::Value, Fault> {
         let parsed = match self.source.format {
-            Format::Ron => parse_ron(text, seed),
+            Format::Ron => parse_ron(text, self.extensions.get(), seed),
             Format::Json => parse_json(text, seed),
         };
         parsed.map_err(|fault| {
@@ -98,7 +153,7 @@ impl<'a> Parser<'a> {
     pub fn string<E: de::Error>(&self, raw: &'a str) -> Result<(String, usize), E> {
         match self.parse(raw, PhantomData) {
             Ok(string) => Ok((string, self.offset_of(raw))),
-            Err(fault) => Err(self.fail(Some(fault.offset), fault.message)),
+            Err(fault) => Err(self.raise(fault)),
         }
     }
 }
@@ -107,8 +162,12 @@ pub(super) fn ron_options() -> ron::Options {
     ron::Options::default().with_recursion_limit(RON_RECURSION_LIMIT)
 }
 
-fn parse_ron<'a, S: DeserializeSeed<'a>>(text: &'a str, seed: S) -> Result<S::Value, Fault> {
-    let options = ron_options().with_default_extension(Extensions::IMPLICIT_SOME);
+fn parse_ron<'a, S: DeserializeSeed<'a>>(
+    text: &'a str,
+    extensions: Extensions,
+    seed: S,
+) -> Result<S::Value, Fault> {
+    let options = ron_options().with_default_extension(extensions | Extensions::IMPLICIT_SOME);
     options.from_str_seed(text, seed).map_err(|error| {
         let ron::de::Position { line, col } = error.span.end;
         let line = line_start(text, line);
@@ -121,8 +180,6 @@ fn parse_ron<'a, S: DeserializeSeed<'a>>(text: &'a str, seed: S) -> Result<S::Va
                 ron::Error::InvalidEscape(_) => BAD_ESCAPE.into(),
                 ron::Error::ExpectedString => "expected a string in double quotes".into(),
                 ron::Error::UnclosedLineComment => "the file ends too soon".into(),
-                // RON checks a skipped value again, with a lower limit.
-                ron::Error::ExpectedRawValue => value_too_deep(),
                 // RON's advice is to raise a limit that is ours. It can come wrapped in any error.
                 _ if message.contains("recursion_limit") => value_too_deep(),
                 _ => lowercase_first(&message),
@@ -212,20 +269,6 @@ impl<'a> Visitor<'a> for NameSeed<'a> {
         Ok(Name {
             text: text.to_owned().into(),
             offset: None,
-        })
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct RawSeed(Format);
-
-impl<'a> DeserializeSeed<'a> for RawSeed {
-    type Value = &'a str;
-
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<&'a str, D::Error> {
-        Ok(match self.0 {
-            Format::Ron => <&ron::value::RawValue>::deserialize(deserializer)?.get_ron(),
-            Format::Json => <&serde_json::value::RawValue>::deserialize(deserializer)?.get(),
         })
     }
 }

@@ -4,12 +4,13 @@ use bevy_reflect::{PartialReflect, ReflectMut, ReflectRef};
 
 pub(super) type FieldPatches = Vec<(usize, Patch)>;
 
-pub(super) enum Patch {
+pub(crate) enum Patch {
     Whole(Box<dyn PartialReflect>),
     /// Fields of a struct, tuple or array, by index.
     Fields(FieldPatches),
-    /// Fields of an enum's variant. `whole` replaces a value that is of another variant.
-    Variant {
+    /// Fields, with a `whole` value for when there is none to lay them over, or that is of
+    /// another variant.
+    Completed {
         whole: Box<dyn PartialReflect>,
         fields: FieldPatches,
     },
@@ -18,16 +19,34 @@ pub(super) enum Patch {
 impl Patch {
     /// `target` must be of the type that the patch was made for.
     pub fn apply(&self, target: &mut dyn PartialReflect) {
-        let fields = match self {
-            Self::Fields(fields) => fields,
-            Self::Variant { whole, fields } if variant(&**whole) == variant(target) => fields,
-            Self::Variant { whole, .. } | Self::Whole(whole) => return overwrite(target, &**whole),
-        };
-        for (index, patch) in fields {
-            if let Some(field) = field_mut(target, *index) {
-                patch.apply(field);
+        match (self.fields_for(target), self) {
+            (Some(fields), _) => {
+                for (index, patch) in fields {
+                    if let Some(field) = field_mut(target, *index) {
+                        patch.apply(field);
+                    }
+                }
             }
+            (None, Self::Completed { whole, .. } | Self::Whole(whole)) => {
+                overwrite(target, &**whole);
+            }
+            (None, Self::Fields(_)) => unreachable!("fields should fit any value of their type"),
         }
+    }
+
+    /// The fields that this writes to `target`, or `None` if it replaces `target`.
+    pub(super) fn fields_for(&self, target: &dyn PartialReflect) -> Option<&FieldPatches> {
+        match self {
+            Self::Fields(fields) => Some(fields),
+            Self::Completed { whole, fields } if variant(&**whole) == variant(target) => {
+                Some(fields)
+            }
+            Self::Completed { .. } | Self::Whole(_) => None,
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        matches!(self, Self::Fields(fields) if fields.is_empty())
     }
 }
 
@@ -45,6 +64,15 @@ pub(super) fn fields(value: &dyn PartialReflect) -> Vec<&dyn PartialReflect> {
         ReflectRef::List(value) => value.iter().collect(),
         ReflectRef::Enum(value) => value.iter_fields().map(|field| field.value()).collect(),
         _ => Vec::new(),
+    }
+}
+
+/// The [`fields`], and also what a map or set holds.
+pub(super) fn contents(value: &dyn PartialReflect) -> Vec<&dyn PartialReflect> {
+    match value.reflect_ref() {
+        ReflectRef::Map(map) => map.iter().flat_map(<[_; 2]>::from).collect(),
+        ReflectRef::Set(set) => set.iter().collect(),
+        _ => fields(value),
     }
 }
 
@@ -73,10 +101,24 @@ fn overwrite(target: &mut dyn PartialReflect, value: &dyn PartialReflect) {
     {
         return;
     }
-    // Applying a shorter list would leave the old one's tail.
-    if let ReflectMut::List(list) = target.reflect_mut() {
-        list.drain();
-    }
+    // Reflection cannot clone a value that has an ignored field. It can apply one, but that merges
+    // with what a collection holds, at any depth.
+    empty_collections(target);
     let applied = target.try_apply(value);
     debug_assert!(applied.is_ok(), "a whole value should fit its own type");
+}
+
+fn empty_collections(value: &mut dyn PartialReflect) {
+    match value.reflect_mut() {
+        ReflectMut::List(list) => drop(list.drain()),
+        ReflectMut::Map(map) => drop(map.drain()),
+        ReflectMut::Set(set) => drop(set.drain()),
+        _ => {
+            for index in 0..fields(value).len() {
+                field_mut(value, index)
+                    .into_iter()
+                    .for_each(empty_collections);
+            }
+        }
+    }
 }

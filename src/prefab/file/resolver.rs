@@ -10,14 +10,22 @@ use std::{
 };
 
 use bevy_reflect::TypeRegistry;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{
-    MAX_ENTITIES, MAX_EXPANDED_BYTES, MAX_FILE_DEPTH, MAX_FILES, MIB, PrefabError,
+    Context, Files, MAX_ENTITIES, MAX_EXPANDED_BYTES, MAX_FILE_DEPTH, MAX_FILES, MIB, PrefabError,
+    custom::validate,
     document::{Document, Node, normalize, too_many_entities},
     error::unknown,
+    twin,
+    types::{ComponentType, Side, short_name},
 };
-use crate::prefab::{Prefab, builder::Child, plan::Unspawnable};
+use crate::prefab::{
+    Prefab,
+    builder::Child,
+    part::Part,
+    plan::{Plan, Unspawnable},
+};
 
 /// What a file comes to with its references replaced by the files that they name.
 #[derive(Clone, Copy)]
@@ -54,13 +62,13 @@ pub(crate) struct Resolver {
 }
 
 impl Resolver {
-    pub fn new(path: &Path, bytes: &[u8], registry: &TypeRegistry) -> Result<Self, PrefabError> {
+    pub fn new(path: &Path, bytes: &[u8], context: &Context) -> Result<Self, PrefabError> {
         let mut resolver = Self {
             open: Vec::new(),
             closed: Vec::new(),
             extents: HashMap::default(),
         };
-        resolver.enter(path, bytes, registry)?;
+        resolver.enter(path, bytes, context)?;
         Ok(resolver)
     }
 
@@ -101,7 +109,7 @@ impl Resolver {
     pub fn provide(
         &mut self,
         bytes: io::Result<Vec<u8>>,
-        registry: &TypeRegistry,
+        context: &Context,
     ) -> Result<(), PrefabError> {
         let asking = self.asking();
         let path = asking.document.index.references[asking.followed]
@@ -109,20 +117,43 @@ impl Resolver {
             .clone();
         let unreadable = |cause| asking.error(format!("cannot read `{}`: {cause}", path.display()));
         let bytes = bytes.map_err(unreadable)?;
-        self.enter(&path, &bytes, registry)
+        self.enter(&path, &bytes, context)
     }
 
-    pub fn finish(self) -> Result<Prefab, PrefabError> {
+    pub fn finish(self, registry: &TypeRegistry) -> Result<Prefab, PrefabError> {
         let (mut built, mut prefab) = (HashMap::default(), Prefab::new());
         for document in &self.closed {
             prefab = build(&document.root, &built);
             built.insert(&*document.source.path, prefab.clone());
         }
         match prefab.plan() {
-            Ok(_) => Ok(prefab),
-            Err(Unspawnable::NoSuchSlot(name)) => Err(self.no_such_slot(name)),
-            Err(Unspawnable::TooLarge) => Err(PrefabError::new(too_many_entities())),
+            Ok(plan) => self.check_values(plan, registry)?,
+            Err(Unspawnable::NoSuchSlot(name)) => return Err(self.no_such_slot(name)),
+            Err(Unspawnable::TooLarge) => return Err(PrefabError::new(too_many_entities())),
         }
+        let sources = self.closed.into_iter().map(|document| document.source);
+        prefab.files().get_or_init(|| Files::new(sources));
+        Ok(prefab)
+    }
+
+    /// Checks what can only be judged once every base and bundle has had its say. A fault is laid
+    /// at the component's last mention.
+    fn check_values(&self, plan: &Plan, registry: &TypeRegistry) -> Result<(), PrefabError> {
+        let mut seen = HashSet::default();
+        for part in plan.nodes.iter().flat_map(|node| &*node.components.parts) {
+            if let Some(last) = part.value.mentions().last()
+                && seen.insert(Arc::as_ptr(&part.value).cast::<()>())
+                && let Some(found) = ComponentType::of(part, registry)
+                && let Err(cause) = check_value(part, found, registry)
+            {
+                let mut sources = self.closed.iter().map(|document| &document.source);
+                let source = sources.find(|source| source.path == last.file);
+                let source = source.expect("a mention should be from one of the files");
+                let name = short_name(found.info());
+                return Err(source.error(last.offset, format!("in `{name}`: {cause}")));
+            }
+        }
+        Ok(())
     }
 
     fn asking(&self) -> &Open {
@@ -149,13 +180,8 @@ impl Resolver {
         Err(self.asking().error(message))
     }
 
-    fn enter(
-        &mut self,
-        path: &Path,
-        bytes: &[u8],
-        registry: &TypeRegistry,
-    ) -> Result<(), PrefabError> {
-        let document = Document::parse(path, bytes, registry)?;
+    fn enter(&mut self, path: &Path, bytes: &[u8], context: &Context) -> Result<(), PrefabError> {
+        let document = Document::parse(path, bytes, context)?;
         self.open.push(Open {
             path: normalize(path),
             followed: 0,
@@ -187,6 +213,18 @@ impl Resolver {
         }
         PrefabError::new(message)
     }
+}
+
+fn check_value(part: &Part, found: ComponentType, registry: &TypeRegistry) -> Result<(), String> {
+    let mentions = part.value.mentions();
+    if let Side::Bevy = found.side {
+        twin::build(mentions, found.registration, registry)?;
+    }
+    let is_due = mentions
+        .iter()
+        .any(|mention| mention.notes.needs_validation);
+    let value = is_due.then(|| found.data(part, registry)).flatten();
+    value.map_or(Ok(()), |value| validate(&*value, registry))
 }
 
 fn too_many_levels() -> String {

@@ -61,3 +61,8 @@ pub(super) fn without_newtypes(mut info: &'static TypeInfo) -> &'static TypeInfo
 pub(super) fn is_option(info: &TypeInfo) -> bool {
     info.type_path().starts_with("core::option::Option<")
 }
+
+/// A field's name as files have it. Reflection keeps the `r#` of one such as `r#type`.
+pub(super) fn plain_name(name: &str) -> &str {
+    name.strip_prefix("r#").unwrap_or(name)
+}

@@ -1,10 +1,12 @@
 //! A file's text, whatever editor saved it.
 
-use std::path::{Path, PathBuf};
+use std::{path::Path, sync::Arc};
+
+use serde::{Deserialize, Serialize};
 
 use super::{MAX_FILE_BYTES, MIB, PrefabError};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Format {
     Ron,
     Json,
@@ -21,7 +23,7 @@ impl Format {
 }
 
 pub(super) struct Source {
-    pub path: PathBuf,
+    pub path: Arc<Path>,
     pub format: Format,
     /// With no byte-order mark, and `\n` for every line end.
     pub text: String,
@@ -53,6 +55,15 @@ impl Source {
             return Err(source.error(0, "the file is empty"));
         }
         Ok(source)
+    }
+
+    /// A value's text, apart from the file that it stood in.
+    pub fn excerpt(format: Format, text: &str) -> Self {
+        Self {
+            path: Path::new("").into(),
+            format,
+            text: text.into(),
+        }
     }
 
     /// Where a part of the text begins.

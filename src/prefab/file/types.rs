@@ -2,19 +2,28 @@
 
 use std::{
     any::{Any, TypeId},
+    ops::Deref,
     sync::LazyLock,
 };
 
+use bevy_ecs::reflect::{ReflectComponent, ReflectResource};
 use bevy_reflect::{
     CreateTypeData, GetTypeRegistration, PartialReflect, Reflect, TypeInfo, TypeRegistration,
     TypeRegistry, impl_reflect,
 };
 use foldhash::HashMap;
 
-use super::{error::unknown, patch::Patch};
+use super::{
+    complete::{self, field_defaults},
+    error::unknown,
+    mention::{Mention, Mentioned},
+    patch::Patch,
+    twin::{self, TwinComponent},
+};
 use crate::{
-    ecs::{Identity, IsA, Relationship},
+    ecs::{Identity, IsA, Relationship, World},
     prefab::{EdgeTarget, part::Part},
+    storage::Entity,
 };
 
 /// Lets prefab files name a type as a component. The type must be `Clone` and `Default`.
@@ -24,7 +33,10 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct ReflectVecsComponent {
     pub(super) add: fn() -> Part,
+    pub(super) mention: fn(Mention) -> Part,
     pub(super) patch: fn(Patch) -> Part,
+    /// A copy of the value that an entity has.
+    pub(super) current: fn(&World, Entity) -> Option<Part>,
     pub(super) default: fn() -> Box<dyn PartialReflect>,
     pub(super) reflect: fn(&dyn Any) -> Option<&dyn PartialReflect>,
 }
@@ -33,6 +45,8 @@ impl<T: Reflect + Clone + Default> CreateTypeData<T> for ReflectVecsComponent {
     fn create_type_data((): ()) -> Self {
         Self {
             add: Part::add::<T>,
+            mention: Mentioned::<T>::part,
+            current: |world, entity| Some(Part::set(world.get::<T>(entity)?.clone())),
             patch: |patch| Part::patch(move |value: &mut T| patch.apply(value)),
             default: || Box::new(T::default()),
             reflect: |value| Some(value.downcast_ref::<T>()?),
@@ -80,36 +94,106 @@ static BUILT_IN: LazyLock<[TypeRegistration; 2]> = LazyLock::new(|| {
 #[derive(Clone, Copy)]
 pub(super) struct ComponentType<'a> {
     pub registration: &'a TypeRegistration,
-    pub component: &'a ReflectVecsComponent,
-    pub relationship: Option<&'a ReflectVecsRelationship>,
+    pub side: Side<'a>,
+}
+
+/// Which world a component is given to. A type that suits both is vecs's.
+#[derive(Clone, Copy)]
+pub(super) enum Side<'a> {
+    Vecs(&'a ReflectVecsComponent),
+    Bevy,
 }
 
 impl<'a> ComponentType<'a> {
     fn new(registration: &'a TypeRegistration) -> Option<Self> {
         let relationship = registration.data::<ReflectVecsRelationship>();
-        Some(Self {
-            registration,
-            component: registration.data().or(relationship.map(|r| &r.component))?,
-            relationship,
-        })
+        match registration.data().or(relationship.map(|r| &r.component)) {
+            Some(vecs) => Some(Self {
+                registration,
+                side: Side::Vecs(vecs),
+            }),
+            None => Self::for_bevy(registration),
+        }
     }
 
-    pub fn find(type_id: TypeId, registry: &'a TypeRegistry) -> Option<Self> {
-        let built_in = || {
-            BUILT_IN
-                .iter()
-                .find(|known| known.type_info().type_id() == type_id)
-        };
+    fn for_bevy(registration: &'a TypeRegistration) -> Option<Self> {
+        // Bevy's resources are components too, but no twin should carry one.
+        let fits = registration.contains::<ReflectComponent>()
+            && !registration.contains::<ReflectResource>();
+        let side = Side::Bevy;
+        fits.then_some(Self { registration, side })
+    }
+
+    pub fn find_either(type_id: TypeId, registry: &'a TypeRegistry) -> Option<Self> {
+        let mut built_in = BUILT_IN.iter();
+        let built_in = || built_in.find(|known| known.type_info().type_id() == type_id);
         Self::new(registry.get(type_id).or_else(built_in)?)
+    }
+
+    pub fn find_bevy(type_id: TypeId, registry: &'a TypeRegistry) -> Option<Self> {
+        Self::for_bevy(registry.get(type_id)?)
+    }
+
+    /// `None` if no file could give the part.
+    pub fn of(part: &Part, registry: &'a TypeRegistry) -> Option<Self> {
+        match TwinComponent::of(part) {
+            Some(_) => Self::find_bevy(part.type_id, registry),
+            None => Self::find_either(part.type_id, registry).filter(|t| t.vecs().is_some()),
+        }
     }
 
     pub fn info(self) -> &'static TypeInfo {
         self.registration.type_info()
     }
 
-    /// What a spawn sets, or `None` if it adds the component.
-    pub fn data(self, part: &Part) -> Option<&dyn PartialReflect> {
-        (self.component.reflect)(part.value.data()?)
+    pub fn vecs(self) -> Option<&'a ReflectVecsComponent> {
+        match self.side {
+            Side::Vecs(vecs) => Some(vecs),
+            Side::Bevy => None,
+        }
+    }
+
+    pub fn relationship(self) -> Option<&'a ReflectVecsRelationship> {
+        self.registration.data()
+    }
+
+    pub fn default(self) -> Option<Box<dyn PartialReflect>> {
+        match self.side {
+            Side::Vecs(vecs) => Some((vecs.default)()),
+            Side::Bevy => complete::default(self.registration),
+        }
+    }
+
+    /// The value that a spawn gives, or `None` if a mention with no data would do the same.
+    pub fn data<'p>(self, part: &'p Part, registry: &TypeRegistry) -> Option<Data<'p>> {
+        match (self.side, part.value.data()) {
+            (Side::Vecs(vecs), Some(value)) => (vecs.reflect)(value).map(Data::Borrowed),
+            (Side::Vecs(vecs), None) => {
+                let default = (vecs.default)();
+                field_defaults(&Patch::Fields(Vec::new()), &*default, registry)?;
+                Some(Data::Owned(default))
+            }
+            (Side::Bevy, _) => {
+                let value = twin::build(part.value.mentions(), self.registration, registry);
+                value.ok().map(Data::Owned)
+            }
+        }
+    }
+}
+
+pub(super) enum Data<'a> {
+    Borrowed(&'a dyn PartialReflect),
+    Owned(Box<dyn PartialReflect>),
+}
+
+impl Deref for Data<'_> {
+    type Target = dyn PartialReflect;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Borrowed(value) => *value,
+            Self::Owned(value) => &**value,
+        }
     }
 }
 
@@ -140,6 +224,15 @@ impl<'a> Catalog<'a> {
                 by_name.entry(full).or_default().push(found);
             }
         }
+        // A name that fits a vecs component means that, however many of Bevy's have it too.
+        for types in by_name.values_mut() {
+            if types
+                .iter()
+                .any(|found: &ComponentType| found.vecs().is_some())
+            {
+                types.retain(|found| found.vecs().is_some());
+            }
+        }
         Self { registry, by_name }
     }
 
@@ -155,7 +248,8 @@ impl<'a> Catalog<'a> {
                 ))
             }
             None if self.is_reflected(name) => Err(format!(
-                "`{name}` is not registered as a component; give it `#[reflect(VecsComponent)]`"
+                "`{name}` is not registered as a component; give it `#[reflect(VecsComponent)]`, \
+                 or `#[reflect(Component)]` for the twin"
             )),
             None => Err(unknown("component", name, self.by_name.keys().copied())),
         }
@@ -165,8 +259,8 @@ impl<'a> Catalog<'a> {
     pub fn name_of(&self, component: ComponentType) -> &'static str {
         let short = short_name(component.info());
         match self.named(short) {
-            Ok(_) => short,
-            Err(_) => component.info().type_path(),
+            Ok(found) if found.info().type_id() == component.info().type_id() => short,
+            _ => component.info().type_path(),
         }
     }
 

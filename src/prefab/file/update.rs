@@ -7,11 +7,12 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::{
-    compare::{difference, is_untouched},
+    TwinComponent,
+    compare::{Comparison, is_untouched},
     types::ComponentType,
 };
 use crate::{
-    ecs::{Result, World, write::Manner},
+    ecs::{ErrorKind, Result, World, write::Manner},
     prefab::{EdgeTarget, Prefab, SpawnedPrefab, part::Part, plan::Plan},
     storage::Entity,
 };
@@ -25,8 +26,24 @@ impl World {
     /// component that has been taken away since the spawn stays away.
     ///
     /// # Errors
-    /// If the root is dead, or `prefab` cannot be spawned. Nothing is then changed.
+    /// If the root is dead, `prefab` cannot be spawned, or `spawned` came from a save, which holds
+    /// no prefab to compare with. Nothing is then changed.
     pub fn update_prefab(
+        &mut self,
+        spawned: &mut SpawnedPrefab,
+        prefab: &Prefab,
+        registry: &TypeRegistry,
+    ) -> Result {
+        if spawned.is_outline() {
+            let missing = "prefab to compare with, because the `SpawnedPrefab` is from a save";
+            return Err(self.error(ErrorKind::NotFound(missing.into())));
+        }
+        self.migrate_prefab(spawned, prefab, registry)
+    }
+
+    /// [`update_prefab`](Self::update_prefab), which takes the entities of a save to have the
+    /// components that `prefab` gives them.
+    pub(crate) fn migrate_prefab(
         &mut self,
         spawned: &mut SpawnedPrefab,
         prefab: &Prefab,
@@ -69,18 +86,28 @@ impl World {
                 leavers[before] = None;
                 &old.plan.nodes[before].components.parts
             });
-            for old_part in old_parts {
-                if !parts.iter().any(|part| part.type_id == old_part.type_id) {
-                    self.remove_key(entity, old_part.key);
-                }
+            if counterpart.is_some() && old.is_outline() {
+                continue;
             }
+            self.take_away(entity, old_parts, parts, registry);
+            let listed_before = old_parts
+                .iter()
+                .filter_map(|part| self.component_entity(part.key));
+            let given_before = self.with_companions(listed_before);
             for part in parts {
                 let edge = (entity, part.type_id);
-                let old_part = old_parts.iter().find(|old| old.type_id == part.type_id);
+                let old_part = old_parts.iter().find(|old| continues(old, part));
+                // A component that was only brought along began as its default.
+                let was_brought = part.target().is_none()
+                    && !old_parts.iter().any(|old| old.key == part.key)
+                    && (self.component_entity(part.key))
+                        .is_some_and(|id| given_before.contains(&id));
+                let default = was_brought.then(|| default_of(part, registry)).flatten();
+                let old_part = old_part.or(default.as_ref());
                 match (old_part, new_targets.get(&edge)) {
                     (None, None) => part.apply_to(self, entity),
                     (None, Some(&target)) => part.link(self, entity, target),
-                    (Some(_), _) if !self.has_key(entity, part.key) => {}
+                    (Some(_), _) if !self.has_part(entity, part) => {}
                     (Some(old_part), target) => {
                         self.amend(entity, old_part, part, registry);
                         if let Some(&target) = target.filter(|_| target != old_targets.get(&edge)) {
@@ -97,20 +124,109 @@ impl World {
         new
     }
 
+    fn has_part(&self, entity: Entity, part: &Part) -> bool {
+        match TwinComponent::of(part) {
+            Some(component) => component.is_on(self, entity),
+            None => self.has_key(entity, part.key),
+        }
+    }
+
+    /// Takes away what only the `old` parts gave the entity, or brought along.
+    fn take_away(&mut self, entity: Entity, old: &[Part], new: &[Part], registry: &TypeRegistry) {
+        let mut dropped = Vec::new();
+        for part in old
+            .iter()
+            .filter(|old| !new.iter().any(|new| continues(old, new)))
+        {
+            match TwinComponent::of(part) {
+                Some(component) => component.remove_from(self, entity),
+                None => dropped.extend(self.component_entity(part.key).map(|id| (id, part))),
+            }
+        }
+        if dropped.is_empty() {
+            return;
+        }
+        let at_risk = self.with_companions(dropped.iter().map(|&(id, _)| id));
+        let listed: Vec<_> = (new.iter())
+            .filter(|new| {
+                !dropped
+                    .iter()
+                    .any(|(_, old)| old.is_for_same_component(new))
+            })
+            .filter_map(|part| Some((self.component_entity(part.key)?, part)))
+            .collect();
+        // What the new prefab lists stays, as does what the game has added, and all that they bring.
+        let others = self
+            .components(entity)
+            .into_iter()
+            .filter(|id| !at_risk.contains(id));
+        let was_removed = |part: &Part| {
+            !self.has_key(entity, part.key) && old.iter().any(|old| continues(old, part))
+        };
+        let still_given = listed.iter().filter(|(_, part)| !was_removed(part));
+        let staying = self.with_companions(others.chain(still_given.map(|&(id, _)| id)));
+
+        // Removing a component also removes what it `Requires`, which must then be put back.
+        let leaving: Vec<_> = (at_risk.iter().copied())
+            .filter(|id| !staying.contains(id))
+            .collect();
+        let mut survivors = Vec::new();
+        let swept = self.with_companions(leaving.iter().copied());
+        for &id in swept.iter().filter(|id| staying.contains(id)) {
+            let is_this = |&&(other, _): &&(Entity, &Part)| other == id;
+            if let Some(&(_, part)) = listed.iter().chain(&dropped).find(is_this)
+                && part.target().is_none()
+                && self.has_key(entity, id)
+            {
+                let vecs = ComponentType::of(part, registry).and_then(ComponentType::vecs);
+                let current = vecs.and_then(|vecs| (vecs.current)(self, entity));
+                survivors.push(current.unwrap_or_else(|| part.clone()));
+            }
+        }
+        for id in leaving {
+            self.remove_key(entity, id);
+        }
+        for survivor in survivors {
+            survivor.spawn_on(self, entity);
+        }
+        // A fresh instance has the default of a component that is merely brought along.
+        for (_, part) in dropped.iter().filter(|(id, _)| staying.contains(id)) {
+            if let Some(default) = default_of(part, registry)
+                && self.has_key(entity, part.key)
+            {
+                self.amend(entity, part, &default, registry);
+            }
+        }
+    }
+
     /// Writes the fields that differ between two mentions of a component.
     fn amend(&mut self, entity: Entity, old: &Part, new: &Part, registry: &TypeRegistry) {
         if is_untouched(old, new) {
             return;
         }
-        let Some(found) = ComponentType::find(new.type_id, registry) else {
+        let found = ComponentType::of(new, registry);
+        let Some((found, vecs)) = found.and_then(|found| Some((found, found.vecs()?))) else {
+            // The bridge finds out what differs in a Bevy component.
             return new.value.overlay(self, entity);
         };
-        let default = (found.component.default)();
-        let [old, new] = [old, new].map(|part| found.data(part).unwrap_or(&*default));
-        if let Some(changes) = difference(old, new, registry) {
-            (found.component.patch)(changes).apply_to(self, entity);
+        let comparison = Comparison::of_parts(old, new, registry);
+        let default = (vecs.default)();
+        let [old, new] = [old, new].map(|part| found.data(part, registry));
+        let [old, new] = [&old, &new].map(|data| data.as_deref().unwrap_or(&*default));
+        if let Some(changes) = comparison.difference(old, new) {
+            (vecs.patch)(changes).apply_to(self, entity);
         }
     }
+}
+
+/// A mention of the same vecs component with no data, if files can name that.
+fn default_of(part: &Part, registry: &TypeRegistry) -> Option<Part> {
+    Some((ComponentType::of(part, registry)?.vecs()?.add)())
+}
+
+/// Whether `new` can be reached by editing `old`. An edge cannot lose its target that way.
+fn continues(old: &Part, new: &Part) -> bool {
+    old.is_for_same_component(new) && (old.target().is_none() || new.target().is_some())
 }
 
 /// What tells a child from its siblings.

@@ -1,27 +1,29 @@
 //! Writing a prefab as one file that needs no other.
 
-use bevy_reflect::{
-    PartialReflect, ReflectRef, ReflectSerialize, TypeInfo, TypeRegistry, enums::VariantInfo,
-};
+mod value;
+
+use bevy_asset::UntypedHandle;
+use bevy_reflect::{TypeInfo, TypeRegistry};
 use serde::{
     Serialize, Serializer,
-    ser::{Error, SerializeStruct, SerializeStructVariant, SerializeTuple, SerializeTupleVariant},
+    ser::{Error, SerializeStruct},
 };
 
+pub(super) use self::value::to_json_by_fields;
+use self::value::{Layout, Writer};
 use super::{
-    MAX_CHILD_DEPTH, MAX_ENTITIES, MAX_VALUE_DEPTH, PrefabError, VERSION,
+    Context, MAX_CHILD_DEPTH, MAX_ENTITIES, PrefabError, VERSION,
     document::{children_too_deep, too_many_entities},
-    parser::{ron_options, value_too_deep},
-    patch::fields,
-    shape::{is_option, newtype_field, without_newtypes},
+    parser::ron_options,
+    shape::without_newtypes,
     source::Format,
-    types::{Catalog, ComponentType, short_name},
+    types::{Catalog, ComponentType, Data},
 };
 use crate::prefab::{EdgeTarget, Prefab, part::Part};
 
 impl Prefab {
     /// The text of a RON file that loads as an [equal](Self::equals) prefab. Bases and bundles are
-    /// merged in, and every field is written.
+    /// merged in, and every field is written. An asset handle is written as its path.
     ///
     /// # Errors
     /// If files cannot name one of the components, an edge points at an existing entity, or the
@@ -36,7 +38,21 @@ impl Prefab {
         self.write(Format::Json, registry)
     }
 
+    /// Named fields are the easier form to edit, but a type that converts what it reads comes back
+    /// equal only from its own.
     fn write(&self, format: Format, registry: &TypeRegistry) -> Result<String, PrefabError> {
+        let write = |layout| self.write_as(format, &Writer::new(registry, layout));
+        write(Layout::Fields).or_else(|error| write(Layout::Custom).map_err(|_| error))
+    }
+
+    fn write_as(&self, format: Format, writer: &Writer) -> Result<String, PrefabError> {
+        let registry = writer.registry;
+        let find_handle = |type_id, path| {
+            let handles = writer.handles.borrow();
+            let fits = |h: &&UntypedHandle| (h.type_id(), h.path()) == (type_id, Some(&path));
+            handles.iter().find(fits).cloned()
+        };
+        let context = Context::new(registry, Some(&find_handle));
         let refuse = |cause: String| PrefabError::new(format!("cannot write the prefab: {cause}"));
         if self.entity_count() > MAX_ENTITIES {
             return Err(refuse(too_many_entities()));
@@ -46,7 +62,8 @@ impl Prefab {
             slot: None,
             depth: 0,
             format,
-            catalog: &Catalog::new(registry),
+            catalog: context.catalog(),
+            writer,
         };
         let (path, text) = match format {
             Format::Ron => {
@@ -63,7 +80,7 @@ impl Prefab {
         };
         let text = text.map_err(refuse)? + "\n";
         // Types bring their own serde code and JSON loses some values, so only a reading can tell.
-        match Self::read_with(path, registry, |_| Ok(text.clone().into())) {
+        match Self::read_in(path.as_ref(), &context, |_| Ok(text.clone().into())) {
             Ok(read) if read.equals(self, registry) => Ok(text),
             Ok(_) => Err(refuse("a value would change in this format".into())),
             Err(error) => Err(refuse(format!("it would not load: {}", error.message))),
@@ -78,6 +95,7 @@ struct Node<'a> {
     depth: usize,
     format: Format,
     catalog: &'a Catalog<'a>,
+    writer: &'a Writer<'a>,
 }
 
 impl<'a> Node<'a> {
@@ -89,14 +107,10 @@ impl<'a> Node<'a> {
             )));
         }
         let unregistered = || E::custom(format!("`{key:?}` is not registered as a component"));
-        let found = ComponentType::find(part.type_id, registry).ok_or_else(unregistered)?;
+        let found = ComponentType::of(part, registry).ok_or_else(unregistered)?;
         let is_map = matches!(without_newtypes(found.info()), TypeInfo::Map(_));
-        let component = match found.data(part) {
-            Some(value) => Component::Data(Value {
-                value,
-                depth: 0,
-                registry,
-            }),
+        let component = match found.data(part, registry) {
+            Some(data) => Component::Data(data, self.writer),
             None if self.format == Format::Ron || is_map => Component::Unit,
             None => Component::EmptyMap,
         };
@@ -112,9 +126,10 @@ impl Serialize for Node<'_> {
         let (mut components, mut edges, mut listed) = (Vec::new(), Vec::new(), 0);
         for part in self.prefab.parts_in_spawn_order() {
             let (name, component) = self.component(part)?;
+            let has_data = matches!(component, Component::Data(..));
             components.push((name, component));
             edges.extend(part.slot().map(|slot| (name, &**slot)));
-            if part.slot().is_none() || part.value.data().is_some() {
+            if part.slot().is_none() || has_data {
                 listed = components.len();
             }
         }
@@ -165,7 +180,7 @@ impl<K: Serialize, V: Serialize> Serialize for Entries<K, V> {
 }
 
 enum Component<'a> {
-    Data(Value<'a>),
+    Data(Data<'a>, &'a Writer<'a>),
     Unit,
     EmptyMap,
 }
@@ -173,126 +188,9 @@ enum Component<'a> {
 impl Serialize for Component<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
-            Self::Data(value) => value.serialize(serializer),
+            Self::Data(data, writer) => writer.value(&**data).serialize(serializer),
             Self::Unit => serializer.serialize_unit(),
             Self::EmptyMap => Entries::<(), ()>(Vec::new()).serialize(serializer),
-        }
-    }
-}
-
-/// A value in the layout that [`super::value`] reads.
-#[derive(Clone, Copy)]
-struct Value<'a> {
-    value: &'a dyn PartialReflect,
-    depth: usize,
-    registry: &'a TypeRegistry,
-}
-
-impl<'a> Value<'a> {
-    fn inner(self, value: &'a dyn PartialReflect) -> Self {
-        Self {
-            value,
-            depth: self.depth + 1,
-            ..self
-        }
-    }
-
-    /// Hash order differs from run to run, and a file should not.
-    fn sort_key(&self) -> Option<String> {
-        ron::to_string(self).ok()
-    }
-}
-
-fn serialize_variant<S: Serializer>(
-    serializer: S,
-    (index, variant): (usize, &VariantInfo),
-    fields: &[Value],
-) -> Result<S::Ok, S::Error> {
-    let (index, name, len) = (index as u32, variant.name(), fields.len());
-    match (variant, fields) {
-        (VariantInfo::Unit(_), _) => serializer.serialize_unit_variant(ANY, index, name),
-        (VariantInfo::Tuple(_), [field]) => {
-            serializer.serialize_newtype_variant(ANY, index, name, field)
-        }
-        (VariantInfo::Tuple(_), _) => {
-            let mut out = serializer.serialize_tuple_variant(ANY, index, name, len)?;
-            fields
-                .iter()
-                .try_for_each(|field| out.serialize_field(field))?;
-            out.end()
-        }
-        (VariantInfo::Struct(info), _) => {
-            let mut out = serializer.serialize_struct_variant(ANY, index, name, len)?;
-            for (name, field) in info.field_names().iter().zip(fields) {
-                out.serialize_field(name, field)?;
-            }
-            out.end()
-        }
-    }
-}
-
-/// Neither format writes the name of a struct or an enum.
-const ANY: &str = "Value";
-
-impl Serialize for Value<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.depth > MAX_VALUE_DEPTH {
-            return Err(Error::custom(value_too_deep()));
-        }
-        let info = self.value.get_represented_type_info();
-        let info = info.ok_or_else(|| Error::custom("a value has no known type"))?;
-        let fields: Vec<_> = fields(self.value)
-            .into_iter()
-            .map(|f| self.inner(f))
-            .collect();
-        match (self.value.reflect_ref(), info) {
-            _ if newtype_field(info).is_some() => fields[0].serialize(serializer),
-            _ if is_option(info) => fields.first().serialize(serializer),
-            (_, TypeInfo::Struct(info)) => {
-                let mut out = serializer.serialize_struct(ANY, fields.len())?;
-                for (name, field) in info.field_names().iter().zip(&fields) {
-                    out.serialize_field(name, field)?;
-                }
-                out.end()
-            }
-            (ReflectRef::TupleStruct(_) | ReflectRef::Tuple(_), _) => {
-                let mut out = serializer.serialize_tuple(fields.len())?;
-                fields
-                    .iter()
-                    .try_for_each(|field| out.serialize_element(field))?;
-                out.end()
-            }
-            (ReflectRef::List(_) | ReflectRef::Array(_), _) => fields.serialize(serializer),
-            (ReflectRef::Set(set), _) => {
-                let mut items: Vec<_> = set.iter().map(|item| self.inner(item)).collect();
-                items.sort_by_cached_key(Value::sort_key);
-                items.serialize(serializer)
-            }
-            (ReflectRef::Map(map), _) => {
-                let entries = map
-                    .iter()
-                    .map(|(key, value)| (self.inner(key), self.inner(value)));
-                let mut entries = Entries(entries.collect());
-                entries.0.sort_by_cached_key(|(key, _)| key.sort_key());
-                entries.serialize(serializer)
-            }
-            (ReflectRef::Enum(value), TypeInfo::Enum(info))
-                if let Some(variant) = info.variant(value.variant_name()) =>
-            {
-                serialize_variant(serializer, (value.variant_index(), variant), &fields)
-            }
-            _ => {
-                let own = self
-                    .registry
-                    .get_type_data::<ReflectSerialize>(info.type_id());
-                let (own, value) = own.zip(self.value.try_as_reflect()).ok_or_else(|| {
-                    Error::custom(format!(
-                        "`{}` has no `#[reflect(Serialize)]`",
-                        short_name(info)
-                    ))
-                })?;
-                own.serialize(value, serializer)
-            }
         }
     }
 }

@@ -1,152 +1,19 @@
 //! Files on disk, loaded and reloaded by Bevy's asset server.
 
-use std::{
-    fs,
-    sync::{Arc, OnceLock},
-    thread,
-    time::Duration,
-};
-
-use bevy_app::{App, Last, TaskPoolPlugin};
-use bevy_asset::{
-    AssetApp, AssetLoadFailedEvent, AssetPlugin, AssetServer, Assets, Handle,
-    io::{AssetSourceBuilder, AssetSourceEvent, AssetSourceId, AssetWatcher},
-};
+use bevy_app::{App, TaskPoolPlugin};
+use bevy_asset::{AssetPlugin, AssetServer, Assets, Handle, UnapprovedPathMode};
 use bevy_ecs::prelude::*;
+use bevy_reflect::Reflect;
 use bevy_vecs::{
     prelude::*,
-    vecs::{Prefab, SpawnedPrefab},
+    vecs::{Prefab, ReflectVecsComponent, SpawnedPrefab},
 };
-use tempfile::TempDir;
 
-use super::support::{FIXTURE_JSON, FIXTURE_RON, assert_equal, register, ron};
+use super::{
+    game::Game,
+    support::{FIXTURE_JSON, FIXTURE_RON, assert_equal, ron},
+};
 use crate::support::{Health, Id, Log, Tag, events, health};
-
-#[derive(Resource, Default)]
-struct Failures(Vec<String>);
-
-type Notify = Box<dyn Fn(&str) + Send + Sync>;
-
-struct Game {
-    app: App,
-    folder: TempDir,
-    /// Tells the server of a change. With the `file_watcher` feature, Bevy's own watcher does that.
-    notify: Arc<OnceLock<Notify>>,
-}
-
-impl Game {
-    fn new(files: &[(&str, &str)]) -> Self {
-        struct Watcher;
-        impl AssetWatcher for Watcher {}
-
-        let (folder, notify) = (TempDir::new().unwrap(), Arc::new(OnceLock::<Notify>::new()));
-        let root = folder.path().canonicalize().unwrap().join("assets");
-        fs::create_dir_all(root.join("parts")).unwrap();
-        for (name, text) in files {
-            fs::write(root.join(name), text).unwrap();
-        }
-        let mut source = AssetSourceBuilder::platform_default(root.to_str().unwrap(), None);
-        if !cfg!(feature = "file_watcher") {
-            let notify = notify.clone();
-            source = source.with_watcher(move |sender| {
-                notify.get_or_init(|| {
-                    Box::new(move |name| {
-                        let event = AssetSourceEvent::ModifiedAsset(name.into());
-                        sender.try_send(event).unwrap();
-                    })
-                });
-                Some(Box::new(Watcher))
-            });
-        }
-        let assets = AssetPlugin {
-            watch_for_changes_override: Some(true),
-            ..AssetPlugin::default()
-        };
-        let mut app = App::new();
-        app.register_asset_source(AssetSourceId::Default, source)
-            .add_plugins((
-                TaskPoolPlugin::default(),
-                assets,
-                VecsPlugin.panic_on_error(),
-            ))
-            .init_resource::<Failures>()
-            .add_systems(Last, record_failures);
-        register(&mut app.world().resource::<AppTypeRegistry>().write());
-        Self {
-            app,
-            folder,
-            notify,
-        }
-    }
-
-    fn edit(&self, name: &str, text: &str) {
-        fs::write(self.folder.path().join("assets").join(name), text).unwrap();
-        if let Some(notify) = self.notify.get() {
-            notify(name);
-        }
-    }
-
-    fn load(&self, name: &'static str) -> Handle<Prefab> {
-        self.app.world().resource::<AssetServer>().load(name)
-    }
-
-    fn prefab(&self, handle: &Handle<Prefab>) -> Option<&Prefab> {
-        self.app.world().resource::<Assets<Prefab>>().get(handle)
-    }
-
-    fn world(&self) -> &vecs::World {
-        self.app.world().resource::<VecsWorld>()
-    }
-
-    fn world_mut(&mut self) -> &mut vecs::World {
-        self.app
-            .world_mut()
-            .resource_mut::<VecsWorld>()
-            .into_inner()
-    }
-
-    /// Spawns through `Commands`, and returns the root with its twin.
-    fn spawn(&mut self, source: impl Into<PrefabSource>) -> (vecs::Entity, Entity) {
-        let bevy = self.app.world_mut();
-        let twin = bevy.commands().spawn_prefab(source).id();
-        bevy.flush();
-        (bevy.get::<Twin>(twin).unwrap().entity(), twin)
-    }
-
-    fn slots(&self, twin: Entity) -> Option<&PrefabSlots> {
-        self.app.world().get(twin)
-    }
-
-    fn failures(&self) -> &[String] {
-        &self.app.world().resource::<Failures>().0
-    }
-
-    #[track_caller]
-    fn run_until(&mut self, is_done: impl Fn(&Self) -> bool) {
-        for _ in 0..20_000 {
-            self.app.update();
-            if is_done(self) {
-                return;
-            }
-            thread::sleep(Duration::from_millis(2));
-        }
-        panic!("it never happened; failures: {:?}", self.failures());
-    }
-
-    #[track_caller]
-    fn run_until_has<T: vecs::Component + PartialEq>(&mut self, entity: vecs::Entity, value: T) {
-        self.run_until(|game| game.world().get(entity) == Some(&value));
-    }
-}
-
-fn record_failures(
-    mut events: MessageReader<AssetLoadFailedEvent<Prefab>>,
-    mut failures: ResMut<Failures>,
-) {
-    failures
-        .0
-        .extend(events.read().map(|event| event.error.to_string()));
-}
 
 const SHIP: (&str, &str) = (
     "ship.prefab.ron",
@@ -400,4 +267,116 @@ fn two_files_can_swap_which_is_the_base() {
     game.run_until_has(roots[1], Id(2));
     game.edit(a, &id(3));
     game.run_until_has(roots[1], Id(3));
+}
+
+/// FIL-4
+#[test]
+fn a_base_with_a_meta_file_reloads_its_user() {
+    let meta = r#"(meta_format_version: "1.0", asset: Load(
+        loader: "bevy_vecs::bridge::prefab::loader::PrefabLoader", settings: (),
+    ))"#;
+    let mut game = Game::new(&[SHIP, HULL, ("parts/hull.prefab.json.meta", meta)]);
+    let (live, _) = game.spawn(PrefabSource::live(game.load(SHIP.0)));
+    game.run_until_has(live, health(5, 10));
+    game.edit(HULL.0, STRONGER_HULL);
+    game.run_until_has(live, health(5, 20));
+    game.edit(HULL.0, "{");
+    game.run_until(|game| !game.failures().is_empty());
+    game.edit(HULL.0, HULL.1);
+    game.run_until_has(live, health(5, 10));
+}
+
+/// FIL-3
+#[test]
+fn no_root_waits_for_a_prefab_that_will_never_come() {
+    let mut game = Game::new(&[HULL, ("../a.prefab.ron", "()")]);
+    let taken = game.load(HULL.0);
+    game.run_until(|game| game.prefab(&taken).is_some());
+    (game.app.world_mut().resource_mut::<Assets<Prefab>>()).remove(&taken);
+    let paths = [
+        "../a.prefab.ron",
+        "",
+        "gone.prefab.ron",
+        "nowhere://a.prefab.ron",
+    ];
+    for handle in paths.map(|path| game.load(path)).into_iter().chain([taken]) {
+        let (root, _) = game.spawn(handle);
+        game.run_until(|game| !game.world().is_alive(root));
+    }
+}
+
+/// FIL-3
+#[test]
+fn a_root_waits_for_a_handle_that_code_will_fill() {
+    let mut game = Game::new(&[]);
+    let handle = game
+        .app
+        .world()
+        .resource::<Assets<Prefab>>()
+        .reserve_handle();
+    let (root, _) = game.spawn(&handle);
+    game.app.update();
+    let mut assets = game.app.world_mut().resource_mut::<Assets<Prefab>>();
+    assets.insert(&handle, Prefab::new().set(Id(1))).unwrap();
+    game.run_until_has(root, Id(1));
+}
+
+/// FIL-3
+#[test]
+fn a_file_that_is_allowed_outside_the_asset_folder_may_have_its_base_there() {
+    let files = [
+        ("../a.prefab.ron", r#"(base: "b.json")"#),
+        ("../b.json", HULL.1),
+    ];
+    let mut game = Game::with_paths(&files, UnapprovedPathMode::Allow);
+    let (root, _) = game.spawn(game.load(files[0].0));
+    game.run_until_has(root, health(5, 10));
+}
+
+/// FIL-3
+#[test]
+fn a_default_that_another_component_needs_yields_to_the_file() {
+    #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+    #[reflect(VecsComponent)]
+    struct Shield(u32);
+
+    #[derive(Component)]
+    #[require(Shield)]
+    struct Glow;
+
+    let text = r#"(components: {"Shield": 50, "Id": 1})"#;
+    let mut game = Game::new(&[("a.prefab.ron", text)]);
+    (game.app.register_type::<Shield>()).mirror::<Shield>(Flow::BothWays);
+    game.world_mut()
+        .component::<Tag>()
+        .requires::<Id>()
+        .cloneable();
+    game.world_mut().component::<Id>().cloneable();
+    game.world_mut().component::<Shield>().cloneable();
+    let handle = game
+        .app
+        .world()
+        .resource::<Assets<Prefab>>()
+        .reserve_handle();
+    let [(plain, a), (custom, b)] = [(); 2].map(|()| game.spawn(&handle));
+    game.app.world_mut().entity_mut(a).insert(Glow);
+    game.app.world_mut().entity_mut(b).insert((Glow, Shield(7)));
+    let (heir, _) = game.spawn(&handle);
+    let world = game.world_mut();
+    world.add::<Tag>(plain);
+    world.add::<Tag>(custom);
+    world.set(custom, Id(8));
+    world.add_target::<vecs::IsA>(heir, custom);
+    game.app.update();
+
+    let file = game.load("a.prefab.ron");
+    game.run_until(|game| game.prefab(&file).is_some());
+    let prefab = game.prefab(&file).unwrap().clone();
+    let mut assets = game.app.world_mut().resource_mut::<Assets<Prefab>>();
+    assets.insert(&handle, prefab).unwrap();
+    game.app.update();
+    for (root, shield, id) in [(plain, 50, 1), (custom, 7, 8), (heir, 50, 1)] {
+        assert_eq!(game.on_twin(root), Some(&Shield(shield)));
+        assert_eq!(game.world().get(root), Some(&Id(id)));
+    }
 }

@@ -55,6 +55,15 @@ fn ron_takes_comments_commas_and_type_names() {
 
 /// FIL-6
 #[test]
+fn an_entity_may_have_any_name_but_is_not_a_bare_word() {
+    let named = ron(r#"Ship(children: [Turret(slot: "a"), Turret(), ()])"#);
+    let plain = ron(r#"(children: [(slot: "a"), (), ()])"#);
+    assert_equal(&named.unwrap(), &plain.unwrap());
+    assert!(ron("(children: [Turret])").is_err());
+}
+
+/// FIL-6
+#[test]
 fn a_component_of_one_field_may_keep_its_brackets() {
     for value in ["2", "2.0", "(2)", "Größe(2.0)", "( 2, )"] {
         let prefab = ron(format!("(components: {{\"Größe\": {value}}})"));

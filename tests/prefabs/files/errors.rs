@@ -119,7 +119,8 @@ fn a_common_slip_is_told_how_to_mend_it() {
             ("(Health: ())", "1:2: `Health` belongs under `components`"),
             (
                 r#"(components: {"Muzzle": ()})"#,
-                "1:15: `Muzzle` is not registered as a component; give it `#[reflect(VecsComponent)]`",
+                "1:15: `Muzzle` is not registered as a component; give it `#[reflect(VecsComponent)]`, \
+                 or `#[reflect(Component)]` for the twin",
             ),
             (
                 r#"(edges: {"Id": "a"})"#,

@@ -1,0 +1,234 @@
+//! Putting the Bevy components that a prefab file names on the twin.
+
+use std::any::TypeId;
+
+use bevy_asset::AssetServer;
+use bevy_ecs::{
+    component::ComponentId,
+    prelude::*,
+    reflect::{AppTypeRegistry, ReflectComponent},
+};
+use bevy_reflect::{PartialReflect, ReflectFromReflect, TypeRegistry};
+
+use crate::{
+    bridge::{
+        VecsWorld,
+        panics::Persevere,
+        sync::{self, Changes, Mirror, Sides, Step, WatchId},
+        twin::{self, Link},
+        world::Host,
+    },
+    prefab::file::{Context, Patch, ResolvedComponent, TwinComponent, TwinComponents, is_default},
+    vecs,
+};
+
+pub(super) fn install(bevy: &mut World) {
+    bevy.init_resource::<AppTypeRegistry>();
+    let applied = bevy.register_component::<Applied>();
+    sync::configure(bevy, |bevy, syncer| {
+        let world = VecsWorld::of(bevy);
+        let _component = world.component::<TwinComponents>().cloneable();
+        #[cfg(feature = "save")]
+        _component.saveable("vecs.TwinComponents");
+        let column = world.column_without_entity::<TwinComponents>();
+        syncer.mirrors.push(Box::new(FileMirror {
+            watch: syncer.watches.add(world, column, vec![applied]),
+            removals: Vec::new(),
+            insertions: Vec::new(),
+        }));
+    });
+}
+
+/// On a twin: what the files said when it was last brought up to date. Only what differs from this
+/// is written, so the changes that Bevy has made to the components stay.
+#[derive(Component, Clone, Default)]
+#[component(clone_behavior = Ignore)]
+struct Applied(Vec<(TwinComponent, ResolvedComponent)>);
+
+struct FileMirror {
+    watch: WatchId,
+    removals: Vec<(Entity, ReflectComponent)>,
+    insertions: Vec<(
+        vecs::Entity,
+        Applied,
+        Vec<(ReflectComponent, Box<dyn PartialReflect>)>,
+    )>,
+}
+
+impl Mirror for FileMirror {
+    fn export(&mut self, sides: &mut Sides) -> usize {
+        let (world, watch) = (&*sides.world, &mut sides.watches[self.watch]);
+        let entities: Vec<_> = (watch.dirty.iter().filter_map(|slot| world.entity_at(slot)))
+            .filter(|&entity| Host::of(world).twins.link(entity) != Link::Cut)
+            .collect();
+        watch.clean();
+        if entities.is_empty() {
+            return 0;
+        }
+        let registry = sides.bevy.resource::<AppTypeRegistry>().clone();
+        let registry = &*registry.read();
+        let server = sides.bevy.get_resource::<AssetServer>().cloned();
+        Context::with_server(registry, server.as_ref(), |context| {
+            (entities.into_iter()).for_every(|entity| self.gather(sides, entity, context));
+        });
+        self.removals.len() + self.insertions.len()
+    }
+
+    fn apply(&mut self, step: Step, changes: &mut Changes) {
+        match step {
+            Step::Remove => self.removals.drain(..).for_every(|(twin, component)| {
+                if let Ok(mut twin) = changes.bevy.get_entity_mut(twin) {
+                    component.remove(&mut twin);
+                }
+            }),
+            Step::Insert => self
+                .insertions
+                .drain(..)
+                .for_every(|(entity, applied, values)| {
+                    let registry = changes.bevy.resource::<AppTypeRegistry>().clone();
+                    twin::insert(changes.bevy, entity, applied);
+                    for (component, value) in values {
+                        if let Some(mut twin) = twin::get_mut(changes.bevy, entity) {
+                            component.insert(&mut twin, &*value, &registry.read());
+                        }
+                    }
+                }),
+            Step::Relate => {}
+        }
+    }
+}
+
+impl FileMirror {
+    /// Works out what the entity's twin must gain, lose and change.
+    fn gather(&mut self, sides: &mut Sides, entity: vecs::Entity, context: &Context) {
+        let registry = context.registry();
+        let twin = Host::of(sides.world).twins.get(entity);
+        let twin = twin.filter(|&twin| sides.bevy.get_entity(twin).is_ok());
+        let old = twin.and_then(|twin| sides.bevy.get::<Applied>(twin).cloned());
+        let Applied(old) = old.unwrap_or_default();
+        let wanted = sides.world.get::<TwinComponents>(entity).cloned();
+        let TwinComponents(wanted) = wanted.unwrap_or_default();
+        if wanted.iter().eq(old.iter().map(|(written, _)| written)) {
+            return;
+        }
+
+        let (mut new, mut values) = (Vec::new(), Vec::new());
+        for written in wanted {
+            let given = written.resolve(context).and_then(|resolved| {
+                let place = Place::new(sides.bevy, twin, resolved.type_id, registry);
+                let earlier = old.iter().find(|(_, old)| old.type_id == resolved.type_id);
+                let value = match earlier {
+                    Some((_, earlier)) => (resolved.changes_since(earlier, registry))
+                        .and_then(|changes| place.patched(sides.bevy, &changes)),
+                    None if place.is_overridden(sides, entity) => None,
+                    None => Some(resolved.value(registry)?),
+                };
+                values.extend(value.map(|value| (place.reflect.clone(), value)));
+                Ok(resolved)
+            });
+            match given {
+                Ok(resolved) => new.push((written, resolved)),
+                Err(cause) => {
+                    let name = written.name();
+                    let message = format!("cannot give the twin of {entity} `{name}`: {cause}");
+                    sides.world.report(vecs::ErrorKind::Custom(message).into());
+                }
+            }
+        }
+
+        let is_kept = |type_id| new.iter().any(|(_, new)| new.type_id == type_id);
+        let dropped: Vec<_> = (old.iter().filter(|(_, old)| !is_kept(old.type_id)))
+            .map(|(_, old)| (old, Place::new(sides.bevy, twin, old.type_id, registry)))
+            .collect();
+        let leaving: Vec<_> = dropped.iter().map(|(_, place)| place.id).collect();
+        for (old, place) in dropped {
+            // A fresh twin would have a component that something else needs, with default values.
+            if place.is_required(sides.bevy, &leaving) || place.is_mirrored(sides, entity) {
+                let reset = old.changes_to_default(registry);
+                let value = reset.and_then(|reset| place.patched(sides.bevy, &reset));
+                values.extend(value.map(|value| (place.reflect.clone(), value)));
+            } else {
+                self.removals
+                    .extend(twin.map(|twin| (twin, place.reflect.clone())));
+            }
+        }
+        self.insertions.push((entity, Applied(new), values));
+    }
+}
+
+/// One type of component on one twin, which may be yet to be spawned.
+struct Place<'a> {
+    twin: Option<Entity>,
+    id: ComponentId,
+    type_id: TypeId,
+    reflect: &'a ReflectComponent,
+    registry: &'a TypeRegistry,
+}
+
+impl<'a> Place<'a> {
+    fn new(
+        bevy: &mut World,
+        twin: Option<Entity>,
+        type_id: TypeId,
+        registry: &'a TypeRegistry,
+    ) -> Self {
+        let reflect = registry.get_type_data::<ReflectComponent>(type_id);
+        let reflect = reflect.expect("a resolved component should be in the app's registry");
+        Self {
+            twin,
+            id: reflect.register_component(bevy),
+            type_id,
+            reflect,
+            registry,
+        }
+    }
+
+    fn value<'w>(&self, bevy: &'w World) -> Option<&'w dyn bevy_reflect::Reflect> {
+        self.reflect.reflect(bevy.entity(self.twin?))
+    }
+
+    /// A changed copy of the twin's value. `None` if the game has removed that.
+    fn patched(&self, bevy: &World, changes: &Patch) -> Option<Box<dyn PartialReflect>> {
+        let value = self.value(bevy)?;
+        let mut copy = value.reflect_clone().ok().or_else(|| {
+            let convert = (self.registry).get_type_data::<ReflectFromReflect>(self.type_id);
+            convert?.from_reflect(value)
+        })?;
+        changes.apply(&mut *copy);
+        Some(copy)
+    }
+
+    /// Whether the game has put a value of its own there. A default that another component
+    /// requires is not one, and neither is what a mirror wrote.
+    fn is_overridden(&self, sides: &mut Sides, entity: vecs::Entity) -> bool {
+        let is_mirrored = self.is_mirrored(sides, entity);
+        self.value(sides.bevy).is_some_and(|value| {
+            !is_mirrored && !(self.is_required(sides.bevy, &[]) && is_default(value, self.registry))
+        })
+    }
+
+    fn is_mirrored(&self, sides: &mut Sides, entity: vecs::Entity) -> bool {
+        let mut watches = sides.watches.iter_mut();
+        watches.any(|watch| watch.writes.contains(&self.id) && watch.shown.contains(entity.slot()))
+    }
+
+    fn is_required(&self, bevy: &World, leaving: &[ComponentId]) -> bool {
+        self.twin
+            .is_some_and(|twin| is_required(bevy, twin, self.id, leaving))
+    }
+}
+
+/// Whether one of the twin's components, other than those that are `leaving`, requires this one.
+pub(super) fn is_required(
+    bevy: &World,
+    twin: Entity,
+    component: ComponentId,
+    leaving: &[ComponentId],
+) -> bool {
+    bevy.inspect_entity(twin).is_ok_and(|mut present| {
+        present.any(|(id, info)| {
+            let mut required = info.required_components().iter_ids();
+            !leaving.contains(&id) && required.any(|required| required == component)
+        })
+    })
+}
