@@ -22,7 +22,7 @@ pub(super) fn watch<T: vecs::Component>(bevy: &mut World, handler: Handler) {
         let world = VecsWorld::of(bevy);
         let column = world.column_without_entity::<T>();
         let watch = syncer.watches.add(world, column, Vec::new());
-        syncer.mirrors.push(Box::new(Arrivals { watch, handler }));
+        syncer.add(Arrivals { watch, handler });
     });
 }
 

@@ -8,15 +8,14 @@ use bevy_ecs::{
     prelude::*,
     reflect::{AppTypeRegistry, ReflectComponent},
 };
-use bevy_reflect::{PartialReflect, ReflectFromReflect, TypeRegistry};
+use bevy_reflect::{Reflect, ReflectFromReflect, TypeRegistry};
 
 use crate::{
     bridge::{
         VecsWorld,
         panics::Persevere,
         sync::{self, Changes, Mirror, Sides, Step, WatchId},
-        twin::{self, Link},
-        world::Host,
+        twin,
     },
     prefab::file::{Context, Patch, ResolvedComponent, TwinComponent, TwinComponents, is_default},
     vecs,
@@ -31,11 +30,9 @@ pub(super) fn install(bevy: &mut World) {
         #[cfg(feature = "save")]
         _component.saveable("vecs.TwinComponents");
         let column = world.column_without_entity::<TwinComponents>();
-        syncer.mirrors.push(Box::new(FileMirror {
-            watch: syncer.watches.add(world, column, vec![applied]),
-            removals: Vec::new(),
-            insertions: Vec::new(),
-        }));
+        let watch = syncer.watches.add(world, column, vec![applied]);
+        let removals = Vec::new();
+        syncer.add(FileMirror { watch, removals });
     });
 }
 
@@ -48,18 +45,13 @@ struct Applied(Vec<(TwinComponent, ResolvedComponent)>);
 struct FileMirror {
     watch: WatchId,
     removals: Vec<(Entity, ReflectComponent)>,
-    insertions: Vec<(
-        vecs::Entity,
-        Applied,
-        Vec<(ReflectComponent, Box<dyn PartialReflect>)>,
-    )>,
 }
 
 impl Mirror for FileMirror {
     fn export(&mut self, sides: &mut Sides) -> usize {
         let (world, watch) = (&*sides.world, &mut sides.watches[self.watch]);
         let entities: Vec<_> = (watch.dirty.iter().filter_map(|slot| world.entity_at(slot)))
-            .filter(|&entity| Host::of(world).twins.link(entity) != Link::Cut)
+            .filter(|&entity| !twin::is_cut(world, entity))
             .collect();
         watch.clean();
         if entities.is_empty() {
@@ -68,48 +60,43 @@ impl Mirror for FileMirror {
         let registry = sides.bevy.resource::<AppTypeRegistry>().clone();
         let registry = &*registry.read();
         let server = sides.bevy.get_resource::<AssetServer>().cloned();
+        let mut count = 0;
         Context::with_server(registry, server.as_ref(), |context| {
-            (entities.into_iter()).for_every(|entity| self.gather(sides, entity, context));
+            let gather = |entity| count += usize::from(self.gather(sides, entity, context));
+            entities.into_iter().for_every(gather);
         });
-        self.removals.len() + self.insertions.len()
+        count
     }
 
     fn apply(&mut self, step: Step, changes: &mut Changes) {
-        match step {
-            Step::Remove => self.removals.drain(..).for_every(|(twin, component)| {
-                if let Ok(mut twin) = changes.bevy.get_entity_mut(twin) {
-                    component.remove(&mut twin);
-                }
-            }),
-            Step::Insert => self
-                .insertions
-                .drain(..)
-                .for_every(|(entity, applied, values)| {
-                    let registry = changes.bevy.resource::<AppTypeRegistry>().clone();
-                    twin::insert(changes.bevy, entity, applied);
-                    for (component, value) in values {
-                        if let Some(mut twin) = twin::get_mut(changes.bevy, entity) {
-                            component.insert(&mut twin, &*value, &registry.read());
-                        }
-                    }
-                }),
-            Step::Relate => {}
+        if step != Step::Remove {
+            return;
         }
+        self.removals.drain(..).for_every(|(twin, component)| {
+            if let Ok(mut twin) = changes.bevy.get_entity_mut(twin) {
+                component.remove(&mut twin);
+            }
+        });
+    }
+
+    /// First, because projections write into the values that this gives.
+    fn order(&self) -> &'static str {
+        ""
     }
 }
 
 impl FileMirror {
-    /// Works out what the entity's twin must gain, lose and change.
-    fn gather(&mut self, sides: &mut Sides, entity: vecs::Entity, context: &Context) {
+    /// Works out what the entity's twin must gain, lose and change. Returns whether there is any.
+    fn gather(&mut self, sides: &mut Sides, entity: vecs::Entity, context: &Context) -> bool {
         let registry = context.registry();
-        let twin = Host::of(sides.world).twins.get(entity);
+        let twin = twin::get(sides.world, entity);
         let twin = twin.filter(|&twin| sides.bevy.get_entity(twin).is_ok());
         let old = twin.and_then(|twin| sides.bevy.get::<Applied>(twin).cloned());
         let Applied(old) = old.unwrap_or_default();
         let wanted = sides.world.get::<TwinComponents>(entity).cloned();
         let TwinComponents(wanted) = wanted.unwrap_or_default();
         if wanted.iter().eq(old.iter().map(|(written, _)| written)) {
-            return;
+            return false;
         }
 
         let (mut new, mut values) = (Vec::new(), Vec::new());
@@ -123,7 +110,7 @@ impl FileMirror {
                     None if place.is_overridden(sides, entity) => None,
                     None => Some(resolved.value(registry)?),
                 };
-                values.extend(value.map(|value| (place.reflect.clone(), value)));
+                values.extend(value.map(|value| (place.id, value)));
                 Ok(resolved)
             });
             match given {
@@ -146,13 +133,17 @@ impl FileMirror {
             if place.is_required(sides.bevy, &leaving) || place.is_mirrored(sides, entity) {
                 let reset = old.changes_to_default(registry);
                 let value = reset.and_then(|reset| place.patched(sides.bevy, &reset));
-                values.extend(value.map(|value| (place.reflect.clone(), value)));
+                values.extend(value.map(|value| (place.id, value)));
             } else {
                 self.removals
                     .extend(twin.map(|twin| (twin, place.reflect.clone())));
             }
         }
-        self.insertions.push((entity, Applied(new), values));
+        for (component, value) in values {
+            sides.insertions.add_base(entity, component, value);
+        }
+        sides.insertions.add(entity, Applied(new));
+        true
     }
 }
 
@@ -183,12 +174,12 @@ impl<'a> Place<'a> {
         }
     }
 
-    fn value<'w>(&self, bevy: &'w World) -> Option<&'w dyn bevy_reflect::Reflect> {
+    fn value<'w>(&self, bevy: &'w World) -> Option<&'w dyn Reflect> {
         self.reflect.reflect(bevy.entity(self.twin?))
     }
 
     /// A changed copy of the twin's value. `None` if the game has removed that.
-    fn patched(&self, bevy: &World, changes: &Patch) -> Option<Box<dyn PartialReflect>> {
+    fn patched(&self, bevy: &World, changes: &Patch) -> Option<Box<dyn Reflect>> {
         let value = self.value(bevy)?;
         let mut copy = value.reflect_clone().ok().or_else(|| {
             let convert = (self.registry).get_type_data::<ReflectFromReflect>(self.type_id);

@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use bevy_reflect::{PartialReflect, TypeRegistration, TypeRegistry};
+use bevy_reflect::{Reflect, TypeRegistration, TypeRegistry};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -192,7 +192,7 @@ pub(crate) struct ResolvedComponent {
 
 impl ResolvedComponent {
     /// A new value of the component's own type.
-    pub fn value(&self, registry: &TypeRegistry) -> Result<Box<dyn PartialReflect>, String> {
+    pub fn value(&self, registry: &TypeRegistry) -> Result<Box<dyn Reflect>, String> {
         let found = ComponentType::find_bevy(self.type_id, registry);
         let found = found.ok_or(UNREGISTERED)?;
         build(&self.mentions, found.registration, registry)
@@ -202,7 +202,7 @@ impl ResolvedComponent {
     pub fn changes_since(&self, old: &Self, registry: &TypeRegistry) -> Option<Patch> {
         let values = [old, self].map(|component| component.value(registry).ok());
         let comparison = Comparison::of_mentions(&old.mentions, &self.mentions, registry);
-        comparison.difference(values[0].as_deref()?, values[1].as_deref()?)
+        comparison.difference(&**values[0].as_ref()?, &**values[1].as_ref()?)
     }
 
     /// What takes back all that the files gave, if the type has a default.
@@ -218,7 +218,7 @@ pub(super) fn build(
     mentions: &[Arc<Mention>],
     registration: &TypeRegistration,
     registry: &TypeRegistry,
-) -> Result<Box<dyn PartialReflect>, String> {
+) -> Result<Box<dyn Reflect>, String> {
     let mut value = match default(registration) {
         Some(value) => value,
         None => {
@@ -226,10 +226,7 @@ pub(super) fn build(
             complete(&first.patch, registration, registry)?
         }
     };
-    if value.is_dynamic() {
-        let name = short_name(registration.type_info());
-        return Err(format!("give `{name}` `#[reflect(Default)]`"));
-    }
     apply_all(mentions, &mut *value);
-    Ok(value)
+    let name = short_name(registration.type_info());
+    (value.try_into_reflect()).map_err(|_| format!("give `{name}` `#[reflect(Default)]`"))
 }

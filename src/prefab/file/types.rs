@@ -175,7 +175,7 @@ impl<'a> ComponentType<'a> {
             }
             (Side::Bevy, _) => {
                 let value = twin::build(part.value.mentions(), self.registration, registry);
-                value.ok().map(Data::Owned)
+                value.ok().map(|value| Data::Owned(value))
             }
         }
     }
