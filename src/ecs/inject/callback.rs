@@ -52,6 +52,11 @@ impl Outcome for Result {
 /// - `(world: &mut World, entity: Entity, values: Q)`
 ///
 /// The world may be `&World` too. A closure must state the types of `world` and `values`.
+#[diagnostic::on_unimplemented(
+    message = "a vecs callback is a function of one, two or three parameters",
+    label = "expected `|values|`, `|entity, values|`, `|world, entity|` or `|world, entity, values|`",
+    note = "take several components as one tuple: `|(a, b): (&A, &mut B)|`"
+)]
 pub trait Callback<Marker>: sealed::Sealed<Marker> {
     /// What the callback is handed.
     type Inject: Inject + 'static;
@@ -62,6 +67,11 @@ pub trait Callback<Marker>: sealed::Sealed<Marker> {
 
 /// A [`Callback`] for a hook or a standalone query. Those run in the middle of a write and can be
 /// re-entered, so it is `Fn` and its injection is [`ReadOnly`].
+#[diagnostic::on_unimplemented(
+    message = "a vecs callback is a function of one, two or three parameters",
+    label = "expected `|values|`, `|entity, values|`, `|world, entity|` or `|world, entity, values|`",
+    note = "take several components as one tuple: `|(a, b): (&A, &B)|`"
+)]
 pub trait Reaction<Marker>: sealed::Sealed<Marker> + Send + Sync + 'static {
     /// What the callback is handed.
     type Inject: ReadOnly + 'static;

@@ -17,12 +17,7 @@ use crate::{ecs::World, storage::Entity};
 /// A function with the parameters `P` that returns `R`.
 ///
 /// The bounds are stated on a reference to the function, without which an `impl Fn` would not meet
-/// them.
-#[diagnostic::on_unimplemented(
-    message = "a vecs callback is a function of one, two or three parameters",
-    label = "expected `|values|`, `|entity, values|`, `|world, entity|` or `|world, entity, values|`",
-    note = "take several components as one tuple: `|(a, b): (&A, &mut B)|`"
-)]
+/// them. The compiler reports a failure here with the message of the public trait.
 pub trait Signature<P, R> {}
 
 impl<F, A, R> Signature<(A,), R> for F where for<'f> &'f mut F: FnMut(A) -> R {}
@@ -66,7 +61,7 @@ impl<W: WorldParameter, E, Q: Inject + 'static> Parameters for (W, E, Q)
 where
     Entity: EntityParameter<E>,
 {
-    type Shape = WorldEntityAndValues<W::Access>;
+    type Shape = W::Shape;
     type Values = Q;
 }
 
@@ -77,15 +72,15 @@ where
     note = "take several components as one tuple: `|(a, b, c): (&A, &B, &mut C)|`"
 )]
 pub trait WorldParameter {
-    type Access;
+    type Shape;
 }
 
 impl WorldParameter for &mut World {
-    type Access = Writes;
+    type Shape = WorldEntityAndValues<Writes>;
 }
 
 impl WorldParameter for &World {
-    type Access = Reads;
+    type Shape = WorldEntityAndValues<Reads>;
 }
 
 /// The parameter is the trait's and not `Self`, so that a closure need not state its type.
