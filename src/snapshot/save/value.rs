@@ -6,7 +6,7 @@
 //! notices the fields that a type passes over.
 //!
 //! Every saved type pays for the generic code here in compile time, so the generic functions only
-//! wrap the type in closures, and functions that are compiled once do the work.
+//! hand the type on, and functions that are compiled once do the work.
 
 mod compare;
 mod format;
@@ -16,8 +16,6 @@ mod replay;
 mod trace;
 mod unknown;
 mod watch;
-
-use std::mem;
 
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -65,12 +63,11 @@ pub(super) struct Scratch {
     strings: Vec<u8>,
 }
 
-/// Records the value that is being written.
+/// Records the value at hand, in its human-readable form or not.
 type Record<'a> = &'a dyn Fn(&mut Trace, bool) -> Result<(), String>;
 
-/// Reads a value of the type at hand, and records it in the trace.
-type Reread<'a> =
-    &'a dyn Fn(Encoded<'_>, &mut Reading, &mut Vec<u8>, &mut Trace) -> Result<(), ReadError>;
+/// [`reread`] for the type at hand.
+type Reread = fn(Encoded<'_>, &mut Reading, &mut Vec<u8>, &mut Trace) -> Result<(), ReadError>;
 
 /// Encodes the value, as one line if the format is text.
 ///
@@ -82,16 +79,7 @@ pub(super) fn write<'s, T: Serialize + DeserializeOwned>(
     scratch: &'s mut Scratch,
 ) -> Result<Encoded<'s>, String> {
     let record: Record = &|trace, human_readable| trace.record(value, human_readable);
-    let reread: Reread = &|encoded, reading, strings, trace| {
-        let copy: T = reread(encoded, reading, strings, trace)?;
-        // The variants of an untagged enum can look the same to serde.
-        if mem::discriminant(&copy) == mem::discriminant(value) {
-            Ok(())
-        } else {
-            Err(ReadError::new("it would be read as another variant"))
-        }
-    };
-    write_checked(record, reread, format, scratch)
+    write_checked(record, reread::<T>, format, scratch)
 }
 
 /// Decodes a value, and pushes to `unknown` a path such as `.fuel.octane` for each field that `T`
@@ -103,29 +91,29 @@ pub(super) fn read<T: Serialize + DeserializeOwned>(
     scratch: &mut Scratch,
     unknown: &mut Vec<String>,
 ) -> Result<T, ReadError> {
-    let reread: Reread =
-        &|encoded, reading, strings, trace| reread::<T>(encoded, reading, strings, trace).map(drop);
     let mut reading = Reading::new(value);
     let result: T = match format::decode(value, &mut reading, &mut scratch.strings) {
         Ok(result) => result,
-        Err(error) => return Err(locate(error, value, reread, scratch)),
+        Err(error) => return Err(locate(error, value, reread::<T>, scratch)),
     };
     if reading.may_have_lost_data() {
         let record: Record = &|trace, human_readable| trace.record(&result, human_readable);
-        unknown::find(value, record, reread, scratch, unknown)?;
+        unknown::find(value, record, reread::<T>, scratch, unknown)?;
     }
     Ok(result)
 }
 
+/// Reads a `T` only to record it in the trace.
 fn reread<T: Serialize + DeserializeOwned>(
     encoded: Encoded<'_>,
     reading: &mut Reading,
     strings: &mut Vec<u8>,
     trace: &mut Trace,
-) -> Result<T, ReadError> {
-    let value = format::decode(encoded, reading, strings)?;
-    (trace.record(&value, reading.human_readable)).map_err(ReadError::new)?;
-    Ok(value)
+) -> Result<(), ReadError> {
+    let value: T = format::decode(encoded, reading, strings)?;
+    // A failure is recorded too, and so shows when traces are compared.
+    let _ = trace.record(&value, reading.human_readable);
+    Ok(())
 }
 
 fn write_checked<'s>(

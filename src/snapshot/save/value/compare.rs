@@ -43,8 +43,12 @@ fn own_fingerprint(item: Item<'_>) -> u64 {
 /// Says what became of `original` in `copy`, unless the two are equal.
 pub(super) fn difference(original: &Trace, copy: &Trace) -> Option<String> {
     let (mut old, mut new) = (original.root(), copy.root());
-    if original == copy || fingerprint(old) == fingerprint(new) {
+    if original == copy {
         return None;
+    }
+    if fingerprint(old) == fingerprint(new) {
+        return (original.variant != copy.variant)
+            .then(|| "it would become another variant".into());
     }
     let mut path = String::new();
     while let Some(children) = differing_children(old, new, &mut path) {

@@ -3,7 +3,7 @@
 use std::{
     fmt::{Display, Write},
     hash::{Hash, Hasher},
-    iter, ptr,
+    iter, mem, ptr,
 };
 
 use serde::{
@@ -11,6 +11,8 @@ use serde::{
     de::value::Error,
     ser::{self, Error as _},
 };
+
+use super::compare::hash;
 
 /// How many sequences, maps and structs may lie within each other. No format reads more.
 const MAX_CONTAINERS: u32 = 256;
@@ -92,19 +94,40 @@ pub(super) struct Trace {
     nodes: Vec<Node>,
     pub text: String,
     pub bytes: Vec<u8>,
+    /// A hash of the variant, if the value is an enum. The variants of an untagged enum can make
+    /// the same calls.
+    pub variant: u64,
     human_readable: bool,
     depth: u32,
     containers: u32,
 }
 
 impl Trace {
-    /// Replaces the trace with that of `value`.
+    /// Replaces the trace with that of `value`. If the value cannot be serialized, the trace holds
+    /// the error in its place.
     pub fn record(&mut self, value: &impl Serialize, human_readable: bool) -> Result<(), String> {
+        self.clear();
+        self.human_readable = human_readable;
+        self.variant = hash(mem::discriminant(value));
+        value
+            .serialize(&mut *self)
+            .map_err(|error| self.fail(&error))
+    }
+
+    #[inline]
+    fn clear(&mut self) {
         self.nodes.clear();
         self.text.clear();
         self.bytes.clear();
-        (self.human_readable, self.depth, self.containers) = (human_readable, 0, 0);
-        value.serialize(self).map_err(|error| error.to_string())
+        (self.depth, self.containers) = (0, 0);
+    }
+
+    fn fail(&mut self, error: &Error) -> String {
+        self.clear();
+        self.text = error.to_string();
+        let call = Call::Str(0, self.text.len());
+        self.nodes.push(Node { call, end: 1 });
+        self.text.clone()
     }
 
     pub fn root(&self) -> Item<'_> {

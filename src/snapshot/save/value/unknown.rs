@@ -34,9 +34,10 @@ pub(super) fn find(
 ) -> Result<(), ReadError> {
     let (format, style) = (input.format(), input.style());
     let result = &mut scratch.original;
-    record(result, style.is_human_readable(format)).map_err(ReadError::new)?;
-    // A value that a migration has changed may no longer fit the format.
-    let output = scratch.output.encode(result, format, style).ok();
+    // A value of an old shape may be one that can be read but no longer written.
+    let output = record(result, style.is_human_readable(format))
+        .and_then(|()| scratch.output.encode(result, format, style))
+        .ok();
     if output == Some(input) {
         return Ok(());
     }
@@ -67,7 +68,7 @@ pub(super) fn find(
 
 /// Reads values of the type at hand again.
 struct Passes<'a> {
-    reread: Reread<'a>,
+    reread: Reread,
     strings: &'a mut Vec<u8>,
     /// That of the value which was read last.
     trace: &'a mut Trace,
