@@ -221,6 +221,38 @@ fn what_is_inserted_on_the_twin_wins_but_what_that_requires_does_not() {
 
 /// FIL-11
 #[test]
+fn the_twin_is_born_with_the_files_components_and_projections_edit_them() {
+    #[derive(Resource, Default)]
+    struct Births(Vec<Option<Transform>>);
+
+    let mut game = shipyard();
+    let record = |add: On<Add<Twin>>, twins: Query<&Transform>, mut births: ResMut<Births>| {
+        births.0.push(twins.get(add.entity).ok().copied());
+    };
+    (game.app.init_resource::<Births>().add_observer(record))
+        .project(|id: &Id, transform: &mut Transform| transform.translation.x = id.0 as f32);
+    let handle = game.load(SHIP.0);
+    let root = game
+        .world_mut()
+        .spawn_prefab_from(PrefabSource::live(handle));
+    game.run_until(|game| game.look(root).is_some());
+    let ship = Transform::from_xyz(1.0, 0.0, 0.0).with_scale(vec3(2.0, 3.0, 2.0));
+    let births = &game.app.world().resource::<Births>().0;
+    assert_eq!(*births, [Some(ship), Some(Transform::IDENTITY)]);
+
+    game.edit(
+        SHIP.0,
+        &SHIP
+            .1
+            .replace("scale: (y: 3)", "translation: (9, 0, 0)")
+            .replace('5', "6"),
+    );
+    game.run_until(|game| game.look(root) == Some(("a ship", 6)));
+    assert_transform(&game, root, 1.0, [2.0; 3]);
+}
+
+/// FIL-11
+#[test]
 fn a_mirror_from_bevy_sees_the_files_value() {
     for flow in [Flow::FromBevy, Flow::BothWays] {
         let mut game = shipyard();
