@@ -5,7 +5,7 @@ pub(crate) mod builtins;
 pub(crate) mod component;
 mod entity;
 mod error;
-mod host;
+pub(crate) mod host;
 mod inherit;
 #[expect(unsafe_code, reason = "it turns loans into references")]
 pub(crate) mod inject;

@@ -131,7 +131,8 @@ pub trait BevyAccess: sealed::Sealed {
     ///
     /// If the asset has not loaded, or Bevy is not lent, the root stands in for the tree until the
     /// first sync at which the asset is there. Components that it is given meanwhile are kept in
-    /// place of the prefab's. If the load fails, it is destroyed.
+    /// place of the prefab's, and a `patch` waits for the prefab's value. If the load fails, the root
+    /// is destroyed.
     fn spawn_prefab_from(&mut self, source: impl Into<PrefabSource>) -> vecs::Entity;
 
     /// The entity's twin. A destroyed entity keeps it until the next sync.

@@ -2,6 +2,8 @@
 
 mod arrivals;
 #[cfg(feature = "asset")]
+mod held_patches;
+#[cfg(feature = "asset")]
 mod instances;
 #[cfg(feature = "asset")]
 mod loader;

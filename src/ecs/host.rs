@@ -1,10 +1,32 @@
 //! What a program that keeps its own copy of some entities needs from the world.
 #![forbid(unsafe_code)]
 
-use super::{Component, Result, System, World, write::Manner};
+use std::any::TypeId;
+
+use super::{Component, Key, Result, System, World, write::Manner};
 use crate::storage::{Entity, Flag};
 
+/// Keeps back the patches that are meant for a value which an entity has yet to be given.
+pub(crate) trait PatchHolder: Send + Sync {
+    /// Asked when a patch finds that the entity has no value of its own.
+    fn wants(&self, world: &World, entity: Entity, type_id: TypeId) -> bool;
+
+    fn hold(&self, world: &mut World, entity: Entity, patch: HeldPatch);
+}
+
+#[cfg_attr(not(feature = "asset"), expect(dead_code))]
+pub(crate) struct HeldPatch {
+    pub type_id: TypeId,
+    pub key: Key,
+    pub apply: Box<dyn FnOnce(&mut World) + Send + Sync>,
+}
+
 impl World {
+    #[cfg(feature = "asset")]
+    pub(crate) fn set_patch_holder(&mut self, holder: impl PatchHolder + 'static) {
+        self.patch_holder = Some(std::sync::Arc::new(holder));
+    }
+
     /// Has the entity added to `self.destroyed` when it is destroyed.
     #[inline]
     pub(crate) fn follow(&mut self, entity: Entity) {
@@ -25,7 +47,7 @@ impl World {
 
     /// Whether the entity has the component, other than by inheriting it.
     #[cfg(feature = "asset")]
-    pub(crate) fn owns_key(&self, entity: Entity, key: super::Key) -> bool {
+    pub(crate) fn owns_key(&self, entity: Entity, key: Key) -> bool {
         let owns = |column| self.values.owns(column, entity.slot());
         self.is_alive(entity) && self.lookup(key).is_some_and(owns)
     }

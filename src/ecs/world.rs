@@ -69,6 +69,7 @@ pub struct World<Unsized: ?Sized = [()]> {
     pub(crate) options: WorldOptions,
     /// The threads that the program around the world lends to `par_each`.
     pub(crate) threads: Option<Threads>,
+    pub(super) patch_holder: Option<std::sync::Arc<dyn super::host::PatchHolder>>,
     /// What the program around the world lends to its callbacks.
     pub(crate) host: Option<Box<dyn Any + Send + Sync>>,
     /// The [followed](World::follow) entities that were destroyed since the host last took them.
@@ -114,6 +115,7 @@ impl World {
             scope: None,
             options,
             threads: None,
+            patch_holder: None,
             host: None,
             destroyed: Vec::new(),
             restarts: 0,

@@ -153,6 +153,12 @@ impl Prefab {
         &self.0.files
     }
 
+    /// Whether the root has a component of this type.
+    #[cfg(feature = "asset")]
+    pub(crate) fn gives(&self, type_id: std::any::TypeId) -> bool {
+        self.parts().iter().any(|part| part.type_id == type_id)
+    }
+
     pub(super) fn components(&self) -> &Bundle {
         &self.0.components
     }

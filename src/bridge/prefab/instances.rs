@@ -7,6 +7,7 @@ use bevy_ecs::{message::MessageCursor, prelude::*, reflect::AppTypeRegistry};
 
 use super::{
     Twinning, arrivals, build,
+    held_patches::{self, HeldPatches},
     origin::{Link, Origin, Revisions},
     publish, twin_components,
 };
@@ -23,20 +24,16 @@ const UNSAVED: &str = "prefab assets";
 struct Pending {
     /// The roots that may be behind their assets.
     roots: BTreeSet<vecs::Entity>,
-    /// The roots whose assets a save cannot name.
+    /// The roots that have a [held patch](HeldPatches), or an asset that a save cannot name.
     unsaveable: BTreeSet<vecs::Entity>,
 }
 
 pub(super) fn install(bevy: &mut World) {
     bevy.init_resource::<Pending>();
-    arrivals::watch::<Origin>(bevy, |bevy, roots| {
-        let world = VecsWorld::of(bevy);
-        let unsaveable = roots.iter().filter(|&&root| is_unsaveable(world, root));
-        let unsaveable: Vec<_> = unsaveable.copied().collect();
-        let mut pending = bevy.resource_mut::<Pending>();
-        pending.roots.extend(roots);
-        pending.unsaveable.extend(unsaveable);
-    });
+    let registry = bevy.resource::<AppTypeRegistry>().clone();
+    held_patches::install(VecsWorld::of(bevy), registry);
+    arrivals::watch::<Origin>(bevy, add_pending);
+    arrivals::watch::<HeldPatches>(bevy, add_pending);
     let mut events = MessageCursor::<AssetEvent<Prefab>>::default();
     sync::add_task(bevy, move |bevy| {
         let changed: Vec<_> = (events.read(bevy.resource()))
@@ -50,8 +47,20 @@ pub(super) fn install(bevy: &mut World) {
             bevy.resource_mut::<Pending>().roots.extend(followers);
         }
         catch_up(bevy);
-        report_unsaveable(bevy);
+        withdraw_report(bevy);
     });
+}
+
+fn add_pending(bevy: &mut World, roots: Vec<vecs::Entity>) {
+    let world = VecsWorld::of(bevy);
+    let unsaveable = roots.iter().filter(|&&root| is_unsaveable(world, root));
+    let unsaveable: Vec<_> = unsaveable.copied().collect();
+    if !unsaveable.is_empty() {
+        report_unsaved(world);
+    }
+    let mut pending = bevy.resource_mut::<Pending>();
+    pending.roots.extend(roots);
+    pending.unsaveable.extend(unsaveable);
 }
 
 #[track_caller]
@@ -100,30 +109,37 @@ fn follow(world: &mut vecs::World, root: vecs::Entity, prefab: &Prefab, origin: 
 
 fn set_origin(world: &mut vecs::World, root: vecs::Entity, origin: Origin) {
     if origin.asset.reference().is_none() {
-        let what = "an instance that waits for, or follows, a prefab asset with no path";
-        world.report_unsaved_state(UNSAVED, Some(what.into()));
+        report_unsaved(world);
     }
     world.set(root, origin);
 }
 
-fn is_unsaveable(world: &vecs::World, root: vecs::Entity) -> bool {
-    (world.get::<Origin>(root)).is_some_and(|origin| origin.asset.reference().is_none())
+pub(super) fn report_unsaved(world: &mut vecs::World) {
+    let what =
+        "a patch to a prefab that is still loading, or an instance of a prefab asset with no path";
+    world.report_unsaved_state(UNSAVED, Some(what.into()));
 }
 
-/// Takes the report of [`set_origin`] back once the last such instance has gone.
-fn report_unsaveable(bevy: &mut World) {
-    if bevy.resource::<Pending>().unsaveable.is_empty() {
-        return;
-    }
+/// Takes the [report](report_unsaved) back once its last cause has gone.
+fn withdraw_report(bevy: &mut World) {
     VecsWorld::beside(bevy, |bevy, world| {
         let roots = &mut bevy.resource_mut::<Pending>().unsaveable;
-        while (roots.first()).is_some_and(|&root| !is_unsaveable(world, root)) {
+        while roots
+            .first()
+            .is_some_and(|&root| !is_unsaveable(world, root))
+        {
             roots.pop_first();
         }
         if roots.is_empty() {
             world.report_unsaved_state(UNSAVED, None);
         }
     });
+}
+
+fn is_unsaveable(world: &vecs::World, root: vecs::Entity) -> bool {
+    let origin = world.get::<Origin>(root);
+    origin.is_some_and(|origin| origin.asset.reference().is_none())
+        || world.has::<HeldPatches>(root)
 }
 
 fn instances_of(world: &vecs::World, assets: &[AssetId<Prefab>]) -> Vec<vecs::Entity> {
@@ -231,11 +247,15 @@ impl Updater {
             component.is_some_and(|(twin, id)| twin_components::is_required(bevy, twin, id, &[]))
         };
         let overrides = world.overrides_of(root, prefab, &self.registry.read(), is_required);
-        build(world, root, prefab, &overrides, origin.twinning);
+        let patches = held_patches::take(world, root, prefab, &overrides);
+        let twinning = origin.twinning;
+        // First, so that the root no longer waits when the prefab's hooks patch it.
         match origin.is_live {
             true => follow(world, root, prefab, origin),
             false => world.remove::<Origin>(root),
         }
+        build(world, root, prefab, &overrides, twinning);
+        patches.into_iter().for_each(|patch| (patch.apply)(world));
     }
 
     fn update(

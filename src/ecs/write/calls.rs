@@ -171,7 +171,7 @@ impl World {
     fn apply_patch<T: Component + Default>(
         &mut self,
         entity: Entity,
-        edit: impl FnOnce(&mut T),
+        edit: impl FnOnce(&mut T) + Send + Sync + 'static,
     ) -> Result {
         let column = self.column::<T>()?;
         if self.holds(entity, column) {
@@ -181,6 +181,18 @@ impl World {
             });
         }
         if !self.is_alive(entity) {
+            return Ok(());
+        }
+        let type_id = std::any::TypeId::of::<T>();
+        if let Some(holder) = &self.patch_holder
+            && holder.wants(self, entity, type_id)
+        {
+            let patch = crate::ecs::host::HeldPatch {
+                type_id,
+                key: Key::of::<T>(),
+                apply: Box::new(move |world| world.patch(entity, edit)),
+            };
+            holder.clone().hold(self, entity, patch);
             return Ok(());
         }
         let cell = match self.values.locate(column, entity.slot()) {

@@ -4,9 +4,9 @@ use std::any::TypeId;
 
 use bevy_reflect::TypeRegistry;
 
-use super::{complete::is_default, types::ComponentType};
+use super::{TwinComponent, compare::Comparison, types::ComponentType};
 use crate::{
-    ecs::{Requires, With, World},
+    ecs::{IsA, Requires, With, World},
     prefab::{Prefab, part::Part},
     storage::Entity,
 };
@@ -32,8 +32,8 @@ impl World {
     /// The components of the prefab's root that the game has given `root` while it waited for that
     /// prefab.
     ///
-    /// A default value that is there only because another component needs it does not count.
-    /// `is_required` tells whether the host needs it.
+    /// A default value that is there only because another component needs it does not count, and
+    /// neither does a copy of a template's value. `is_required` tells whether the host needs one.
     pub(crate) fn overrides_of(
         &self,
         root: Entity,
@@ -41,20 +41,24 @@ impl World {
         registry: &TypeRegistry,
         is_required: impl Fn(TypeId) -> bool,
     ) -> Vec<TypeId> {
-        let holds_default = |part: &Part| {
+        let is_incidental = |part: &Part| {
             let found = ComponentType::of(part, registry)?;
-            let current = (found.vecs()?.current)(self, root)?;
-            Some(
-                found
-                    .data(&current, registry)
-                    .is_none_or(|data| is_default(&*data, registry)),
-            )
+            let vecs = found.vecs()?;
+            let template = self.target::<IsA>(root);
+            let is_needed = self.is_brought_on(root, part.key) || is_required(part.type_id);
+            let inherited = template.and_then(|template| (vecs.current)(self, template));
+            let unasked = inherited.or_else(|| is_needed.then(vecs.add))?;
+            let (own, default) = ((vecs.current)(self, root)?, (vecs.default)());
+            let data = [&own, &unasked].map(|part| found.data(part, registry));
+            let [own, unasked] = data
+                .each_ref()
+                .map(|data| data.as_deref().unwrap_or(&*default));
+            Some(Comparison::of_mentions(&[], &[], registry).same(own, unasked))
         };
         let is_override = |part: &&Part| {
-            let is_needed = self.is_brought_on(root, part.key) || is_required(part.type_id);
-            super::TwinComponent::of(part).is_none()
+            TwinComponent::of(part).is_none()
                 && self.owns_key(root, part.key)
-                && !(is_needed && holds_default(part) == Some(true))
+                && is_incidental(part) != Some(true)
         };
         let overrides = prefab.parts().iter().filter(is_override);
         overrides.map(|part| part.type_id).collect()

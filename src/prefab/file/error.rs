@@ -79,6 +79,9 @@ pub(super) fn unknown<'a>(
     let name: String = name.chars().take(200).collect();
     let lowercase = name.to_lowercase();
     let distance = |known: &str| strsim::osa_distance(&lowercase, &known.to_lowercase());
+    // Escaped, so that a name which only looks like a known one shows how it differs.
+    let name = format!("{name:?}");
+    let name = &name[1..name.len() - 1];
     match known
         .into_iter()
         .min_by_key(|&known| (distance(known), known))

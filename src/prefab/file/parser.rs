@@ -26,7 +26,6 @@ use super::{
 const RON_RECURSION_LIMIT: usize = 448;
 
 const BAD_ESCAPE: &str = "invalid escape; write a backslash as `\\\\`, or in a path as `/`";
-const ZERO_CHARACTER: &str = "the text holds a zero character; save the file as UTF-8";
 
 pub(super) fn value_too_deep() -> String {
     format!("the value nests deeper than the limit of {MAX_VALUE_DEPTH} levels")
@@ -115,12 +114,8 @@ impl<'a> Parser<'a> {
         };
         parsed.map_err(|fault| {
             let offset = (self.blame.take()).unwrap_or(self.offset_of(text) + fault.offset);
-            // An editor shows no zero character, so the parser's own message would be a riddle.
-            let mut around = self.source.text.bytes().skip(offset).take(2);
-            let message = match around.any(|byte| byte == 0) {
-                true => ZERO_CHARACTER.into(),
-                false => fault.message,
-            };
+            let rest = self.source.text.get(offset..).unwrap_or_default();
+            let message = stray_character(rest).unwrap_or(fault.message);
             Fault { offset, message }
         })
     }
@@ -201,6 +196,9 @@ fn parse_json<'a, S: DeserializeSeed<'a>>(text: &'a str, seed: S) -> Result<S::V
                 Some([b'/', b'/' | b'*', ..]) if error.is_syntax() => {
                     "JSON has no comments; remove it, or use a RON file"
                 }
+                Some([b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..]) if error.is_syntax() => {
+                    "JSON has no NaN or infinity; use a RON file"
+                }
                 _ if error.is_syntax() && message.starts_with("invalid escape") => BAD_ESCAPE,
                 _ => message.trim_end_matches(&format!(" at line {line} column {column}")),
             };
@@ -209,6 +207,28 @@ fn parse_json<'a, S: DeserializeSeed<'a>>(text: &'a str, seed: S) -> Result<S::V
                 message: message.into(),
             }
         })
+}
+
+/// Names the cause of a fault that lies at a character which is hard to see, or to tell from the
+/// right one. The parser would only say what it expected.
+fn stray_character(rest: &str) -> Option<String> {
+    if rest.bytes().take(2).any(|byte| byte == 0) {
+        return Some("the text holds a zero character; save the file as UTF-8".into());
+    }
+    Some(match rest.chars().next()? {
+        '`' => "a backtick is not part of the format; remove any code fence".into(),
+        quote @ ('‘'..='‟' | '«' | '»') => {
+            format!("`{quote}` is not a quote here; write `\"`")
+        }
+        '−' | '–' => "this dash is not a minus sign; write `-`".into(),
+        space if space.is_whitespace() && !space.is_ascii() => {
+            format!(
+                "U+{:04X} is not a space here; write a plain one",
+                u32::from(space)
+            )
+        }
+        _ => return None,
+    })
 }
 
 fn line_start(text: &str, line: usize) -> usize {

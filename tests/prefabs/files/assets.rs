@@ -366,7 +366,8 @@ fn a_default_that_another_component_needs_yields_to_the_file() {
     world.add::<Tag>(plain);
     world.add::<Tag>(custom);
     world.set(custom, Id(8));
-    world.add_target::<vecs::IsA>(heir, custom);
+    let template = world.spawn_with((Id(9),));
+    world.add_target::<vecs::IsA>(heir, template);
     game.app.update();
 
     let file = game.load("a.prefab.ron");
@@ -379,4 +380,26 @@ fn a_default_that_another_component_needs_yields_to_the_file() {
         assert_eq!(game.on_twin(root), Some(&Shield(shield)));
         assert_eq!(game.world().get(root), Some(&Id(id)));
     }
+}
+
+/// FIL-3
+#[test]
+fn a_patch_to_a_waiting_root_edits_the_files_value() {
+    #[derive(Debug, Default, PartialEq)]
+    struct Score(u32);
+
+    let mut game = Game::new(&[SHIP, HULL]);
+    let [wounded, replaced] = [(); 2].map(|()| game.spawn(game.load(SHIP.0)).0);
+    let world = game.world_mut();
+    for root in [wounded, replaced] {
+        world.patch(root, |h: &mut Health| h.now -= 4);
+        world.patch(root, |h: &mut Health| h.now *= 3);
+    }
+    world.set(replaced, health(7, 7));
+    world.patch(wounded, |score: &mut Score| score.0 = 1);
+    assert_eq!(world.get(wounded), Some(&Score(1)));
+
+    game.run_until_has(wounded, Id(1));
+    assert_eq!(game.world().get(wounded), Some(&health(3, 10)));
+    assert_eq!(game.world().get(replaced), Some(&health(7, 7)));
 }

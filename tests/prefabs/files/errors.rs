@@ -259,3 +259,34 @@ fn a_number_too_large_for_its_float_is_not_read_as_infinity() {
         )],
     );
 }
+
+/// FIL-5
+#[test]
+fn a_character_from_a_word_processor_or_a_web_page_is_named() {
+    let pasted = [
+        ("```\n{}\n```", "a backtick is not part of the format"),
+        ("{“Id”: 1}", "`“` is not a quote here"),
+        ("{\"Id\":\u{A0}1}", "U+00A0 is not a space here"),
+        ("{\"Größe\": −1}", "this dash is not a minus sign"),
+        (
+            "{\"Gro\u{308}ße\": 1}",
+            r"`Gro\u{308}ße`; did you mean `Größe`?",
+        ),
+    ];
+    for (components, cause) in pasted {
+        let reads = [
+            ron(format!("(components: {components})")),
+            json(format!("{{\"components\": {components}}}")),
+        ];
+        for error in reads.map(Result::unwrap_err) {
+            assert!(error.message().contains(cause), "{error}");
+        }
+    }
+    for number in ["NaN", "Infinity"] {
+        let error = json(format!("{{\"components\": {{\"Größe\": {number}}}}}")).unwrap_err();
+        assert_eq!(
+            error.message(),
+            "JSON has no NaN or infinity; use a RON file"
+        );
+    }
+}
