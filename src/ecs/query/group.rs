@@ -334,7 +334,7 @@ impl<K: GroupKey> Group<K> {
             .visible(world)
             .and_then(|id| world.queries[id].order.as_ref());
         if let Some(order) = order {
-            *slots = order.sort(world, slots);
+            order.sort(world, slots);
         }
     }
 }

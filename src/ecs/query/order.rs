@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use super::{Builder, Interest, QueryId, QueryState, resort::insert_all};
+use super::{Builder, Interest, QueryId, QueryState, resort::Resort};
 use crate::{
     ecs::{
         Comparison, ReadOnly, Relationship, World,
@@ -15,8 +15,8 @@ use crate::{
     storage::{Bitset, ColumnId, WORD_BITS},
 };
 
-/// [`insert_all`] by the user's comparison, and then by the order's rule for ties.
-type Sorter = Box<dyn Fn(&World, &Order, &[u32], &[u32]) -> Vec<u32> + Send + Sync>;
+/// [`Resort::sort`] by the user's comparison, and then by the order's rule for ties.
+type Sorter = Box<dyn Fn(&World, &Order, &mut Resort) + Send + Sync>;
 
 /// Slots in order. A pass or an iterator holds on to the list that it began with.
 pub(super) type Sorted = Arc<Vec<u32>>;
@@ -44,6 +44,9 @@ struct Cache {
     unplaced: Bitset,
     /// Something has changed since the last sort.
     is_stale: bool,
+    lists: Resort,
+    /// Spare storage for [`Self::split`].
+    newcomers: Bitset,
 }
 
 impl QueryState {
@@ -88,9 +91,9 @@ impl<H> Builder<'_, H> {
 }
 
 fn sorter<Q: ReadOnly + 'static>(injection: Injection<Q>, keys: impl Comparison<Q>) -> Sorter {
-    Box::new(move |world, order, sorted, unplaced| {
+    Box::new(move |world, order, lists| {
         let read = injection.reader(world);
-        insert_all(sorted, unplaced, |a, b| {
+        lists.sort(|a, b| {
             let by_key = match (read(a), read(b)) {
                 (Some(a), Some(b)) => keys.compare(a, b),
                 // In the middle of a removal, a member can lack its key.
@@ -124,34 +127,38 @@ impl Order {
         }
     }
 
-    fn sort_by_key(&self, world: &World, sorted: &[u32], unplaced: &[u32]) -> Vec<u32> {
+    fn sort_by_key(&self, world: &World, lists: &mut Resort) {
         match &self.sorter {
-            Some(sorter) => sorter(world, self, sorted, unplaced),
-            None => insert_all(sorted, unplaced, |a, b| self.break_tie(world, a, b)),
+            Some(sorter) => sorter(world, self, lists),
+            None => lists.sort(|a, b| self.break_tie(world, a, b)),
         }
     }
 
-    fn sort_by_depth(&self, world: &World, mut by_key: Vec<u32>) -> Vec<u32> {
+    fn sort_by_depth(&self, world: &World, by_key: &mut [u32]) {
         if let Some(column) = self.cascade {
             by_key.sort_by_cached_key(|&slot| world.edges(column).depth(slot));
         }
-        by_key
     }
 
     /// Sorts some of the members, such as those of one group.
-    pub(super) fn sort(&self, world: &World, slots: &[u32]) -> Vec<u32> {
-        self.sort_by_depth(world, self.sort_by_key(world, &[], slots))
+    pub(super) fn sort(&self, world: &World, slots: &mut Vec<u32>) {
+        let mut lists = Resort::default();
+        lists.unplaced = std::mem::take(slots);
+        self.sort_by_key(world, &mut lists);
+        *slots = lists.sorted;
+        self.sort_by_depth(world, slots);
     }
 
-    /// The cache is written only after the comparisons, so a panic in one leaves it as it was.
+    /// The kept order is replaced only after the comparisons, so a panic in one leaves it whole.
     fn sorted(&self, world: &World, members: &Bitset) -> Sorted {
         let cache = &mut *self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         // A key that a callback holds cannot be read. The order was sorted before it was lent.
         let mut keys = self.keys.iter().filter_map(|term| term.column);
         let resorts = cache.is_stale && !keys.any(|key| world.values.is_lent_for_writing(key));
         if resorts {
-            let (sorted, unplaced) = cache.split(members);
-            cache.by_key = Arc::new(self.sort_by_key(world, &sorted, &unplaced));
+            cache.split(members);
+            self.sort_by_key(world, &mut cache.lists);
+            Arc::make_mut(&mut cache.by_key).clone_from(&cache.lists.sorted);
             cache.is_stale = false;
             // In the middle of a write, a key that the search trusted may have changed unmarked.
             // What was placed by it is placed again once that mark has come.
@@ -164,29 +171,34 @@ impl Order {
         };
         let version = world.edges(column).version;
         if std::mem::replace(&mut cache.edges_version, version) != version || resorts {
-            cache.by_depth = Arc::new(self.sort_by_depth(world, cache.by_key.to_vec()));
+            let by_depth = Arc::make_mut(&mut cache.by_depth);
+            by_depth.clone_from(&cache.by_key);
+            self.sort_by_depth(world, by_depth);
         }
         cache.by_depth.clone()
     }
 }
 
 impl Cache {
-    /// The members whose places hold, and the others. Both keep their former order, with the
-    /// newcomers last.
-    fn split(&self, members: &Bitset) -> (Vec<u32>, Vec<u32>) {
-        let mut newcomers = self.unplaced.clone();
-        let mut sorted = Vec::with_capacity(self.by_key.len());
-        let mut unplaced = Vec::with_capacity(newcomers.len());
+    /// Fills the lists with the members whose places hold, and the others. Both keep their former
+    /// order, with the newcomers last.
+    fn split(&mut self, members: &Bitset) {
+        let Self {
+            lists, newcomers, ..
+        } = self;
+        lists.sorted.clear();
+        lists.unplaced.clear();
+        newcomers.clear();
+        (self.unplaced)
+            .for_each_word(|word, bits| newcomers.insert_word(word, bits & members.word(word)));
         for &slot in self.by_key.iter() {
             if !self.unplaced.contains(slot) {
-                sorted.push(slot);
-            } else if members.contains(slot) {
-                newcomers.remove(slot);
-                unplaced.push(slot);
+                lists.sorted.push(slot);
+            } else if newcomers.remove(slot) {
+                lists.unplaced.push(slot);
             }
         }
-        unplaced.extend(newcomers.iter().filter(|&slot| members.contains(slot)));
-        (sorted, unplaced)
+        lists.unplaced.extend(newcomers.iter());
     }
 }
 
