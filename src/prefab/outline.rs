@@ -1,10 +1,17 @@
-//! What a snapshot or a save holds of a [`SpawnedPrefab`].
+//! What a snapshot or a save holds of a spawned prefab.
 
 use super::SpawnedPrefab;
 use crate::ecs::{OnInstantiate, World};
 
-/// Declares [`SpawnedPrefab`] as a component that copies and saves keep, and that heirs do not get.
+/// Declares the components that a spawn can leave on its entities, so that copies and saves keep
+/// them. The plugin calls this, and in a world without one the first spawn that needs it does.
 pub(crate) fn declare(world: &mut World) {
+    #[cfg(feature = "asset")]
+    {
+        let _component = world.component::<super::file::TwinComponents>().cloneable();
+        #[cfg(feature = "save")]
+        _component.saveable("vecs.TwinComponents");
+    }
     let _component = (world.component::<SpawnedPrefab>())
         .set(OnInstantiate::DontInherit)
         .snapshot_by_clone()

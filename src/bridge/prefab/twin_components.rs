@@ -26,9 +26,6 @@ pub(super) fn install(bevy: &mut World) {
     let applied = bevy.register_component::<Applied>();
     sync::configure(bevy, |bevy, syncer| {
         let world = VecsWorld::of(bevy);
-        let _component = world.component::<TwinComponents>().cloneable();
-        #[cfg(feature = "save")]
-        _component.saveable("vecs.TwinComponents");
         let column = world.column_without_entity::<TwinComponents>();
         let watch = syncer.watches.add(world, column, vec![applied]);
         let removals = Vec::new();
@@ -194,7 +191,8 @@ impl<'a> Place<'a> {
     fn is_overridden(&self, sides: &mut Sides, entity: vecs::Entity) -> bool {
         let is_mirrored = self.is_mirrored(sides, entity);
         self.value(sides.bevy).is_some_and(|value| {
-            !is_mirrored && !(self.is_required(sides.bevy, &[]) && is_default(value, self.registry))
+            let is_stand_in = self.is_required(sides.bevy, &[]) && is_default(value, self.registry);
+            !(is_mirrored || is_stand_in)
         })
     }
 

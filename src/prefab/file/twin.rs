@@ -169,6 +169,12 @@ impl Value for TwinComponent {
     }
 
     fn write(&self, world: &mut World, entity: Entity) {
+        if world
+            .component_entity(Key::of::<TwinComponents>())
+            .is_none()
+        {
+            crate::prefab::declare(world);
+        }
         let new = self.clone();
         world.patch(entity, move |TwinComponents(all)| {
             match all.iter_mut().find(|old| old.name() == new.name()) {

@@ -1,5 +1,7 @@
 //! Instances in saved games.
 
+use bevy_reflect::TypeRegistry;
+use bevy_transform::components::Transform;
 use bevy_vecs::{
     prelude::*,
     vecs::{Prefab, SaveFormat, Saved, SpawnedPrefab},
@@ -188,4 +190,24 @@ fn a_loaded_instance_has_its_own_slots_but_no_prefab_to_compare_with() {
         .update_prefab(&mut spawned, &nested, &REGISTRY)
         .unwrap_err();
     assert!(error.to_string().contains("from a save"), "{error}");
+}
+
+/// FIL-11, FIL-12
+#[test]
+fn a_world_with_no_app_keeps_a_files_bevy_components_for_one() {
+    let mut registry = TypeRegistry::new();
+    registry.register::<Transform>();
+    let text = r#"(components: {"Transform": (translation: (x: 4))})"#;
+    let prefab = Prefab::read_with("a.ron", &registry, |_| Ok(text.into())).unwrap();
+    let mut world = vecs::World::new();
+    let root = world.spawn_prefab(&prefab).root();
+    let saved = world.save_subtree([root], SaveFormat::Binary).unwrap();
+
+    let mut game = start("");
+    let copy = game.world_mut().load(saved.bytes()).unwrap().roots()[0];
+    game.app.update();
+    assert_eq!(
+        game.on_twin(copy),
+        Some(&Transform::from_xyz(4.0, 0.0, 0.0))
+    );
 }
