@@ -376,7 +376,7 @@ fn a_default_that_another_component_needs_yields_to_the_file() {
     let mut assets = game.app.world_mut().resource_mut::<Assets<Prefab>>();
     assets.insert(&handle, prefab).unwrap();
     game.app.update();
-    for (root, shield, id) in [(plain, 50, 1), (custom, 7, 8), (heir, 50, 8)] {
+    for (root, shield, id) in [(plain, 50, 1), (custom, 7, 8), (heir, 50, 1)] {
         assert_eq!(game.on_twin(root), Some(&Shield(shield)));
         assert_eq!(game.world().get(root), Some(&Id(id)));
     }
