@@ -33,7 +33,6 @@ pub(crate) enum Kind {
     /// It waits out a pause.
     Message,
     /// It is dropped by a pause, so that a key which is pressed in a menu does not act in the game.
-    #[cfg_attr(not(feature = "input"), expect(dead_code))]
     Press,
 }
 
