@@ -195,3 +195,24 @@ fn a_bundle_with_children_is_refused() {
         "the bundle for vecs's `X` spawns related entities",
     );
 }
+
+/// BRG-15
+#[test]
+fn a_bundle_with_the_sources_of_any_relationship_is_refused() {
+    #[derive(Component)]
+    #[relationship(relationship_target = Cargo)]
+    struct StowedIn(Entity);
+    #[derive(Component)]
+    #[relationship_target(relationship = StowedIn)]
+    struct Cargo(Vec<Entity>);
+
+    fn one_crate(_: &X, _: &mut DeferredWorld) -> impl Bundle + use<> {
+        (Health(0), Cargo::spawn_one(Health(1)))
+    }
+    let why = "the bundle for vecs's `X` spawns related entities";
+    assert_refused(
+        |app| app.project_bundle(|_: &X, _: &mut DeferredWorld| related!(Cargo[Health(1)])),
+        why,
+    );
+    assert_refused(|app| app.project_bundle(one_crate), why);
+}

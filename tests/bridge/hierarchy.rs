@@ -266,3 +266,87 @@ fn a_twin_may_have_a_parent_that_only_bevy_has() {
     assert_eq!(bevy_parent(&app, child), Some(stage));
     assert_eq!(app.vecs().twin_count(), 2);
 }
+
+/// BRG-21, BRG-22
+#[test]
+fn what_rides_on_an_entity_whose_link_is_cut_outlives_the_former_twin() {
+    for (in_bevy, syncs_between) in [(false, false), (false, true), (true, false), (true, true)] {
+        let (mut app, [train, wagon, cargo]) = scene::<DrawnIn, 3>();
+        app.vecs().set_target::<DrawnIn>(wagon, train);
+        app.vecs().set_target::<DrawnIn>(cargo, wagon);
+        app.update();
+        let twin = app.twin(cargo);
+        match in_bevy {
+            true => _ = app.twin_mut(wagon).remove::<Twin>(),
+            false => _ = app.vecs().cut_twin(wagon),
+        }
+        if syncs_between {
+            app.update();
+            assert_eq!(bevy_parent(&app, cargo), None);
+        }
+        match in_bevy {
+            true => app.twin_mut(train).despawn(),
+            false => app.vecs().destroy(train),
+        }
+        app.update();
+        assert_eq!(app.vecs().target::<DrawnIn>(cargo), Some(wagon));
+        assert_eq!((app.twin(cargo), bevy_parent(&app, cargo)), (twin, None));
+    }
+}
+
+/// BRG-21. The second `with_vecs` pulls, and no push comes before the despawn.
+#[test]
+fn a_child_that_a_command_has_just_moved_escapes_its_old_parents_end() {
+    let (mut app, [old, new, child]) = scene::<vecs::ChildOf, 3>();
+    app.vecs().set_parent(child, old);
+    app.update();
+    (app.world_mut()).with_vecs(|world| world.set_parent(child, new));
+    app.world_mut().with_vecs(|_| ());
+    app.twin_mut(old).despawn();
+    app.update();
+    assert_eq!(bevy_parent(&app, child), Some(app.twin(new)));
+}
+
+/// BRG-47
+#[test]
+fn a_cycle_in_vecs_is_reported_once_and_never_reaches_bevy() {
+    let mut app = app_with(VecsPlugin);
+    app.mirror_hierarchy::<DrawnIn>();
+    let [a, b, c] = [(); 3].map(|()| app.vecs().spawn());
+    app.vecs().set_target::<DrawnIn>(a, b);
+    app.vecs().set_target::<DrawnIn>(b, c);
+    app.update();
+    app.vecs().set_target::<DrawnIn>(c, a);
+    let lines = logged(|| app.update());
+    assert!(
+        lines[0].contains("cycle") && lines[0].contains("DrawnIn"),
+        "{lines:?}"
+    );
+    let parents = |app: &App| [a, b, c].map(|entity| bevy_parent(app, entity));
+    let [a_twin, b_twin, c_twin] = [a, b, c].map(|entity| Some(app.twin(entity)));
+    assert_eq!(parents(&app), [b_twin, c_twin, None]);
+
+    app.vecs().remove::<DrawnIn>(a);
+    assert_eq!(logged(|| app.update()), NOTHING);
+    assert_eq!(parents(&app), [None, c_twin, a_twin]);
+}
+
+/// BRG-47
+#[test]
+fn a_cycle_of_new_twins_or_through_a_bevy_entity_is_an_error() {
+    for is_through_bevy in [false, true] {
+        let mut app = app();
+        app.mirror_hierarchy::<DrawnIn>();
+        let (a, b) = if is_through_bevy {
+            let (a, a_twin) = app.adopt(());
+            let between = app.world_mut().spawn(ChildOf(a_twin)).id();
+            (a, app.adopt(ChildOf(between)).0)
+        } else {
+            let [a, b] = [(); 2].map(|()| app.vecs().spawn());
+            app.vecs().set_target::<DrawnIn>(b, a);
+            (a, b)
+        };
+        app.vecs().set_target::<DrawnIn>(a, b);
+        assert!(panic_message(|| app.update()).contains("cycle"));
+    }
+}

@@ -119,3 +119,60 @@ fn a_panic_over_one_event_loses_no_other() {
     app.update();
     assert_eq!(log.take(), ["1", "2"]);
 }
+
+/// BRG-7, BRG-48
+#[test]
+fn a_projection_that_keeps_panicking_over_one_entity_holds_up_nothing_else() {
+    #[derive(Component, Clone, Debug, Default, PartialEq)]
+    struct Bar(i32);
+    fn bar(health: &Health) -> Bar {
+        trip(health);
+        Bar(health.0)
+    }
+
+    let mirrors: [fn(&mut App) -> &mut App; 2] = [
+        |app| app.project(|health: &Health, target: &mut Bar| *target = bar(health)),
+        |app| app.project_bundle(|health: &Health, _: &mut DeferredWorld| bar(health)),
+    ];
+    for mirror in mirrors {
+        let (mut app, log) = (forgiving(), Log::default());
+        mirror(&mut app).project(write_x);
+        app.add_systems(phase::OnLoad, || {})
+            .add_systems(phase::PostLoad, log.says("ran"));
+        let [broken, second, third] = spawn_three(&mut app);
+        app.vecs().set(broken, X(1.0));
+        app.update();
+        assert_eq!(
+            [broken, second].map(|e| app.on_twin(e)),
+            [None, Some(&Bar(1))]
+        );
+        assert!(
+            app.on_twin::<bevy_transform::components::Transform>(broken)
+                .is_some()
+        );
+
+        let tick = app.changed_at::<Bar>(second);
+        app.vecs().set(broken, Health(5));
+        app.vecs().set(second, Health(6));
+        app.vecs().set(third, Health(0));
+        app.update();
+        let bars = [broken, second, third].map(|e| app.on_twin::<Bar>(e).unwrap().0);
+        assert_eq!(bars, [5, 6, 2]);
+        assert_ne!(app.changed_at::<Bar>(second), tick);
+        assert_eq!(log.take(), ["ran", "ran"]);
+    }
+}
+
+/// BRG-48
+#[test]
+fn a_projection_that_has_panicked_is_tried_again() {
+    let (mut app, first_call) = (forgiving(), std::sync::Mutex::new(Some(())));
+    app.project_bundle(move |_: &Health, _: &mut DeferredWorld| {
+        let is_first = first_call.lock().unwrap().take().is_some();
+        assert!(!is_first, "this panic is meant");
+        Shown
+    });
+    let entity = app.vecs().spawn_with((Health(1),));
+    app.update();
+    assert!(app.on_twin::<Shown>(entity).is_some());
+}

@@ -12,7 +12,7 @@ struct Chases {
 }
 impl vecs::Relationship for Chases {}
 
-#[derive(Component, Debug, PartialEq)]
+#[derive(Component, Clone, Debug, PartialEq)]
 #[relationship(relationship_target = Pursuers)]
 struct Pursues {
     #[relationship]
@@ -104,6 +104,92 @@ fn an_edge_that_bevy_cannot_show_stays_in_vecs() {
     app.vecs().request_twin(mouse);
     app.update();
     assert_eq!(quarry(&app, dog), Some(app.twin(mouse)));
+}
+
+/// BRG-22, BRG-35
+#[test]
+fn two_new_entities_can_chase_each_other() {
+    let (mut app, _) = chase(Flow::BothWays);
+    let [cat, dog] = [(); 2].map(|()| app.vecs().spawn());
+    app.vecs().set_target::<Chases>(cat, dog);
+    app.vecs().set_target::<Chases>(dog, cat);
+    app.update();
+    for (hunter, prey) in [(cat, dog), (dog, cat)] {
+        assert_eq!(quarry(&app, hunter), Some(app.twin(prey)));
+        assert_eq!(app.on_twin::<Pursuers>(prey).unwrap().0, [app.twin(hunter)]);
+    }
+}
+
+/// BRG-42
+#[test]
+fn an_edges_data_crosses_both_ways_and_keeps_its_place() {
+    let mut app = app();
+    app.mirror_edges(
+        EdgeMirror::<Chases, Pursues>::new(Flow::BothWays)
+            .data_to_bevy(|chases, pursues| pursues.highlighted = chases.speed > 5)
+            .data_from_bevy(|pursues| Chases {
+                speed: if pursues.highlighted { 10 } else { 0 },
+            }),
+    );
+    let [cat, dog, mouse] = [(); 3].map(|()| app.vecs().spawn());
+    let is_highlighted = |app: &App| app.on_twin::<Pursues>(cat).unwrap().highlighted;
+    app.vecs().relate(cat, Chases { speed: 7 }, mouse);
+    app.vecs().relate(dog, Chases { speed: 1 }, mouse);
+    app.update();
+    assert!(is_highlighted(&app));
+    assert_eq!(app.vecs().get(cat), Some(&Chases { speed: 7 }));
+
+    app.vecs().set(cat, Chases { speed: 2 });
+    app.update();
+    assert!(!is_highlighted(&app));
+    assert_eq!(
+        app.on_twin::<Pursuers>(mouse).unwrap().0,
+        [cat, dog].map(|e| app.twin(e))
+    );
+
+    pursue(&mut app, cat, mouse);
+    app.update();
+    assert_eq!(app.vecs().get(cat), Some(&Chases { speed: 10 }));
+
+    app.vecs().relate(cat, Chases { speed: 3 }, dog);
+    app.update();
+    assert_eq!(
+        (quarry(&app, cat), is_highlighted(&app)),
+        (Some(app.twin(dog)), false)
+    );
+}
+
+/// BRG-43
+#[test]
+fn only_the_edges_that_match_a_predicate_are_mirrored() {
+    struct Hungry;
+    struct Tasty;
+
+    let mut app = app();
+    app.mirror_edges(
+        EdgeMirror::<Chases, Pursues>::new(Flow::BothWays)
+            .with(has::<Hungry>())
+            .with(vecs::target::<Chases>(has::<Tasty>())),
+    );
+    let (cat, mouse) = (app.vecs().spawn_with((Hungry,)), app.vecs().spawn());
+    app.vecs().set_target::<Chases>(cat, mouse);
+    app.update();
+    assert_eq!(app.vecs().twin_count(), 0);
+
+    app.vecs().set(mouse, Tasty);
+    app.update();
+    assert_eq!(quarry(&app, cat), Some(app.twin(mouse)));
+
+    app.vecs().remove::<Hungry>(cat);
+    app.update();
+    assert_eq!(quarry(&app, cat), None);
+    pursue(&mut app, mouse, cat);
+    app.update();
+    assert_eq!(
+        [cat, mouse].map(|e| app.vecs().target::<Chases>(e)),
+        [Some(mouse), None]
+    );
+    assert_eq!(quarry(&app, mouse), Some(app.twin(cat)));
 }
 
 #[derive(Default)]

@@ -269,7 +269,7 @@ fn a_cut_before_the_first_sync_keeps_a_template_from_having_a_twin() {
 
 /// BRG-11
 #[test]
-fn an_observer_may_despawn_a_twin_that_is_half_built() {
+fn an_observer_may_despawn_a_twin_at_its_birth() {
     let mut app = mirroring(app());
     app.project(write_x)
         .mirror_hierarchy::<vecs::ChildOf>()
