@@ -8,6 +8,7 @@ mod lists;
 mod name;
 mod resource;
 mod to_bevy;
+mod transforms;
 
 use bevy_ecs::{
     component::ComponentId, entity_disabling::DefaultQueryFilters, prelude::*, query::QueryData,

@@ -79,7 +79,8 @@ pub(crate) struct Sides<'a> {
     pub world: &'a mut vecs::World,
     pub watches: &'a mut Watches,
     pub insertions: &'a mut Insertions,
-    /// In a pull, the entities that have a new link.
+    /// In a pull, the entities that were just linked to an older Bevy entity, in ascending order.
+    /// In a push, those that are asked for a twin.
     pub joined: &'a [vecs::Entity],
     /// In a pull, whether `clear_all` or a resume has come since the last. What Bevy has written
     /// meanwhile then belongs to a game that is over.
@@ -257,6 +258,7 @@ impl Syncer {
     ) -> bool {
         self.joined.clear();
         self.joined.append(&mut Host::of_mut(world).twins.joined);
+        self.joined.sort_unstable();
         for &entity in &self.joined {
             self.watches.offer(world, entity);
         }
@@ -315,18 +317,22 @@ impl Syncer {
         let host = Host::of_mut(world);
         host.has_events = false;
         self.commands.append(&mut host.commands);
-        for entity in host.twins.requested.drain(..) {
-            self.insertions.add_twin(entity);
-        }
+        self.joined.clear();
+        self.joined.append(&mut host.twins.requested);
         if std::mem::take(&mut host.twins.has_relinked) {
             self.watches.refresh_mapped();
+        }
+        for &entity in &self.joined {
+            // If its link was cut, the mirrors have passed over its values so far.
+            self.watches.offer(world, entity);
+            self.insertions.add_twin(entity);
         }
         let mut sides = Sides {
             bevy,
             world,
             watches: &mut self.watches,
             insertions: &mut self.insertions,
-            joined: &[],
+            joined: &self.joined,
             has_restarted: false,
             own_tick: self.own_tick,
         };

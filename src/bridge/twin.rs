@@ -201,11 +201,10 @@ pub(crate) fn request(world: &mut vecs::World, entity: vecs::Entity) {
         return;
     }
     let twins = &mut Host::of_mut(world).twins;
-    twins.requested.push(entity);
     if twins.get(entity).is_none() {
-        // A cut that the running system has made is still queued, so this does not ask `is_cut`.
-        twins.joined.push(entity);
+        twins.requested.push(entity);
         Host::of_mut(world).twins.has_relinked |= is_cut(world, entity);
+        // `is_cut` does not know of a cut that the running system has queued.
         declare_no_twin(world);
         world.remove::<NoTwin>(entity);
     }

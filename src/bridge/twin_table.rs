@@ -38,8 +38,8 @@ pub(crate) struct Twins {
 
     /// The entities that the next push is to give a twin.
     pub requested: Vec<vecs::Entity>,
-    /// The entities that have a new link since the last pull. Either side may hold values that the
-    /// other has not seen.
+    /// The entities that were linked to an older Bevy entity since the last pull. Either side may
+    /// hold values that the other has not seen.
     pub joined: Vec<vecs::Entity>,
     /// The entities that have lost their twin to a cut since the watches last looked.
     pub cut: Vec<vecs::Entity>,

@@ -350,3 +350,44 @@ fn a_cycle_of_new_twins_or_through_a_bevy_entity_is_an_error() {
         assert!(panic_message(|| app.update()).contains("cycle"));
     }
 }
+
+/// BRG-49
+#[test]
+fn transforms_pass_through_parents_that_have_no_position() {
+    let mut app = app();
+    app.add_plugins(TransformPlugin)
+        .project(write_x)
+        .project_from_bevy(|at: &Transform| X(at.translation.x))
+        .mirror_hierarchy::<vecs::ChildOf>();
+    let world = app.vecs();
+    let sector = world.spawn_with((X(10.0),));
+    let fleet = world.spawn_child(sector, ());
+    let wing = world.spawn_child(fleet, ());
+    let ship = world.spawn_child(wing, (X(1.0),));
+    let x = |app: &App| {
+        app.on_twin::<GlobalTransform>(ship)
+            .unwrap()
+            .translation()
+            .x
+    };
+    app.update();
+    approx::assert_relative_eq!(x(&app), 11.0);
+
+    app.vecs().remove::<X>(sector);
+    (0..2).for_each(|_| app.update());
+    approx::assert_relative_eq!(x(&app), 1.0);
+    assert_eq!(
+        [sector, fleet, wing].map(|e| app.vecs().has::<X>(e)),
+        [false; 3]
+    );
+}
+
+/// BRG-10, BRG-21
+#[test]
+fn an_edge_that_is_inserted_again_just_after_an_adoption_crosses() {
+    let (mut app, [parent]) = scene::<vecs::ChildOf, 1>();
+    let (child, _) = app.adopt(ChildOf(app.twin(parent)));
+    adopt_in_bevy(&mut app, child, parent);
+    app.update();
+    assert_eq!(app.vecs().parent(child), Some(parent));
+}

@@ -49,6 +49,7 @@ impl<M: Component + Default> Mirror for Marker<M> {
     }
 
     fn export(&mut self, sides: &mut Sides) -> usize {
+        (self.unsettled).extend(sides.joined.iter().map(|&entity| (entity, false)));
         let (world, query) = (&*sides.world, self.feed.query());
         (self.unsettled).extend(
             self.events

@@ -10,6 +10,8 @@ mod options;
 mod outbound;
 mod survivors;
 
+use std::{any::TypeId, collections::VecDeque};
+
 use bevy_ecs::{prelude::*, relationship::Relationship};
 use disqualified::ShortName;
 
@@ -20,12 +22,12 @@ use self::{
     options::{DataFromBevy, DataToBevy},
     outbound::Outbound,
 };
-use super::query_all;
+use super::{query_all, transforms};
 use crate::{
     bridge::{
         inbox::{Feed, InboxEvent},
         sync::{self, Changes, Mirror, Route, Share, Sides, Step, WatchId, Watches},
-        twin::Twin,
+        twin::{EdgeKind, Twin},
         world::VecsWorld,
     },
     storage::Bitset,
@@ -59,6 +61,9 @@ where
             moves::install::<R, B>(bevy, options.from_bevy.clone());
         }
         survivors::install::<R, B>(bevy, flow);
+        if flow.reaches_bevy() && Edges::<R, B>::kind() == EdgeKind::Hierarchy {
+            transforms::install(bevy, syncer);
+        }
 
         let name = format!("Edges<{}>", ShortName::of::<B>());
         let mut present = query_all::<(&Twin, &B)>(bevy);
@@ -71,9 +76,10 @@ where
             from_bevy: options.from_bevy,
             unseen: (present.iter(bevy).map(|(twin, _)| twin.entity())).collect(),
             events: Vec::new(),
-            inbound: Vec::new(),
+            inbound: VecDeque::new(),
             refused: Vec::new(),
             outbound: Vec::new(),
+            changes: Vec::new(),
             on_cycles: Bitset::new(),
             cycles: CycleFinder::default(),
         });
@@ -93,10 +99,12 @@ struct Edges<R, B> {
     unseen: Vec<vecs::Entity>,
     /// The filter's enters and exits since the last export.
     events: Vec<InboxEvent<()>>,
-    inbound: Vec<Inbound<R>>,
+    inbound: VecDeque<Inbound<R>>,
     /// The sources whose edge from Bevy vecs has refused, with what their twins pointed at before.
     refused: Vec<(vecs::Entity, Option<Entity>)>,
-    outbound: Vec<Outbound<B>>,
+    outbound: Vec<Outbound>,
+    /// The edges that twins have and that are to change, each with its new data, if any.
+    changes: Vec<(Outbound, Option<B>)>,
     /// The slots whose edge is not shown because it would close a cycle in Bevy's hierarchy.
     on_cycles: Bitset,
     cycles: CycleFinder,
@@ -133,7 +141,14 @@ impl<R: vecs::Relationship + Default, B: Relationship> Mirror for Edges<R, B> {
     }
 }
 
-impl<R, B> Edges<R, B> {
+impl<R, B: 'static> Edges<R, B> {
+    fn kind() -> EdgeKind {
+        match TypeId::of::<B>() == TypeId::of::<ChildOf>() {
+            true => EdgeKind::Hierarchy,
+            false => EdgeKind::Other,
+        }
+    }
+
     /// Whether the entity's edge passes the filter.
     fn is_mirrored(&self, world: &vecs::World, source: vecs::Entity) -> bool {
         let contains =

@@ -18,6 +18,8 @@ impl Watch {
         self.diverged.insert(slot);
         if bevy_has_value {
             self.shown.insert(slot);
+        } else {
+            self.shown.remove(slot);
         }
     }
 }

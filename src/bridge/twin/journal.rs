@@ -116,9 +116,7 @@ pub(crate) fn take_losses(bevy: &mut World, world: &mut vecs::World, losses: &mu
         if (loss.restarts).is_some_and(|then| then != restart::count(world)) {
             // The entity is now that of a save, which knows nothing of the loss.
             super::unlink(world, loss.entity);
-            let twins = &mut Host::of_mut(world).twins;
-            twins.requested.push(loss.entity);
-            twins.joined.push(loss.entity);
+            Host::of_mut(world).twins.requested.push(loss.entity);
             continue;
         }
         match loss.is_despawned {

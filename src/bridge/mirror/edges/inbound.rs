@@ -12,7 +12,11 @@ use super::{
     moves::{Baseline, Moves},
 };
 use crate::{
-    bridge::{panics::Persevere, sync::Sides, world::Host},
+    bridge::{
+        panics::{Persevere, persevere},
+        sync::Sides,
+        world::Host,
+    },
     vecs::{self, ErrorKind},
 };
 
@@ -56,7 +60,7 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
         (moves.drain()).for_every(|(twin, baseline)| self.judge(sides, twin, baseline));
         sides.bevy.resource_mut::<Moves<R, B>>().baselines = moves;
         // vecs hears of edges in slot order.
-        self.inbound.sort_unstable_by_key(|edge| edge.source);
+        (self.inbound.make_contiguous()).sort_unstable_by_key(|edge| edge.source);
     }
 
     /// Adds the twin's edge to those that cross, if Bevy has changed it and is not overruled.
@@ -77,7 +81,13 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
             a.0 == b.0 && data.is_none_or(|((a, b), (_, same))| same(a, b))
         };
         let theirs = (target, data.as_ref());
-        let before = (baseline.target.and_then(entity_of), baseline.data.as_ref());
+        // vecs has never been told of an edge from, or to, an entity that was just adopted.
+        let is_new = |entity| sides.joined.binary_search(&entity).is_ok();
+        let old_target = baseline.target.and_then(entity_of);
+        let before = (
+            old_target.filter(|&old| !is_new(old) && !is_new(source)),
+            baseline.data.as_ref(),
+        );
         let ours = (world.target::<R>(source), world.get::<R>(source));
 
         let is_despawned = |target| !sides.bevy.entities().contains_spawned(target);
@@ -102,7 +112,7 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
         }
         if !agree {
             let former = baseline.target;
-            self.inbound.push(Inbound {
+            self.inbound.push_back(Inbound {
                 source,
                 target,
                 data,
@@ -114,22 +124,29 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
     /// Writes the gathered edges to vecs, and returns how many.
     pub(super) fn import_inbound(&mut self, world: &mut vecs::World) -> usize {
         let count = self.inbound.len();
-        // An edge may close a cycle only until another has moved, so such a one is tried again.
-        let mut is_stuck = false;
-        while !self.inbound.is_empty() {
-            let waiting = self.inbound.len();
-            self.inbound.retain_mut(|edge| {
+        // An edge may close a cycle only until another has moved. Such a one goes to the back of the
+        // queue, until all that are left have failed in a row.
+        let mut failures = 0;
+        persevere(|| {
+            while let Some(mut edge) = self.inbound.pop_front() {
+                let is_stuck = failures > self.inbound.len();
                 match edge.write(world) {
-                    Err(error) if *error.kind() == ErrorKind::Cycle && !is_stuck => return true,
+                    Err(error) if *error.kind() == ErrorKind::Cycle && !is_stuck => {
+                        failures += 1;
+                        self.inbound.push_back(edge);
+                        continue;
+                    }
                     Err(error) => world.report_unless_dead(error),
-                    Ok(()) if world.target::<R>(edge.source) == edge.target => return false,
+                    Ok(()) if world.target::<R>(edge.source) == edge.target => {
+                        failures = 0;
+                        continue;
+                    }
+                    // A hook has answered with another edge.
                     Ok(()) => {}
                 }
                 self.refused.push((edge.source, edge.former));
-                false
-            });
-            is_stuck = self.inbound.len() == waiting;
-        }
+            }
+        });
         count
     }
 }

@@ -1,7 +1,5 @@
 //! Edges on their way from vecs to Bevy.
 
-use std::any::TypeId;
-
 use bevy_ecs::{
     prelude::*,
     relationship::{Relationship, RelationshipHookMode},
@@ -20,22 +18,13 @@ use crate::{
 };
 
 /// An edge as Bevy is to have it.
-pub(super) struct Outbound<B> {
+pub(super) struct Outbound {
     source: vecs::Entity,
     twin: Entity,
     target: Option<Entity>,
-    /// The whole component, if more than its target changes.
-    edge: Option<B>,
 }
 
 impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
-    fn kind() -> EdgeKind {
-        match TypeId::of::<B>() == TypeId::of::<ChildOf>() {
-            true => EdgeKind::Hierarchy,
-            false => EdgeKind::Other,
-        }
-    }
-
     /// Works out what the twin of each source whose edge may have changed is to point at.
     pub(super) fn gather_outbound(&mut self, sides: &mut Sides) {
         let (bevy, world) = (&*sides.bevy, &*sides.world);
@@ -54,19 +43,19 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
                 && !twins.former.contains_key(&other)
         };
 
-        for (source, former) in std::mem::take(&mut self.refused) {
+        let mut refused = std::mem::take(&mut self.refused);
+        refused.sort_by_key(|&(source, _)| source);
+        refused.dedup_by_key(|&mut (source, _)| source);
+        for &(source, former) in &refused {
             if let Some(twin) = twins.get(source).filter(|_| world.is_alive(source)) {
                 let target = shown_target(self, source).or(former.filter(is_bevy_only));
-                self.outbound.retain(|edge| edge.source != source);
                 self.outbound.push(Outbound {
                     source,
                     twin,
                     target,
-                    edge: None,
                 });
             }
         }
-        let refused = self.outbound.len();
         // An entity that has started to match the filter may bring an edge that only Bevy had.
         let entered = self
             .events
@@ -98,9 +87,7 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
                 Some(_) => !watch.shown.insert(source.slot()),
                 None => watch.shown.remove(source.slot()),
             };
-            let is_undone = self.outbound[..refused]
-                .iter()
-                .any(|edge| edge.source == source);
+            let is_undone = refused.binary_search_by_key(&source, |edge| edge.0).is_ok();
             if (target.is_some() || was_shown)
                 && !is_undone
                 && let Some(twin) = twin::get_or_reserve(world, source)
@@ -110,7 +97,6 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
                     source,
                     twin,
                     target,
-                    edge: None,
                 });
             }
         }
@@ -143,16 +129,21 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
     /// components. Returns how many edges there are in all.
     pub(super) fn insert_new_edges(&mut self, sides: &mut Sides) -> usize {
         let (count, world) = (self.outbound.len(), &*sides.world);
-        self.outbound.iter_mut().for_every(|outbound| {
-            let (source, twin) = (outbound.source, outbound.twin);
-            let Some(target) = outbound.target else {
-                return;
-            };
+        self.outbound.drain(..).for_every(|outbound| {
+            let Outbound {
+                source,
+                twin,
+                target,
+            } = outbound;
             let with_data = |edge: &B| (self.to_bevy.as_ref()?)(world.get(source)?, edge);
             if let Some(present) = sides.bevy.get::<B>(twin) {
-                outbound.edge = with_data(present);
-                return;
+                return self
+                    .changes
+                    .push((outbound, target.and_then(|_| with_data(present))));
             }
+            let Some(target) = target else {
+                return;
+            };
             let blank = <B as Relationship>::from(target);
             let edge = with_data(&blank).unwrap_or(blank);
             let data = Moves::<R, B>::data_of(sides.bevy, &edge);
@@ -163,19 +154,14 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
                     .add_edge(source, edge, target, Self::kind()),
                 None => sides.insertions.add(source, edge),
             }
-            outbound.twin = Entity::PLACEHOLDER;
         });
-        self.outbound
-            .retain(|edge| edge.twin != Entity::PLACEHOLDER);
         count
     }
 
     /// Changes or removes the edges that twins have already.
     pub(super) fn change_old_edges(&mut self, bevy: &mut World) {
-        self.outbound.drain(..).for_every(|outbound| {
-            let Outbound {
-                twin, target, edge, ..
-            } = outbound;
+        self.changes.drain(..).for_every(|(outbound, edge)| {
+            let Outbound { twin, target, .. } = outbound;
             let Some(present) = bevy.get::<B>(twin) else {
                 return;
             };

@@ -158,7 +158,8 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Column<B, V, F> {
         if !is_removed && (!is_written || watch.withdrawn.contains(slot)) {
             return;
         }
-        let is_first_gift = || sides.joined.contains(&entity) && !sides.world.has::<V>(entity);
+        let is_first_gift =
+            || sides.joined.binary_search(&entity).is_ok() && !sides.world.has::<V>(entity);
         if sides.has_restarted && !is_first_gift() {
             return watch.undo(slot, has_value);
         }

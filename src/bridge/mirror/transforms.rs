@@ -1,0 +1,71 @@
+//! Gives a `Transform` to the twins that lie between others and the root of Bevy's hierarchy.
+//!
+//! A vecs parent often only groups its children, and has no position. Bevy would then never work
+//! out where anything below it is.
+
+use bevy_ecs::{prelude::*, world::DeferredWorld};
+use bevy_transform::prelude::{StaticTransformOptimizations, Transform};
+
+use crate::bridge::{
+    panics::persevere,
+    sync::{Changes, Mirror, Step, Syncer},
+    twin::{self, Twin},
+};
+
+/// The entities whose parents may lack a transform that they need.
+#[derive(Resource, Default)]
+struct Suspects(Vec<Entity>);
+
+pub(super) fn install(bevy: &mut World, syncer: &mut Syncer) {
+    let mut children = bevy.query_filtered::<Entity, (With<Twin>, With<ChildOf>)>();
+    let children = children.iter(bevy).collect();
+    bevy.insert_resource(Suspects(children));
+    bevy.add_observer(suspect_child);
+    bevy.add_observer(suspect_children);
+    syncer.add(ParentTransforms);
+}
+
+fn suspect_child(insert: On<Insert<(ChildOf, Transform, Twin)>>, mut bevy: DeferredWorld) {
+    if bevy.get::<Twin>(insert.entity).is_some() && bevy.get::<ChildOf>(insert.entity).is_some() {
+        bevy.resource_mut::<Suspects>().0.push(insert.entity);
+    }
+}
+
+fn suspect_children(
+    removal: On<Remove<Transform>>,
+    parents: Query<&Children, With<Twin>>,
+    mut suspects: ResMut<Suspects>,
+) {
+    let is_despawn = removal.trigger().new_archetype.is_none();
+    if let Some(children) = parents.get(removal.entity).ok().filter(|_| !is_despawn) {
+        suspects.0.extend(children);
+    }
+}
+
+struct ParentTransforms;
+
+impl Mirror for ParentTransforms {
+    fn apply(&mut self, step: Step, Changes { bevy, own_tick, .. }: &mut Changes) {
+        if step != Step::Announce {
+            return;
+        }
+        // Only `TransformPlugin` adds this resource, and without it nothing propagates.
+        let propagates = bevy.contains_resource::<StaticTransformOptimizations>();
+        // Each insert makes the parent a suspect in its turn.
+        persevere(|| {
+            while let Some(child) = bevy.resource_mut::<Suspects>().0.pop() {
+                if let Some(parent) = parent_in_need(bevy, child).filter(|_| propagates) {
+                    let component = bevy.register_component::<Transform>();
+                    bevy.entity_mut(parent).insert(Transform::IDENTITY);
+                    twin::mark_own_write(bevy, parent, component, *own_tick);
+                }
+            }
+        });
+    }
+}
+
+fn parent_in_need(bevy: &World, child: Entity) -> Option<Entity> {
+    bevy.get::<Transform>(child)?;
+    let parent = bevy.get_entity(bevy.get::<ChildOf>(child)?.parent()).ok()?;
+    (parent.contains::<Twin>() && !parent.contains::<Transform>()).then(|| parent.id())
+}
