@@ -279,6 +279,7 @@ impl Syncer {
             has_imports |= has_any;
         }
         self.watches.forget_sent();
+        self.insertions.needs_pull = false;
         has_imports
     }
 
@@ -384,6 +385,7 @@ impl Syncer {
         self.watches.collect(world);
         let host = Host::of(world);
         self.watches.is_clean()
+            && !self.insertions.needs_pull
             && !self.restarts.is_pending(world)
             && !host.has_events
             && host.commands.is_empty()

@@ -265,3 +265,24 @@ fn a_watcher_can_ignore_the_writes_that_come_from_bevy() {
     app.update();
     assert_eq!(log.take(), ["query 9", "system 9", "all 9", "all 9"]);
 }
+
+/// BRG-36
+#[test]
+fn the_copy_that_a_two_way_mirror_keeps_goes_with_the_twin() {
+    #[derive(Component, Clone, PartialEq)]
+    struct Picture(std::sync::Arc<()>);
+
+    let ends: [fn(&mut App, vecs::Entity); 2] = [
+        |app, entity| app.vecs().destroy(entity),
+        |app, entity| app.twin_mut(entity).despawn(),
+    ];
+    for end in ends {
+        let (mut app, asset) = (app(), std::sync::Arc::new(()));
+        app.mirror::<Picture>(Flow::BothWays);
+        let entity = app.vecs().spawn_with((Picture(asset.clone()),));
+        app.update();
+        end(&mut app, entity);
+        app.update();
+        assert_eq!(std::sync::Arc::strong_count(&asset), 1);
+    }
+}

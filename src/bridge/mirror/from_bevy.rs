@@ -78,6 +78,15 @@ impl<B: Component> Mirror for Origin<B> {
         (self.sinks.iter_mut()).for_every(|sink| count += sink.import(world, watches));
         count
     }
+
+    fn export(&mut self, sides: &mut Sides) -> usize {
+        let twins = &Host::of(sides.world).twins;
+        for entity in sides.watches.destroyed.iter().chain(twins.former.values()) {
+            let present_twin = (sides.world.entity_at(entity.slot())).and_then(|e| twins.get(e));
+            (self.sinks.iter_mut()).for_each(|sink| sink.forget(entity.slot(), present_twin));
+        }
+        0
+    }
 }
 
 impl<B: Component> Origin<B> {
@@ -100,10 +109,9 @@ impl<B: Component> Origin<B> {
         }
         // A new twin brings its value, and may be the one that another twin's value points at.
         let twins = &Host::of(sides.world).twins;
-        let waiting = self
-            .sinks
-            .iter_mut()
-            .flat_map(|sink| sink.take_unresolved());
+        let unresolved: Vec<_> = self.sinks.iter_mut().map(|s| s.take_unresolved()).collect();
+        let slots = unresolved.iter().flat_map(|slots| slots.iter());
+        let waiting = slots.filter_map(|slot| sides.world.entity_at(slot));
         for entity in sides.joined.iter().copied().chain(waiting) {
             let found = |twin| Found::written(entity, twin, Some(Author::Bevy));
             self.found.extend(twins.get(entity).map(found));

@@ -45,6 +45,8 @@ pub(crate) struct Insertions {
     targets: [Store<u32>; 2],
     /// The twins that are spawned and linked, but still empty.
     unborn: Store<Entity>,
+    /// Whether an insert may have brought a required component that a mirror from Bevy reads.
+    pub needs_pull: bool,
     // These are kept for their capacity.
     depths: Store<u32>,
     batch: Batch,
@@ -228,8 +230,12 @@ impl Insertions {
         let mirrored = bundle.components()[first_mirrored..].iter().copied();
         let own: SmallVec<[_; 8]> = mirrored.filter(|id| read_back.contains(id)).collect();
         bundle.insert(twin);
-        for component in own {
-            super::mark_own_write(bevy, twin, component, own_tick);
+        for &component in read_back {
+            if own.contains(&component) {
+                super::mark_own_write(bevy, twin, component, own_tick);
+            } else {
+                self.needs_pull |= bevy.get_by_id(twin, component).is_some();
+            }
         }
         Some(twin)
     }

@@ -1,6 +1,6 @@
 //! Deciding which of the changes to a Bevy component cross into one vecs component.
 
-use std::{any::type_name, cell::Cell, collections::BTreeSet, marker::PhantomData, mem};
+use std::{any::type_name, cell::Cell, marker::PhantomData, mem};
 
 use bevy_ecs::prelude::*;
 
@@ -12,7 +12,7 @@ use crate::{
         twin,
         world::Host,
     },
-    storage::Store,
+    storage::{Bitset, Store},
     vecs,
 };
 
@@ -61,8 +61,11 @@ pub(super) trait Sink<B>: Send + Sync {
     /// Whether it has yet to see the twins that had a `B` when it was set up.
     fn is_new(&self) -> bool;
 
-    /// The entities whose `B` pointed at a Bevy entity that was no twin when it was read.
-    fn take_unresolved(&mut self) -> BTreeSet<vecs::Entity>;
+    /// The slots whose `B` pointed at a Bevy entity that was no twin when it was read.
+    fn take_unresolved(&mut self) -> Bitset;
+
+    /// Drops what it keeps for the slot's past twins. That may be the last handle to an asset.
+    fn forget(&mut self, slot: u32, present_twin: Option<Entity>);
 
     /// Returns whether there is anything to import.
     fn read(&mut self, sides: &mut Sides, found: &[Found]) -> bool;
@@ -77,7 +80,7 @@ pub(super) struct Column<B, V, F> {
     /// For a two-way mirror that compares, each twin with what it held at the last pull, as a `V`.
     /// Only a side whose value differs from that has really changed it.
     baselines: Store<(Entity, V)>,
-    unresolved: BTreeSet<vecs::Entity>,
+    unresolved: Bitset,
     /// Each a `set`, or with `None` a removal.
     writes: Vec<(vecs::Entity, Option<V>)>,
     source: PhantomData<fn(B)>,
@@ -92,8 +95,14 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Sink<B> for Column<B
         self.is_new
     }
 
-    fn take_unresolved(&mut self) -> BTreeSet<vecs::Entity> {
+    fn take_unresolved(&mut self) -> Bitset {
         mem::take(&mut self.unresolved)
+    }
+
+    fn forget(&mut self, slot: u32, present_twin: Option<Entity>) {
+        if (self.baselines.get(slot)).is_some_and(|&(twin, _)| Some(twin) != present_twin) {
+            self.baselines.remove(slot);
+        }
     }
 
     fn read(&mut self, sides: &mut Sides, found: &[Found]) -> bool {
@@ -123,7 +132,7 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Column<B, V, F> {
             read,
             is_new: true,
             baselines: Store::new(),
-            unresolved: BTreeSet::new(),
+            unresolved: Bitset::new(),
             writes: Vec::new(),
             source: PhantomData,
         }
@@ -227,7 +236,7 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Column<B, V, F> {
         };
         let value = self.read.read(sides.bevy.get::<B>(found.twin)?, &entity_of);
         if has_missed.get() {
-            self.unresolved.insert(found.entity);
+            self.unresolved.insert(found.entity.slot());
         }
         Some(value)
     }
