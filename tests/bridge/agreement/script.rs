@@ -248,6 +248,8 @@ impl Script {
                 twin.remove::<Twin>();
                 state.cut.push(entity);
             }
+            // An entity that was cut before its first sync never got these from its first twin.
+            Verb::Mark | Verb::Borrow if !twin.contains::<Marks>() => {}
             Verb::Mark => {
                 let bit = state.mark(entity, true, write.moment);
                 twin.get_mut::<Marks>().unwrap().0 |= bit;
