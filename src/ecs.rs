@@ -9,16 +9,18 @@ pub(crate) mod host;
 mod inherit;
 #[expect(unsafe_code, reason = "it turns loans into references")]
 pub(crate) mod inject;
+pub(crate) mod lineage;
 mod module;
 mod options;
 pub mod phase;
 pub(crate) mod pipeline;
-mod predicate;
+pub(crate) mod predicate;
 pub(crate) mod query;
 mod reactions;
 pub(crate) mod relationship;
 mod report;
 pub(crate) mod scene;
+pub(crate) mod set_up;
 pub(crate) mod system;
 mod traits;
 mod uid;
@@ -26,6 +28,7 @@ mod world;
 pub(crate) mod write;
 
 pub use self::{
+    builtins::DontSave,
     component::{
         Component, ComponentList, ComponentMut, Components, Hook, HookHandler, Key, ListenerId,
         OnDelete, Stage, Untyped, View, Write, WriteKind,

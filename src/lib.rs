@@ -233,6 +233,8 @@
 //! The package's `docs` folder holds the manual, with `migrating-from-vecs.md` for those who know
 //! vecs from TypeScript, and `examples` shows one idea in each file.
 #![warn(missing_debug_implementations)]
+// The world has no feature switches, so what only saves ask of it goes unused without them.
+#![cfg_attr(not(feature = "save"), allow(dead_code, unused_imports))]
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod bridge;
@@ -336,7 +338,7 @@ pub mod prelude {
         InboxEvent, InboxEventKind, InboxFilter, Inspect, PrefabSlots, PrefabSource, Several, Twin,
         TwinSources, TwinTargets, Uncompared, Updated, VecsAppExt, VecsCommandsExt,
         VecsEntityCommandsExt, VecsPlugin, VecsWorld, VecsWorldExt,
-        vecs::{self, Cloned, has, has_all, only, phase},
+        vecs::{self, Cloned, DontSave, has, has_all, only, phase},
     };
     #[cfg(feature = "state")]
     #[doc(no_inline)]

@@ -11,7 +11,7 @@ mod subtree;
 mod transfer;
 
 #[cfg(feature = "save")]
-pub use self::save::{LoadOptions, Loaded, Resumed, SaveFormat, Saved};
+pub use self::save::{LoadOptions, Loaded, Resumed, SaveFormat, SaveOptions, Saved};
 pub use self::{
     capture::{ExternalTargets, Snapshot, SnapshotOptions},
     restore::Restored,

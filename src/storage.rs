@@ -14,7 +14,7 @@ mod words;
 
 pub use bitset::Bitset;
 pub use entities::Entities;
-pub(crate) use entities::{Flag, Generations, Life, PoolId};
+pub(crate) use entities::{Flag, Generations, Life, PoolId, Span};
 pub use entity::Entity;
 pub(crate) use paged::Paged;
 pub(crate) use raw_store::{NearValues, Pages};

@@ -131,6 +131,8 @@ impl Driver {
         let is_new_frame =
             !std::mem::replace(&mut self.has_polled_input, place != BeforePostUpdate);
         sync::pull(bevy);
+        // Set-up ends with Bevy's start-up or state transition, however late the next vecs frame is.
+        VecsWorld::of(bevy).end_set_up();
         backlog::collect(bevy, is_new_frame);
         if self.is_fixed {
             self.run_fixed(bevy, place);

@@ -120,20 +120,19 @@ impl<S: States> AnyStateScenes for StateScenes<S> {
         let state = state.clone();
         let name = format!("{}::{state:?}", ShortName::of::<S>());
         let scene = bevy.with_vecs(|world| world.scene(&name));
-        #[cfg(feature = "save")]
-        if let Some(state) = VecsWorld::of(bevy).scenes.states.get_mut(&scene) {
-            state.anchored = true;
-        }
         bevy.insert_resource(StateScene::<S> {
             scene,
             state: PhantomData,
         });
-        VecsWorld::lend(bevy, |world| {
+        let set_up_all = |world: &mut vecs::World| {
             for (_, set_up) in self.set_ups.iter_mut().filter(|entry| entry.0 == state) {
                 if let Err(error) = scene.enter(world, set_up).flatten() {
                     world.report(error);
                 }
             }
+        };
+        VecsWorld::lend(bevy, |world| {
+            world.run_set_up(scene.entity(), None, set_up_all)
         });
     }
 }

@@ -11,6 +11,7 @@ mod bundle_builder;
 mod insertions;
 mod journal;
 mod restart;
+mod saving;
 
 use bevy_ecs::{change_detection::Tick, component::ComponentId, prelude::*};
 

@@ -14,6 +14,14 @@ pub(crate) const DEPENDS_ON: ColumnId = ColumnId(2);
 pub(crate) const SILENCE_SOURCE: ColumnId = ColumnId(3);
 pub(crate) const IS_A: ColumnId = ColumnId(4);
 
+/// Marks an entity as no part of saves: a connection, say, or a camera.
+///
+/// A save leaves out the entity, its descendants and, if it is a scene, its members. A resume
+/// leaves them and their twins as they are. Instances do not inherit the mark, and a Bevy entity
+/// that is spawned with `(Adopt, DontSave)` passes it to its vecs entity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DontSave;
+
 impl World {
     pub(super) fn install_builtins(&mut self) -> Result {
         self.builtin::<Identity>()?;

@@ -5,8 +5,8 @@
 #![forbid(unsafe_code)]
 
 use super::{
-    Component, ComponentMut, ErrorKind, Query, Relationship, Requires, Result, Scene, Singleton,
-    Stage, System, With, World, Write, WriteKind,
+    Component, ComponentMut, DontSave, ErrorKind, Query, Relationship, Requires, Result, Scene,
+    Singleton, Stage, System, With, World, Write, WriteKind,
     builtins::{IDENTITY, IS_A},
     component::{Key, Kind},
     query::Change,
@@ -202,8 +202,13 @@ impl World {
 
     fn policy(&self, column: ColumnId) -> OnInstantiate {
         let info = &self.registry[column];
-        let handles = [Key::of::<Query>(), Key::of::<System>(), Key::of::<Scene>()]
-            .map(|key| self.lookup(key));
+        let handles = [
+            Key::of::<Query>(),
+            Key::of::<System>(),
+            Key::of::<Scene>(),
+            Key::of::<DontSave>(),
+        ]
+        .map(|key| self.lookup(key));
         if info.edges.is_some()
             || matches!(info.kind, Kind::Interface(_))
             || column == IDENTITY
@@ -318,7 +323,6 @@ impl World {
     }
 
     /// [`Self::inherit_shared_values`] with no event, and for this entity alone.
-    #[cfg(feature = "save")]
     pub(crate) fn inherit_silently(&mut self, entity: Entity) {
         let offered = self.template(entity).map(|t| self.columns_by_id(t));
         for column in offered.unwrap_or_default() {

@@ -1,7 +1,10 @@
 //! Modules: units of set-up that each world loads once. Scopes: a parent for what is made.
 #![forbid(unsafe_code)]
 
-use std::any::{Any, TypeId, type_name};
+use std::{
+    any::{Any, TypeId, type_name},
+    sync::Arc,
+};
 
 use super::{Component, ErrorKind, IdPool, Outcome, Result, World};
 use crate::storage::Entity;
@@ -101,6 +104,8 @@ mod sealed {
 struct Loaded {
     type_id: TypeId,
     entity: Entity,
+    /// That of its type or function.
+    name: Arc<str>,
     config: sealed::Config,
 }
 
@@ -113,6 +118,13 @@ pub(crate) struct Modules {
 impl Modules {
     pub fn contains(&self, entity: Entity) -> bool {
         self.loaded.iter().any(|module| module.entity == entity)
+    }
+
+    /// Each module's entity and name, from the first loaded.
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, &str)> {
+        self.loaded
+            .iter()
+            .map(|module| (module.entity, &*module.name))
     }
 
     pub fn newest_first(&self) -> Vec<Entity> {
@@ -205,15 +217,18 @@ impl World {
             None => self.reserve(pool)?,
         };
         let (config, init) = module.split();
+        let name = Arc::<str>::from(disqualified::ShortName::of::<M>().to_string());
         self.modules.remove(type_id);
         self.modules.loaded.push(Loaded {
             type_id,
             entity,
+            name: name.clone(),
             config,
         });
         self.place_in_scene(entity, self.scene_for_new_entities());
         self.create(entity, self.scope);
-        let outcome = self.guarded(|world| init(world, entity));
+        self.set_up_scene(self.scene_of(entity));
+        let outcome = self.run_set_up(entity, Some(name), |w| w.guarded(|w| init(w, entity)));
         if !matches!(outcome, Some(Ok(()))) {
             self.modules.remove(type_id);
             self.discard_module(entity)?;

@@ -193,6 +193,7 @@ impl World {
     ) -> Result {
         self.require_open()?;
         self.require_idle()?;
+        self.end_set_up();
         self.pipeline.frame += 1;
         self.pipeline.set_delta(delta);
         self.entities.begin_frame();

@@ -7,6 +7,7 @@ mod key;
 use std::{fmt, ops, sync::Arc};
 
 pub(crate) use expr::{Expr, Masks, Mention};
+pub(crate) use key::mix;
 
 use super::{ChildOf, Component, ComponentList, Key, Relationship, World};
 use crate::storage::Entity;
@@ -101,7 +102,36 @@ impl fmt::Debug for Test {
     }
 }
 
+impl Predicate {
+    /// Each component or tag that it names, with the word `with` or `without`.
+    pub(crate) fn terms(&self) -> Vec<(Key, &'static str)> {
+        let mut terms = Vec::new();
+        self.0.collect_terms(false, &mut terms);
+        terms
+    }
+}
+
 impl Node {
+    fn collect_terms(&self, is_negated: bool, terms: &mut Vec<(Key, &'static str)>) {
+        let how = if is_negated { "without" } else { "with" };
+        match self {
+            Self::Has(key) => terms.push((*key, how)),
+            Self::Only(keys) | Self::Test(_, keys) => {
+                terms.extend(keys.0.iter().map(|&key| (key, how)));
+            }
+            Self::All(operands) | Self::Any(operands) => {
+                for operand in &operands.0 {
+                    operand.collect_terms(is_negated, terms);
+                }
+            }
+            Self::Not(inner) => inner.collect_terms(!is_negated, terms),
+            Self::Target(key, inner) | Self::Source(key, inner) => {
+                terms.push((*key, how));
+                inner.collect_terms(is_negated, terms);
+            }
+        }
+    }
+
     /// An `All` if `every`, or else an `Any`, in normal form.
     fn join(every: bool, operands: impl IntoIterator<Item = Self>) -> Self {
         let flatten = |operand| match operand {

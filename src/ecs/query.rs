@@ -10,7 +10,6 @@ mod handle;
 mod order;
 mod pass;
 mod readers;
-#[cfg(feature = "save")]
 mod rebuild;
 mod resort;
 mod routing;

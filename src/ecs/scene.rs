@@ -37,9 +37,10 @@ pub(crate) struct SceneState {
     /// Its place in the order of creation.
     pub created: u64,
     pub paused: bool,
-    /// Code outside the world holds its handle, so a resume must leave it in place.
-    #[cfg(feature = "save")]
-    pub anchored: bool,
+    /// The count of frames when the program made it. A scene from a save has none.
+    pub made_in_frame: Option<u64>,
+    /// It was set up with code, which may hold its handle, so a resume must leave it in place.
+    pub has_set_up: bool,
     members: Bitset,
 }
 
@@ -191,7 +192,7 @@ impl World {
     pub(crate) fn make_scene(&mut self, entity: Entity) -> Scene {
         let scene = Scene(entity);
         if self.is_alive(entity) {
-            self.scenes.open(scene);
+            self.scenes.open(scene).made_in_frame = Some(self.pipeline.frame);
             self.set(entity, scene);
         }
         scene
@@ -202,6 +203,12 @@ impl World {
         self.scenes
             .at(entity.slot())
             .filter(|_| self.entities.is_latest(entity))
+    }
+
+    /// The entities of the scenes that `entity` lies in, innermost first.
+    pub(crate) fn scenes_around(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        std::iter::successors(self.scene_of(entity), |scene| self.scene_of(scene.0))
+            .map(Scene::entity)
     }
 
     /// Runs `body` in the scene that the entity belongs to, or in the root. A system that serves

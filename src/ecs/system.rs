@@ -15,5 +15,7 @@ pub use handle::{Callbacks, System, SystemStats};
 pub(crate) use inbox::LooseMail;
 pub(crate) use mail::{Mail, net_effect};
 pub(crate) use run::SystemState;
-#[cfg(feature = "save")]
-pub(crate) use {clock::Progress, inbox::WaitingEvent};
+pub(crate) use {
+    clock::Progress,
+    inbox::{EventValue, WaitingEvent},
+};

@@ -106,6 +106,16 @@ impl World {
         entity.is_some()
     }
 
+    /// The entity's UID, unless that was generated.
+    pub(crate) fn chosen_uid(&self, entity: Entity) -> Option<&str> {
+        let is_generated = |uid: &str| {
+            let count = uid.strip_prefix(&*self.uids.namespace);
+            let count = count.and_then(|rest| rest.strip_prefix('-')?.parse::<u64>().ok());
+            count.is_some_and(|count| count <= self.uids.generated)
+        };
+        self.known_uid(entity).filter(|uid| !is_generated(uid))
+    }
+
     pub(crate) fn require_free_uid(&self, scene: Option<Scene>, uid: &str) -> Result {
         match self.uids.holder(scene, uid) {
             None if uid.is_empty() => Err(self.error(ErrorKind::EmptyUid)),

@@ -40,12 +40,11 @@ impl World {
 
     /// Sets the plain components, adds the edges, then sets the relationships' data. Each step
     /// keeps the order of `parts`.
-    pub(super) fn write_parts(&mut self, parts: Vec<Part>) -> Result {
-        let (plain, links): (Vec<_>, _) = parts.into_iter().partition(|p| p.targets.is_empty());
-        for part in plain {
+    pub(super) fn write_parts(&mut self, mut parts: Vec<Part>) -> Result {
+        for part in parts.extract_if(.., |part| part.targets.is_empty()) {
             self.set_boxed(part.entity, part.column, part.value)?;
         }
-        let linked = links
+        let linked = parts
             .into_iter()
             .map(|part| Ok((part.entity, part.column, self.link_part(part)?)));
         for (entity, column, unused) in linked.collect::<Result<Vec<_>>>()? {

@@ -4,7 +4,7 @@ use std::{any::Any, sync::Arc};
 
 use crate::{
     ecs::{
-        Component, ComponentMut, ErrorKind, Key, World,
+        Component, ComponentMut, DontSave, ErrorKind, Key, World,
         component::{Boxed, Cloner},
     },
     storage::{ColumnId, Entity},
@@ -49,7 +49,8 @@ pub(super) struct Policy {
 
 /// Snapshot policies. Like any trait, they are queued while the world is deferred.
 impl<C: Component> ComponentMut<'_, C> {
-    /// Leaves `C` out of snapshots, and refuses to restore one that holds a `C`.
+    /// Leaves `C` out of snapshots, and refuses to restore one that holds a `C`. Unless it is
+    /// `saveable` too, saved games leave it out as well.
     #[track_caller]
     pub fn dont_snapshot(self) -> Self {
         self.set(OnSnapshot::Skip)
@@ -122,18 +123,12 @@ impl World {
         let info = &self.registry[column];
         let conversion = match self.get(info.entity) {
             Some(OnSnapshot::Convert(conversion)) => conversion.clone(),
+            _ if self.lookup(Key::of::<DontSave>()) == Some(column) => {
+                Cloner::of::<DontSave>().into()
+            }
             _ => info.cloner.ok_or(ErrorKind::NotCloneable)?.into(),
         };
         let remap = self.get(info.entity).map(|Handles(remap)| remap.clone());
         Ok(Policy { conversion, remap })
-    }
-}
-
-#[cfg(feature = "save")]
-impl World {
-    /// Whether the type has asked to be left out, so that its absence from a save is no news.
-    pub(super) fn is_transient(&self, column: ColumnId) -> bool {
-        let policy = self.get(self.registry[column].entity);
-        matches!(policy, Some(OnSnapshot::Skip))
     }
 }

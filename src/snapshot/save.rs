@@ -1,23 +1,27 @@
 //! Saved games: a world or a subtree as bytes, and the two ways back.
 //!
-//! A save is read twice. The first pass skips the values, and is enough to decide which entity each
-//! saved id becomes. The second reads the values, whose handles then come out final. The world is
-//! not touched until both are over.
+//! Reading takes four steps, and the world is not touched before the last:
+//! 1. `parse` reads the document, and leaves each component's value encoded.
+//! 2. `matching` decides which of the save's entities the world has already, and `slots` gives
+//!    the others their handles.
+//! 3. `contents` decodes the values, whose handles thus come out final, and checks them.
+//! 4. `load` or `resume` writes them to the world.
 
-mod ambient;
 mod codec;
 mod contents;
+mod context;
 mod document;
 mod fixtures;
 mod id;
+mod left_out;
 mod load;
-mod outline;
+mod matching;
+mod parse;
+mod restore;
 mod resume;
 mod saved;
-mod seating;
+mod slots;
 mod types;
-mod unknown;
-#[expect(dead_code, unused_imports)]
 mod value;
 mod write;
 
@@ -26,6 +30,7 @@ pub use self::{
     load::{LoadOptions, Loaded},
     resume::Resumed,
     saved::Saved,
+    write::SaveOptions,
 };
 use crate::ecs::{Error, ErrorKind};
 

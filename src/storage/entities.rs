@@ -2,7 +2,6 @@
 
 mod pool;
 mod record;
-#[cfg(feature = "save")]
 mod rewind;
 
 use std::{
@@ -15,6 +14,7 @@ use self::{pool::Pool, record::Record};
 pub(crate) use self::{
     pool::PoolId,
     record::{Flag, Generations, Life},
+    rewind::Span,
 };
 use super::{Bits, Bitset, Entity, Paged, WORD_BITS};
 
@@ -29,6 +29,8 @@ pub struct Entities {
     dying: usize,
     pools: Vec<Pool>,
     frame: u64,
+    /// After a resume, the generations of the empty slots that have no record. Ascending.
+    vacant_spans: Vec<Span>,
 }
 
 impl Entities {
@@ -91,7 +93,13 @@ impl Entities {
             dying: 0,
             pools: pools.collect(),
             frame: 0,
+            vacant_spans: Vec::new(),
         }
+    }
+
+    /// The slots of the entities that [`Self::iter`] gives.
+    pub(crate) fn occupied(&self) -> &Bitset {
+        &self.listed
     }
 
     pub(crate) fn is_foreign(&self, entity: Entity) -> bool {
@@ -264,8 +272,12 @@ impl Entities {
     #[inline(always)]
     fn occupy(&mut self, slot: u32, life: Life) -> Entity {
         let record = self.records.get_mut(slot);
-        *record = Record::new(record.generation() + 1, life);
-        Entity::new(slot, record.generation(), self.world)
+        let last = match record.generation() {
+            0 if !self.vacant_spans.is_empty() => Span::generation_at(&self.vacant_spans, slot),
+            last => last,
+        };
+        *record = Record::new(last + 1, life);
+        Entity::new(slot, last + 1, self.world)
     }
 
     /// Makes a `Pending` occupant `Live`.

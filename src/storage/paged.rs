@@ -61,7 +61,6 @@ impl<T: Copy + Default, const PAGE_LEN: usize> Paged<T, PAGE_LEN> {
     }
 
     /// The values of the pages that exist, by ascending slot.
-    #[cfg(feature = "save")]
     pub fn iter(&self) -> impl Iterator<Item = (u32, T)> {
         let firsts = (0..).step_by(PAGE_LEN);
         let far = firsts

@@ -252,7 +252,6 @@ fn callbacks_fire_as_under_progress_despite_syncs() {
 /// BRG-132
 #[cfg(feature = "save")]
 #[test]
-#[ignore = "saves do not yet list state outside the world"]
 fn a_save_is_exact_only_once_the_frames_systems_have_run() {
     use bevy_ecs::schedule::ScheduleLabel;
 

@@ -136,7 +136,6 @@ fn a_press_in_a_menu_does_not_act_in_the_game() {
 /// BRG-125, BRG-126
 #[cfg(feature = "save")]
 #[test]
-#[ignore = "saves do not yet list state outside the world"]
 fn a_waiting_press_makes_a_save_inexact_and_is_gone_after_a_resume() {
     let mut app = app();
     let log = listen(&mut app, 5);

@@ -185,7 +185,6 @@ mod saves {
 
     /// BRG-125
     #[test]
-    #[ignore = "saves do not yet list state outside the world"]
     fn a_save_is_not_exact_while_a_message_waits() {
         let (mut slow, mut paused) = (app(), app());
         listen(&mut slow, |system| system.rate(3));

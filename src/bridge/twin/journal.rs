@@ -8,7 +8,7 @@ use bevy_ecs::{
     world::{CommandQueue, DeferredWorld},
 };
 
-use super::{Adopt, Twin, restart};
+use super::{Adopt, Twin, restart, saving::Adoption};
 use crate::{
     bridge::{
         panics::{attempt, resume},
@@ -161,11 +161,13 @@ pub(crate) fn adopt_waiting(bevy: &mut World) {
             continue;
         }
         let name = candidate.get::<Name>().map(Name::to_string);
+        let adoption = Adoption::of(bevy, twin);
         let entity = VecsWorld::lend(bevy, |world| {
             let entity = world.spawn();
             if let Some(name) = name {
                 world.set_name(entity, name);
             }
+            adoption.apply(world, entity);
             entity
         });
         super::link(bevy, entity, twin);

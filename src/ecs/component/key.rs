@@ -80,6 +80,14 @@ impl Key {
     pub fn id(id: u32) -> Self {
         Self(Repr::Id(id))
     }
+
+    /// The entity that the key was made from, if it was made from one.
+    pub(crate) fn entity(self) -> Option<Entity> {
+        match self.0 {
+            Repr::Entity(entity) => Some(entity),
+            _ => None,
+        }
+    }
 }
 
 impl From<Entity> for Key {

@@ -1,7 +1,7 @@
 //! What the world knows about each component, and how a component comes to be known.
 
 use std::{
-    any::{TypeId, type_name},
+    any::{Any, TypeId, type_name},
     ops::{Index, IndexMut},
 };
 
@@ -51,6 +51,8 @@ pub(crate) struct ComponentInfo {
     pub make_default: Option<MakeDefault>,
     pub make_copy: Option<MakeCopy>,
     pub cloner: Option<Cloner>,
+    /// A checksum of a value, by which a resume tells apart the entities that set-up made.
+    pub digest: Option<fn(&dyn Any) -> u32>,
 }
 
 impl ComponentInfo {
@@ -93,8 +95,8 @@ pub(crate) struct Registry {
     pub interfaces: HashMap<TypeId, ColumnId>,
     /// By ascending component id.
     pub relationships: Vec<ColumnId>,
-    /// Columns of destroyed tags that a command or query may still name.
-    retired_tags: Vec<ColumnId>,
+    /// Destroyed tags, with their columns, which a command or query may still name.
+    retired_tags: Vec<(Entity, ColumnId)>,
     free_tags: Vec<ColumnId>,
     /// Changes whenever a component's description may have, so that what is worked out from the
     /// descriptions can be kept. Indexing for writing counts as a change.
@@ -245,6 +247,7 @@ impl World {
             make_default: None,
             make_copy: None,
             cloner: None,
+            digest: None,
         });
         column
     }
@@ -314,9 +317,28 @@ impl World {
             std::mem::take(&mut info.rules),
         );
         if info.kind == Kind::Tag {
-            self.registry.retired_tags.push(column);
+            self.registry.retired_tags.push((entity, column));
         }
         self.drop_guarded(behaviour);
+    }
+
+    /// The tag that a column stands for, or stood for until that was destroyed.
+    pub(crate) fn tag_of(&self, column: ColumnId) -> Entity {
+        let retired = self
+            .registry
+            .retired_tags
+            .iter()
+            .find(|tag| tag.1 == column);
+        retired.map_or(self.registry[column].entity, |tag| tag.0)
+    }
+
+    /// Gives each tag that a resume has brought back its old column, which queries still name.
+    pub(crate) fn revive_tags(&mut self) {
+        let retired = &mut self.registry.retired_tags;
+        let revived = retired.extract_if(.., |(tag, _)| self.entities.is_alive(*tag));
+        for (tag, column) in revived.collect::<Vec<_>>() {
+            self.bind(column, tag);
+        }
     }
 
     /// Frees the columns of destroyed tags. No command or write may be under way.
@@ -329,10 +351,11 @@ impl World {
             ..
         } = &mut self.registry;
         if !retired_tags.is_empty() {
-            free_tags.extend(retired_tags.extract_if(.., |column| {
+            let unused = retired_tags.extract_if(.., |(_, column)| {
                 let readers = &infos[column.index()].readers;
                 self.values.carrier_count(*column) == 0 && readers.iter().all(|r| !r.named)
-            }));
+            });
+            free_tags.extend(unused.map(|(_, column)| column));
         }
     }
 

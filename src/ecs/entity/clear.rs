@@ -44,6 +44,7 @@ impl World {
         self.scope = None;
         self.scenes.current = None;
         self.uids.generated = 0;
+        self.set_up = Default::default();
         self.pipeline = Default::default();
         self.clocks.clear();
         self.install_builtins()?;

@@ -179,6 +179,7 @@ pub(crate) fn share<M: 'static, F: Reaction<M>>(
     world: &mut World,
     callback: F,
 ) -> Result<(SharedCallback, Access)> {
+    world.note_callback(size_of::<F>());
     let injection = Injection::<F::Inject>::new(world)?;
     let access = injection.access.clone();
     let erased: SharedCallback = Arc::new(move |world, visit| {

@@ -20,6 +20,7 @@ pub(crate) fn own<M: 'static, F: Callback<M> + Send + Sync + 'static>(
     world: &mut World,
     mut callback: F,
 ) -> Result<(OwnedCallback, Access)> {
+    world.note_callback(size_of::<F>());
     let injection = Injection::<F::Inject>::new(world)?;
     let access = injection.access.clone();
     let erased: OwnedCallback = Box::new(move |world, mail, read, just_one| {

@@ -72,7 +72,7 @@ fn unordered<T>(set: &Set<T>, hash: impl Fn(&T) -> u64) -> u64 {
 }
 
 /// Spelled out here because the standard hashers promise no stable output.
-fn mix(seed: u64, value: u64) -> u64 {
+pub(crate) fn mix(seed: u64, value: u64) -> u64 {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
     let product = (seed.wrapping_add(1).wrapping_mul(ODD) ^ value).wrapping_mul(ODD);
     (product ^ product >> 29).wrapping_mul(ODD).rotate_left(31)

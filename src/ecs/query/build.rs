@@ -9,7 +9,7 @@ use crate::{
         inject::{Hop, Term},
         predicate::{Expr, Masks, Mention},
     },
-    storage::ColumnId,
+    storage::{Bitset, ColumnId},
 };
 
 pub(crate) fn install(world: &mut World) {
@@ -72,14 +72,14 @@ impl World {
             }
         };
         self.subscribe(id, expr);
-        self.fill_query(id);
+        self.fill_query_but(id, &Bitset::new());
     }
 
-    /// Takes in what matches. The world must be deferred.
-    pub(super) fn fill_query(&mut self, id: QueryId) {
+    /// Takes in what matches, outside the slots `passed_over`. The world must be deferred.
+    pub(super) fn fill_query_but(&mut self, id: QueryId, passed_over: &Bitset) {
         self.with_scratch(|world, slots| {
             world.guarded(|world| world.queries[id].expr.scan(world, slots));
-            for &slot in &*slots {
+            for &slot in slots.iter().filter(|&&slot| !passed_over.contains(slot)) {
                 world.join(id, world.entities.handle(slot));
             }
         });

@@ -4,7 +4,8 @@ use std::{fmt, marker::PhantomData};
 
 use super::{Event, Handler, Query, QueryId, QueryState, Watch, state::Watcher};
 use crate::ecs::{
-    Component, ErrorKind, IntoPredicate, Reaction, Result, SilenceSource, World,
+    Component, ErrorKind, IntoPredicate, Key, Predicate, Reaction, Result, SilenceSource, World,
+    component::Kind,
     inject::{Access, SharedCallback, share},
     system::SystemState,
 };
@@ -71,6 +72,7 @@ impl<'w, H> Builder<'w, H> {
             let id = world.queries.insert(query.0, system);
             world.queries[id].scene = world.scene_of(query.0);
             world.follow_scene_pause(id);
+            world.set_up_scene(world.scene_of(query.0));
         }
         Self::resume(world, query)
     }
@@ -128,8 +130,14 @@ impl<'w, H> Builder<'w, H> {
     /// Requires members to match `predicate`, as well as what was asked for before.
     #[track_caller]
     pub fn with(self, predicate: impl IntoPredicate) -> Self {
-        self.edit(|query| {
+        let predicate: Predicate = predicate.into();
+        self.configure(|world, id| {
+            for (key, how) in predicate.terms() {
+                world.add_term(id, key, how);
+            }
+            let query = &mut world.queries[id];
             query.predicate = Some(query.predicate.take().unwrap_or(true.into()) & predicate);
+            Ok(())
         })
     }
 
@@ -225,6 +233,13 @@ impl QueryBuilder<'_> {
 }
 
 impl World {
+    fn add_term(&mut self, id: QueryId, key: Key, how: &'static str) {
+        self.queries[id].terms.push((key, how));
+        if let Some(tag) = key.entity() {
+            self.set_up_tag(tag, self.queries[id].entity);
+        }
+    }
+
     fn require_standalone(&self, id: QueryId) -> Result {
         let why = "a system takes its callbacks through `configure_system`";
         match self.queries[id].system {
@@ -285,6 +300,9 @@ impl World {
         handler.pinned.truncate(place.map_or(0, |place| place + 1));
         let earlier = handler.pinned.drain(..place.unwrap_or(0));
         handler.late_pins = earlier.map(|(_, interface)| 1 + u8::from(interface)).sum();
+        if self.registry[column].kind == Kind::Tag {
+            self.add_term(id, self.registry[column].entity.into(), "update");
+        }
         self.queries[id].watchers.push(Watcher {
             column,
             options,

@@ -101,7 +101,6 @@ impl Readers {
         self.any_takes_value = self.list.iter().any(|reader| reader.takes_value);
     }
 
-    #[cfg(feature = "save")]
     pub fn of_mut(&mut self, query: QueryId) -> Option<&mut Reader> {
         self.list.iter_mut().find(|reader| reader.query == query)
     }

@@ -1,17 +1,21 @@
 //! Bringing every query up to date after the world's contents were replaced behind its back.
 
 use super::{QueryId, build::gate_and_role};
-use crate::ecs::{World, predicate::Expr};
+use crate::{
+    ecs::{World, predicate::Expr},
+    storage::Bitset,
+};
 
 impl World {
-    /// Has every member exit the queries that announce a resume. A panic is held.
-    pub(crate) fn dismiss_members(&mut self) {
+    /// Has every member but those in the slots `spared` exit the queries that announce a resume.
+    /// A panic is held.
+    pub(crate) fn dismiss_members(&mut self, spared: &Bitset) {
         let mut ids = self.built_queries();
         ids.retain(|&id| self.queries[id].announces_resume);
         // Without their predicates, what the callbacks write cannot make a member join again.
         let take = |id| self.replace_predicate(id, Expr::NOTHING);
         let predicates: Vec<_> = ids.iter().copied().map(take).collect();
-        self.as_resume(|world| ids.iter().for_each(|&id| world.empty_query(id)));
+        self.as_resume(|world| ids.iter().for_each(|&id| world.empty_query(id, spared)));
         for (id, predicate) in ids.into_iter().zip(predicates) {
             if self.queries.get(id).is_some() {
                 self.replace_predicate(id, predicate);
@@ -31,20 +35,27 @@ impl World {
     }
 
     /// Works out every query's members anew. Only the queries that announce a resume, and those
-    /// in `told`, hear of their entries. A panic is held.
-    pub(crate) fn rebuild_queries(&mut self, told: &[QueryId]) {
+    /// in `told`, hear of their entries. The entities in the slots `spared` have lived through the
+    /// resume, so every query hears if one of them enters or exits. A panic is held.
+    pub(crate) fn rebuild_queries(&mut self, told: &[QueryId], spared: &Bitset) {
         let ids = self.built_queries();
         let is_told = |id: &QueryId| self.queries[*id].announces_resume || told.contains(id);
-        let (loud, quiet): (Vec<_>, Vec<_>) = ids.iter().copied().partition(is_told);
+        let (announced, quiet): (Vec<_>, Vec<_>) = ids.iter().copied().partition(is_told);
         self.as_resume(|world| {
-            for id in ids {
-                world.muted(id, Self::empty_query);
+            for &id in &ids {
+                world.muted(id, |world| world.empty_query(id, spared));
             }
             for id in quiet {
-                world.muted(id, Self::fill_query);
+                world.muted(id, |world| world.fill_query_but(id, spared));
             }
-            for id in loud {
-                world.fill_query(id);
+            for id in announced {
+                world.fill_query_but(id, spared);
+            }
+            for id in ids {
+                for slot in spared.iter() {
+                    world.retest(id, world.entities.handle(slot));
+                    world.rekey(id, world.entities.handle(slot));
+                }
             }
         });
     }
@@ -65,8 +76,11 @@ impl World {
         ids
     }
 
-    fn empty_query(&mut self, id: QueryId) {
-        let members = self.queries[id].members.iter();
+    fn empty_query(&mut self, id: QueryId, spared: &Bitset) {
+        let members = self.queries[id]
+            .members
+            .iter()
+            .filter(|&slot| !spared.contains(slot));
         let members: Vec<_> = members.map(|slot| self.entities.handle(slot)).collect();
         for member in members {
             self.leave(id, member);
@@ -74,9 +88,9 @@ impl World {
     }
 
     /// A query that has ended keeps its members and groups, but routes no event.
-    fn muted(&mut self, id: QueryId, change: fn(&mut Self, QueryId)) {
+    fn muted(&mut self, id: QueryId, change: impl FnOnce(&mut Self)) {
         let ended = std::mem::replace(&mut self.queries[id].ended, true);
-        change(self, id);
+        change(self);
         self.queries[id].ended = ended;
     }
 }

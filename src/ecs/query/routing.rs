@@ -271,7 +271,7 @@ impl World {
         true
     }
 
-    fn rekey(&mut self, id: QueryId, entity: Entity) {
+    pub(super) fn rekey(&mut self, id: QueryId, entity: Entity) {
         if self.is_member(id, entity) {
             self.queries[id].note_change(entity.slot());
             self.regroup(id, entity.slot());

@@ -10,7 +10,7 @@ use slotmap::SlotMap;
 use super::{Query, Readers, Watch, edits::Edits, group::Grouping, order::Order};
 use crate::{
     ecs::{
-        Error, Predicate, Scene, World,
+        Error, Key, Predicate, Scene, World,
         component::Kind,
         inject::{Access, Pinned, SharedCallback, pin_for_event},
         predicate::Expr,
@@ -106,6 +106,8 @@ pub(crate) struct QueryState {
     pub built: Option<u64>,
     /// What `with` calls have asked for.
     pub predicate: Option<Predicate>,
+    /// What the definition names, and how. Saves recognise the query and its tags by this.
+    pub terms: Vec<(Key, &'static str)>,
     /// A mistake in the definition, which building reports.
     pub flaw: Option<Error>,
     /// The scene whose entities it is limited to.
@@ -117,7 +119,6 @@ pub(crate) struct QueryState {
     pub entry_watchers: Vec<u16>,
     pub ignores_own_writes: bool,
     pub ignores_imports: bool,
-    #[cfg(feature = "save")]
     pub announces_resume: bool,
     /// For each column that matters on another entity, the relationships that lead there. `None`
     /// stands for every column.
@@ -231,6 +232,7 @@ impl Queries {
             created: self.created,
             built: None,
             predicate: None,
+            terms: Vec::new(),
             flaw: None,
             scene: None,
             enter: None,
@@ -239,7 +241,6 @@ impl Queries {
             entry_watchers: Vec::new(),
             ignores_own_writes: false,
             ignores_imports: false,
-            #[cfg(feature = "save")]
             announces_resume: false,
             paths: Vec::new(),
         });

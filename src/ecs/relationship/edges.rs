@@ -81,7 +81,6 @@ impl Edges {
         self.sources.get(target).map_or(0, SlotSet::len)
     }
 
-    #[cfg(feature = "save")]
     pub fn first_source(&self, target: u32) -> Option<u32> {
         self.sources(target).next()
     }

@@ -116,6 +116,7 @@ impl SystemBuilder<'_> {
         mut callback: impl FnMut(&mut World) -> R + Send + Sync + 'static,
     ) -> Self {
         self.configure(|world, id| {
+            world.note_callback(size_of_val(&callback));
             world.unbuilt_system(id).has_run = true;
             world.code_with(id, None).run = Some(Box::new(move |w| callback(w).into_result()));
             Ok(())
@@ -128,6 +129,7 @@ impl SystemBuilder<'_> {
     where
         F: Callback<M> + Send + Sync + 'static,
     {
+        self.world.note_callback(size_of::<F>());
         self.configure_planned(Injection::<F::Inject>::for_sweep, |world, id, injection| {
             let access = injection.access.clone();
             let each: EachCallback = Box::new(move |world, members| {
@@ -169,6 +171,7 @@ impl SystemBuilder<'_> {
     /// ```
     #[track_caller]
     pub fn par_each<M: 'static, F: ParCallback<M>>(self, callback: F) -> Self {
+        self.world.note_callback(size_of::<F>());
         self.configure_planned(
             Injection::<F::Inject>::for_threads,
             |world, id, injection| {
@@ -276,6 +279,7 @@ impl SystemBuilder<'_> {
     /// Runs only if `condition` holds when the system's turn comes. Several must all hold.
     #[track_caller]
     pub fn run_if(self, condition: impl Fn(&World) -> bool + Send + Sync + 'static) -> Self {
+        self.world.note_callback(size_of_val(&condition));
         self.edit_system(|system| system.conditions.push(Box::new(condition)))
     }
 

@@ -1,6 +1,5 @@
 //! Tick sources: what makes a system due less often than every frame.
 
-#[cfg(feature = "save")]
 mod rewind;
 
 use std::time::Duration;

@@ -1,12 +1,10 @@
 //! The events that wait for a system's next run.
 
-#[cfg(feature = "save")]
 mod transfer;
 
 use foldhash::HashSet;
 
-#[cfg(feature = "save")]
-pub(crate) use self::transfer::WaitingEvent;
+pub(crate) use self::transfer::{EventValue, WaitingEvent};
 use super::{
     mail::{Letter, Mail, PinRange},
     run::Code,

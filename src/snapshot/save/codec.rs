@@ -1,11 +1,11 @@
 //! The three formats, and telling them apart.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, hash::BuildHasher};
 
-use ron::{extensions::Extensions, ser::PrettyConfig};
+use ron::ser::PrettyConfig;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{document::VERSION, invalid};
+use super::{document::VERSION, invalid, value::ron_options};
 use crate::ecs::{ErrorKind, Result};
 
 /// A binary save is this, the version, the CRC-32 of the rest, and the document in CBOR.
@@ -22,10 +22,6 @@ pub enum SaveFormat {
     Json,
     /// CBOR with a checksum: the smallest, and the only one that always notices damage.
     Binary,
-}
-
-fn ron_options() -> ron::Options {
-    ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME)
 }
 
 impl SaveFormat {
@@ -59,7 +55,8 @@ fn encode_binary(document: &impl Serialize) -> Result<Vec<u8>, String> {
 pub(super) enum Source<'a> {
     Ron(Cow<'a, str>),
     Json(Cow<'a, str>),
-    Cbor(&'a [u8]),
+    /// With the version that its header gives.
+    Cbor(u32, &'a [u8]),
 }
 
 impl<'a> Source<'a> {
@@ -100,7 +97,7 @@ impl<'a> Source<'a> {
         if crc32fast::hash(body) != checksum {
             return Err(invalid("it is damaged or cut short: its checksum is wrong"));
         }
-        Ok(Self::Cbor(body))
+        Ok(Self::Cbor(version, body))
     }
 
     /// The error says what is wrong, and in text where.
@@ -111,7 +108,15 @@ impl<'a> Source<'a> {
                 format!("{} at line {} column {}", error.code, place.line, place.col)
             }),
             Self::Json(text) => serde_json::from_str(text).map_err(|error| error.to_string()),
-            Self::Cbor(bytes) => parse_cbor(bytes),
+            Self::Cbor(_, bytes) => parse_cbor(bytes),
+        }
+    }
+
+    /// Empty for a binary save.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Ron(text) | Self::Json(text) => text,
+            Self::Cbor(..) => "",
         }
     }
 
@@ -125,7 +130,7 @@ impl<'a> Source<'a> {
     }
 }
 
-pub(super) fn parse_cbor<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+fn parse_cbor<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     ciborium::from_reader(bytes).map_err(|error| match error {
         ciborium::de::Error::Semantic(_, why) => why,
         ciborium::de::Error::Syntax(offset) => format!("byte {offset} is not valid CBOR"),
@@ -141,4 +146,9 @@ pub(super) fn require_version(found: u32) -> Result {
         1..=VERSION => Ok(()),
         _ => Err(ErrorKind::NewerSave { found, supported }.into()),
     }
+}
+
+/// Tells the saves that a world has met from all others. It is never stored.
+pub(super) fn checksum(save: &[u8]) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(save)
 }

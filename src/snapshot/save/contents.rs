@@ -1,58 +1,42 @@
-//! The second pass over a save: its values, in the world's terms and checked against its rules.
+//! A save's values and edges in the world's terms, checked against its rules.
 
-use std::mem;
+mod checks;
+mod runs;
 
-use foldhash::{HashMap, HashSet};
+use std::{collections::BTreeSet, rc::Rc};
+
 use smallvec::{SmallVec, smallvec};
 
+pub(super) use self::runs::Run;
 use super::{
-    LoadOptions, MAX_NESTING,
-    ambient::{self, Handles, Reader},
-    document::{Document, EventKind, EventRecord, Record, Role},
+    LoadOptions, context,
+    document::Role,
     id::Id,
-    invalid,
-    outline::{Fate, Outline},
-    types::{Incoming, unknown_type},
+    matching::{Match, Matcher, Matches},
+    parse::{Entry, RawValue, Save},
+    slots::Handles,
+    value::Scratch,
 };
 use crate::{
     ecs::{
-        ChildOf, ErrorKind, IsA, Result, Scene, Singleton, Traversable, World,
+        ChildOf, ErrorKind, IsA, Result, Scene, Singleton, World,
         builtins::{CHILD_OF, IS_A},
         component::Boxed,
-        query::Event,
-        relationship::Edges,
-        system::{Progress, WaitingEvent},
     },
     snapshot::batch::Part,
     storage::{ColumnId, Entity},
 };
 
-/// An entity of the save that the world has, or is to make.
-pub(super) struct Member {
+/// An entity that is to be made or restored, with what is not a component of it.
+pub(super) struct Member<'a> {
     pub entity: Entity,
-    pub role: Role,
-    /// It is not one of the world's fixtures.
-    pub is_new: bool,
-    pub name: Option<Box<str>>,
-    pub shadowed: bool,
-    pub uid: Option<Box<str>>,
+    pub entry: &'a Entry,
     pub scene: Option<Scene>,
-    pub disabled: bool,
-}
-
-/// How far a query or system had come.
-pub(super) struct Run {
-    pub entity: Entity,
-    pub disabled: bool,
-    pub unbuilt: bool,
-    pub clocks: Vec<Progress>,
-    pub inbox: Vec<WaitingEvent<Boxed>>,
+    pub uid: Option<&'a str>,
 }
 
 #[derive(Default)]
 pub(super) struct Contents {
-    /// Scenes come first, each after the one around it.
-    pub members: Vec<Member>,
     /// Parents and templates too.
     pub parts: Vec<Part>,
     /// Each carrier with a tag.
@@ -60,200 +44,183 @@ pub(super) struct Contents {
     pub hidden: Vec<(Entity, ColumnId)>,
     pub runs: Vec<Run>,
     pub skipped: Vec<String>,
-    pub handles: Handles,
+    /// What could not be given back, because the world lacks its other end.
+    pub differences: BTreeSet<String>,
+}
+
+/// A save, with a handle for each of its entities.
+#[derive(Clone, Copy)]
+pub(super) struct Placed<'a> {
+    pub save: &'a Save<'a>,
+    pub matches: &'a Matches,
+    pub handles: &'a Rc<Handles>,
+    pub options: LoadOptions,
+    /// What the save has in its root goes here.
+    pub root: Option<Scene>,
+}
+
+impl<'a> Placed<'a> {
+    /// Scenes come first, each after the one around it.
+    pub fn members(self) -> impl Iterator<Item = Member<'a>> {
+        let all = self
+            .save
+            .entries
+            .iter()
+            .zip(&self.handles.entities)
+            .zip(&self.matches.entries);
+        let all = all
+            .filter(|entry| entry.1.is_restored())
+            .map(|entry| entry.0);
+        let scenes = all.clone().filter(|entry| entry.0.role() == Role::Scene);
+        let others = all.filter(|entry| entry.0.role() != Role::Scene);
+        scenes.chain(others).map(move |(entry, &entity)| Member {
+            entity,
+            entry,
+            scene: self.scene_of(entry),
+            uid: entry
+                .details()
+                .uid
+                .as_deref()
+                .filter(|_| !self.options.drops_uids),
+        })
+    }
+
+    fn scene_of(self, entry: &Entry) -> Option<Scene> {
+        let scene = entry
+            .scene
+            .as_ref()
+            .map(|id| Scene(self.handles.resolve(id)));
+        scene.or(self.root)
+    }
 }
 
 impl Contents {
-    /// What the save has in its root goes into `root`.
-    pub fn read(
-        world: &World,
-        outline: &Outline<'_>,
-        handles: Handles,
-        options: LoadOptions,
-        root: Option<Scene>,
-    ) -> Result<Self> {
-        let reader = Reader::new(outline.types.clone(), handles, options.skips_unknown);
-        let parse = || outline.source.parse::<Document<Incoming>>();
-        let (reader, document) = ambient::reading(reader, parse);
-        let blame = |index: usize, why: String| match outline.records.get(index) {
-            Some(Record { id, name, .. }) => {
-                let name = name.as_ref().map(|name| format!(" `{name}`"));
-                invalid(format!("entity {id}{}: {why}", name.unwrap_or_default()))
-            }
-            None => invalid(why),
-        };
-        let document = document.map_err(|why| blame(reader.record, why))?;
-        let mut builder = Builder {
-            world,
-            reader,
-            root,
+    pub fn read(matcher: Matcher<'_>, placed: Placed<'_>) -> Result<Self> {
+        let mut reader = Reader {
+            world: matcher.world,
+            placed,
             contents: Self::default(),
+            skipped: BTreeSet::new(),
+            scratch: Scratch::default(),
         };
-        for (index, mut record) in document.entities.into_iter().enumerate() {
-            record.uid.take_if(|_| options.drops_uids);
-            let added = builder.add(record, outline.fates[index]);
-            added.map_err(|why| blame(index, why))?;
-        }
-        let mut contents = builder.contents;
-        contents.members.sort_by_key(|m| m.role != Role::Scene);
-        contents
-            .skipped
-            .extend(builder.reader.skipped.into_iter().flatten());
-        contents.handles = builder.reader.handles;
-        contents.check_uids(world, outline)?;
-        contents.check_scenes()?;
-        contents.check_trees(world, outline)?;
-        Ok(contents)
-    }
-
-    /// Whether an entity of the world is still there, with its UID and edges, afterwards.
-    fn stays(&self, outline: &Outline<'_>, entity: Entity) -> bool {
-        self.handles.seating.is_none() || outline.fixtures.contains(entity)
-    }
-
-    fn check_uids(&self, world: &World, outline: &Outline<'_>) -> Result {
-        let mut taken = HashSet::default();
-        for member in self.members.iter().filter(|member| member.is_new) {
-            let Some(uid) = member.uid.as_deref() else {
-                continue;
-            };
-            if !taken.insert((member.scene, uid)) {
-                return Err(invalid(format!("two entities have the UID `{uid}`")));
-            }
-            if let Err(error) = world.require_free_uid(member.scene, uid)
-                && (error.entity()).is_none_or(|holder| self.stays(outline, holder))
-            {
-                return Err(error);
-            }
-        }
-        Ok(())
-    }
-
-    fn check_scenes(&self) -> Result {
-        let placed = self
-            .members
-            .iter()
-            .filter_map(|m| Some((m.entity, m.scene?)));
-        let scenes: HashMap<_, _> = placed.collect();
-        let crosses = |part: &Part| {
-            part.column == CHILD_OF && scenes.get(&part.entity) != scenes.get(&part.targets[0])
-        };
-        if self.parts.iter().any(crosses) {
-            return Err(invalid("an entity's parent lies in another scene"));
-        }
-        Ok(())
-    }
-
-    fn check_trees(&self, world: &World, outline: &Outline<'_>) -> Result {
-        let mut trees = HashMap::<ColumnId, Edges>::default();
-        for &column in &world.registry.relationships {
-            if !world.has::<Traversable>(world.registry[column].entity) {
-                continue;
-            }
-            let tree = trees.entry(column).or_default();
-            let seating = self.handles.seating.as_ref();
-            for &(fixture, _) in &outline.fixtures.list {
-                let target = world.target_in(column, fixture);
-                if let Some(target) = target.filter(|&e| seating.is_some_and(|s| s.is_alive(e))) {
-                    tree.link(fixture.slot(), target.slot());
-                }
-            }
-        }
-        for part in &self.parts {
-            if let Some((tree, target)) = trees.get_mut(&part.column).zip(part.targets.first()) {
-                tree.link(part.entity.slot(), target.slot());
-            }
-        }
-        let looped = trees.iter().filter(|(_, tree)| tree.has_cycle());
-        if let Some(name) = looped.map(|(&column, _)| world.column_name(column)).min() {
-            return Err(invalid(format!("the `{name}` edges form a cycle")));
-        }
-        let depth = |member: &Member| trees[&IS_A].depth(member.entity.slot());
-        if self.members.iter().any(|m| depth(m) > MAX_NESTING) {
-            return Err(invalid(format!(
-                "templates nest more than {MAX_NESTING} deep"
-            )));
-        }
-        Ok(())
+        reader.contents.parts.reserve(placed.save.part_count());
+        let entries = placed.save.entries.iter().zip(&placed.handles.entities);
+        context::reading(placed.handles.clone(), || {
+            (entries.zip(&placed.matches.entries)).try_for_each(|((entry, &entity), &matched)| {
+                (reader.add(entry, entity, matched)).map_err(|why| entry.blame(why))
+            })
+        })?;
+        reader.contents.skipped.extend(reader.skipped);
+        checks::check(matcher, placed, &reader.contents)?;
+        Ok(reader.contents)
     }
 }
 
-/// Its errors say what is wrong with one record.
-struct Builder<'a> {
+/// Its errors say what is wrong with one entry.
+struct Reader<'a> {
     world: &'a World,
-    reader: Reader,
-    root: Option<Scene>,
+    placed: Placed<'a>,
     contents: Contents,
+    skipped: BTreeSet<String>,
+    scratch: Scratch,
 }
 
-impl Builder<'_> {
-    fn add(&mut self, mut record: Record<Incoming>, fate: Fate) -> Result<(), String> {
-        if fate == Fate::Missing {
-            let what = match &record.id {
-                Id::Type(name) => record.role.describe(name),
-                _ => (record.role).describe(record.name.as_deref().unwrap_or_default()),
-            };
-            let is_harmless = record.components.is_empty() || self.reader.skip(what.clone());
-            let why = format!("it holds values of {what}, which this world lacks");
-            return is_harmless.then_some(()).ok_or(why);
-        }
-        let (entity, is_new) = (self.resolve(&record.id), fate == Fate::Made);
-        if is_new {
-            self.add_link(entity, CHILD_OF, Box::new(ChildOf), &record.parent)?;
-            if self.add_link(entity, IS_A, Box::new(IsA), &record.template)? {
-                for name in &record.hidden {
-                    let column = self.column(name)?;
-                    self.contents.hidden.extend(column.map(|c| (entity, c)));
+impl Reader<'_> {
+    fn add(&mut self, entry: &Entry, entity: Entity, matched: Match) -> Result<(), String> {
+        let details = entry.details();
+        match matched {
+            Match::LeftOut(_) => return Ok(()),
+            Match::Missing => {
+                let is_harmless =
+                    self.placed.save.values_of(entry).is_empty() || self.skip(entry.describe());
+                let why = || {
+                    format!(
+                        "it holds values of {}, which this world lacks",
+                        entry.describe()
+                    )
+                };
+                return is_harmless.then_some(()).ok_or_else(why);
+            }
+            Match::Fixture(_) => {}
+            Match::New | Match::SetUp(_) => {
+                self.add_link(entity, CHILD_OF, Box::new(ChildOf), entry.parent.as_ref())?;
+                if self.add_link(entity, IS_A, Box::new(IsA), details.template.as_ref())? {
+                    for name in &details.hidden {
+                        let column = self.column(name)?;
+                        self.contents.hidden.extend(column.map(|c| (entity, c)));
+                    }
                 }
             }
         }
-        self.add_values(entity, &mut record)?;
-        for id in &record.tags {
+        self.add_values(entity, entry)?;
+        for id in &details.tags {
             if matches!(id, Id::Type(_)) {
                 return Err(format!("{id} cannot be a tag"));
             }
             let tag = self.other_end(id)?;
             self.contents.tags.extend(tag.map(|tag| (entity, tag)));
         }
-        if matches!(record.role, Role::Query | Role::System) {
-            self.add_run(entity, &mut record)?;
+        if matches!(details.role, Role::Query | Role::System) {
+            self.add_run(entity, entry)?;
         }
-        let scene = record.scene.as_ref().map(|id| Scene(self.resolve(id)));
-        self.contents.members.push(Member {
-            entity,
-            role: record.role,
-            is_new,
-            name: record.name.filter(|name| !name.is_empty()),
-            shadowed: record.shadowed,
-            uid: record.uid,
-            scene: scene.or(self.root),
-            disabled: record.disabled,
-        });
         Ok(())
     }
 
-    fn resolve(&self, id: &Id) -> Entity {
-        self.reader.handles.resolve(id, &self.reader.types)
+    /// Returns whether it may be passed over.
+    fn skip(&mut self, what: String) -> bool {
+        self.skipped.insert(what);
+        self.placed.options.skips_unknown
     }
 
-    /// `None` for a fixture that the world lacks.
+    /// `None` for a fixture, or an entity that is no part of saves, which the world lacks.
     fn other_end(&mut self, id: &Id) -> Result<Option<Entity>, String> {
-        match id {
-            Id::Type(name) => Ok(self.column(name)?.map(|c| self.world.registry[c].entity)),
-            Id::Handle(..) => match self.reader.handles.listed.get(id) {
-                Some(&entity) => Ok(Some(entity).filter(|&entity| entity != Entity::DEAD)),
-                None => Err(format!("it refers to {id}, which the save does not list")),
-            },
+        if let Id::Type(name) = id {
+            return Ok(self.column(name)?.map(|c| self.world.registry[c].entity));
         }
+        let unlisted = || format!("it refers to {id}, which the save does not list");
+        let entity = self.placed.handles.listed(id).ok_or_else(unlisted)?;
+        if entity == Entity::DEAD {
+            let what = format!("the edges to {id} are dropped, as this world lacks it");
+            self.contents.differences.insert(what);
+        }
+        Ok(Some(entity).filter(|&entity| entity != Entity::DEAD))
     }
 
     /// `None` for a type that is passed over.
     fn column(&mut self, name: &str) -> Result<Option<ColumnId>, String> {
-        let column = self.reader.types.named(name).map(|saved| saved.column);
-        if column.is_none() && !self.reader.skip(name.into()) {
-            return Err(unknown_type(name));
+        let column = self
+            .placed
+            .handles
+            .types
+            .named(name)
+            .map(|saved| saved.column);
+        if column.is_none() && !self.skip(name.into()) {
+            return Err(format!("no type is registered as `{name}`"));
         }
         Ok(column)
+    }
+
+    /// `None` for a type that is passed over.
+    fn value(&mut self, name: &str, raw: &RawValue) -> Result<Option<(ColumnId, Boxed)>, String> {
+        let Placed { save, handles, .. } = self.placed;
+        let Some(saved) = handles.types.named(name) else {
+            return (self.column(name).map(|_| None)).map_err(|why| why + &save.place(raw, None));
+        };
+        let mut unknown = Vec::new();
+        let value = (saved.codec.read)(save.encoded(raw), &mut self.scratch, &mut unknown);
+        let value = value.map_err(|error| {
+            format!(
+                "in `{name}`: {}{}",
+                error.message,
+                save.place(raw, error.offset)
+            )
+        })?;
+        for field in unknown.iter().map(|path| format!("{name}{path}")) {
+            if !self.skip(field.clone()) {
+                return Err(format!("unknown field `{field}`{}", save.place(raw, None)));
+            }
+        }
+        Ok(Some((saved.column, value)))
     }
 
     /// Returns whether there is a target.
@@ -262,10 +229,9 @@ impl Builder<'_> {
         entity: Entity,
         column: ColumnId,
         value: Boxed,
-        target: &Option<Id>,
+        target: Option<&Id>,
     ) -> Result<bool, String> {
-        let target = target.as_ref().map(|id| self.other_end(id));
-        let target = target.transpose()?.flatten();
+        let target = target.map(|id| self.other_end(id)).transpose()?.flatten();
         self.contents.parts.extend(target.map(|target| Part {
             entity,
             column,
@@ -275,15 +241,14 @@ impl Builder<'_> {
         Ok(target.is_some())
     }
 
-    fn add_values(&mut self, entity: Entity, record: &mut Record<Incoming>) -> Result<(), String> {
-        for (name, _) in &record.edges.0 {
-            if self.column(name)?.is_some() && record.components.get(name).is_none() {
-                return Err(format!("`{name}` has edges, but no entry in `components`"));
-            }
-        }
-        for (name, Incoming { column, value }) in mem::take(&mut record.components.0) {
+    fn add_values(&mut self, entity: Entity, entry: &Entry) -> Result<(), String> {
+        let (values, edges) = (self.placed.save.values_of(entry), &entry.details().edges);
+        for (name, raw) in values {
+            let Some((column, value)) = self.value(name, raw)? else {
+                continue;
+            };
             let info = &self.world.registry[column];
-            let ids = record.edges.get(&name).map_or(&[][..], Vec::as_slice);
+            let ids = edges.get(name).map_or(&[][..], Vec::as_slice);
             let misfit = match (&info.edges, ids.len()) {
                 (None, 1..) => Some(ErrorKind::NotARelationship.to_string()),
                 (Some(_), 0) => Some(ErrorKind::MissingTarget.to_string()),
@@ -309,43 +274,11 @@ impl Builder<'_> {
                 });
             }
         }
-        Ok(())
-    }
-
-    fn add_run(&mut self, entity: Entity, record: &mut Record<Incoming>) -> Result<(), String> {
-        let clocks = record.clocks.iter().map(|clock| Progress {
-            stopped: clock.stopped,
-            sum: clock.sum,
-            count: clock.count,
-            since_tick: clock.since_tick,
-        });
-        let inbox = record.inbox.drain(..).map(|event| self.event(event));
-        let run = Run {
-            entity,
-            disabled: record.disabled,
-            unbuilt: record.unbuilt,
-            clocks: clocks.collect(),
-            inbox: inbox.collect::<Result<_, _>>()?,
-        };
-        self.contents.runs.push(run);
-        Ok(())
-    }
-
-    fn event(&mut self, record: EventRecord<Incoming>) -> Result<WaitingEvent<Boxed>, String> {
-        let last = record.last.0.into_iter();
-        let mut values: Vec<_> = last.map(|(_, v)| (v.column, Some(v.value))).collect();
-        for name in &record.absent {
-            values.extend(self.column(name)?.map(|column| (column, None)));
+        for (name, _) in &edges.0 {
+            if self.column(name)?.is_some() && values.iter().all(|value| value.0 != *name) {
+                return Err(format!("`{name}` has edges, but no entry in `components`"));
+            }
         }
-        Ok(WaitingEvent {
-            edges: Vec::new(),
-            entity: self.resolve(&record.entity),
-            event: match record.event {
-                EventKind::Enter => Event::Enter,
-                EventKind::Exit => Event::Exit,
-                EventKind::Update(index) => Event::Update(index),
-            },
-            values,
-        })
+        Ok(())
     }
 }

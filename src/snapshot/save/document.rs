@@ -1,34 +1,33 @@
 //! The layout of a save, which is the same in every format. Saves of each version must stay
 //! readable, so any change here needs a new [`VERSION`].
 //!
-//! `V` is a component's value: on its way out, skipped, or read.
+//! Version 2 only adds keys to version 1, so one set of types reads both. `V` is a component's
+//! value, which is encoded by itself.
 
 use std::{fmt, marker::PhantomData, sync::Arc, time::Duration};
 
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
-    de::{self, IgnoredAny, MapAccess, SeqAccess},
+    de::{self, MapAccess},
 };
 
-use super::{ambient, id::Id};
+use super::{id::Id, parse::TypeName};
 
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
+/// `E` is the list of [`Record`]s and `W` the [`WorldState`], in forms that can be streamed.
 #[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, bound(deserialize = "V: Entry"), rename = "Save")]
-#[serde(expecting = "a save")]
-pub(super) struct Document<V> {
+#[serde(deny_unknown_fields, rename = "Save", expecting = "a save")]
+pub(super) struct Document<E, W> {
     pub version: u32,
-    #[serde(deserialize_with = "read_records")]
-    pub entities: Vec<Record<V>>,
+    pub entities: E,
     /// Absent from the save of a subtree.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub world: Option<WorldState>,
+    #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
+    pub world: Option<W>,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, bound(deserialize = "V: Entry"))]
-#[serde(expecting = "an entity")]
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an entity")]
 pub(super) struct Record<V> {
     pub id: Id,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -50,7 +49,7 @@ pub(super) struct Record<V> {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hidden: Vec<String>,
     /// Relationships' data too.
-    #[serde(default, skip_serializing_if = "ByType::is_empty")]
+    #[serde(default = "ByType::default", skip_serializing_if = "ByType::is_empty")]
     pub components: ByType<V>,
     #[serde(default, skip_serializing_if = "ByType::is_empty")]
     pub edges: ByType<Vec<Id>>,
@@ -62,6 +61,12 @@ pub(super) struct Record<V> {
     /// A query or system that has yet to take in its first members.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unbuilt: bool,
+    /// What a module, query or system is made of, which tells it from others of its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<Box<str>>,
+    /// What each `update` of a system watches: a type's name, or a tag's id.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub watches: Vec<String>,
     /// A system's own clock, then that one's source, and so on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub clocks: Vec<ClockRecord>,
@@ -70,7 +75,7 @@ pub(super) struct Record<V> {
 }
 
 impl<V> Record<V> {
-    pub fn new(id: Id, role: Role) -> Self {
+    pub const fn new(id: Id, role: Role) -> Self {
         Self {
             id,
             role,
@@ -81,18 +86,20 @@ impl<V> Record<V> {
             parent: None,
             template: None,
             hidden: Vec::new(),
-            components: ByType::default(),
-            edges: ByType::default(),
+            components: ByType(Vec::new()),
+            edges: ByType(Vec::new()),
             tags: Vec::new(),
             disabled: false,
             unbuilt: false,
+            code: None,
+            watches: Vec::new(),
             clocks: Vec::new(),
             inbox: Vec::new(),
         }
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) enum Role {
     #[default]
     Entity,
@@ -102,6 +109,8 @@ pub(super) enum Role {
     Phase,
     Query,
     System,
+    /// It is marked `DontSave`. Its id is listed so that others can refer to it.
+    LeftOut,
 }
 
 impl Role {
@@ -119,6 +128,7 @@ impl Role {
             Self::Phase => "phase",
             Self::Query => "query",
             Self::System => "system",
+            Self::LeftOut => "`DontSave` entity",
         };
         match name {
             "" => format!("an unnamed {role}"),
@@ -127,7 +137,7 @@ impl Role {
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default, expecting = "a clock")]
 pub(super) struct ClockRecord {
     #[serde(skip_serializing_if = "is_default")]
@@ -137,21 +147,29 @@ pub(super) struct ClockRecord {
     pub since_tick: Duration,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, bound(deserialize = "V: Entry"))]
-#[serde(expecting = "an event")]
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an event")]
 pub(super) struct EventRecord<V> {
     pub event: EventKind,
     pub entity: Id,
     /// The injected values that the entity has lost since.
-    #[serde(default, skip_serializing_if = "ByType::is_empty")]
+    #[serde(default = "ByType::default", skip_serializing_if = "ByType::is_empty")]
     pub last: ByType<V>,
+    /// The injected values that it inherited, each with the template that still owns it.
+    #[serde(default, skip_serializing_if = "ByType::is_empty")]
+    pub shared: ByType<Id>,
+    /// The types in `last` that it inherited from a template that has lost them since.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inherited: Vec<String>,
     /// The optional ones that it has gained only since.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub absent: Vec<String>,
+    /// The edges that the callback follows, as they were: source, relationship and any target.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edges: Vec<(Id, String, Option<Id>)>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum EventKind {
     Enter,
     Exit,
@@ -170,13 +188,67 @@ pub(super) struct WorldState {
     /// apart.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uids: Option<UidState>,
-    /// The last occupant of each empty slot.
+    /// Ranges of slots, first and last, each with the last generation of its empty slots.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub generations: Vec<(u32, u32, u32)>,
+    /// The last occupant of each empty slot that those do not cover.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub vacant: Vec<Id>,
     /// The same for slots that are held back, each with the frames that it has yet to wait.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waiting: Vec<(Id, u32)>,
+    /// Absent from version 1.
+    #[serde(default)]
+    pub program: Option<Program>,
+    /// Each reason why no resume of this save can be exact.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inexact: Vec<String>,
 }
+
+/// What the program that made the save had set up, by which a later one tells what it has added.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default, expecting = "the set-up of a program")]
+pub(super) struct Program {
+    /// The names of the saved types.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub types: Vec<String>,
+    /// Each component with one that it brings along.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub brings: Vec<(String, String)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub entities: Vec<SetUpGroup>,
+}
+
+/// Entities that set-up made alike, as they were when it ended.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default, expecting = "a group of entities")]
+pub(super) struct SetUpGroup {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scene: Option<Id>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uid: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub module: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub adopted: bool,
+    /// Their types and named tags, sorted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub has: Vec<String>,
+    /// How queries use them as tags, sorted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uses: Vec<String>,
+    pub members: Vec<MemberRun>,
+    /// A checksum of each member's first values. A large group has none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub digests: Vec<u32>,
+}
+
+/// Members that follow each other in their group: how many, the first one's slot, the step from
+/// one slot to the next, and their generation. For destroyed members all but the count is zero.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct MemberRun(pub u32, pub u32, pub u32, pub u32);
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "the state of the UIDs")]
@@ -190,6 +262,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// A map from the names of saved types, in their order.
+#[derive(PartialEq)]
 pub(super) struct ByType<T>(pub Vec<(Arc<str>, T)>);
 
 impl<T> ByType<T> {
@@ -219,33 +292,15 @@ impl<T: Serialize> Serialize for ByType<T> {
     }
 }
 
-/// A value of a [`ByType`], which may need its key to be read.
-pub(super) trait Entry: Sized {
-    /// `None` if it is passed over.
-    fn read<'de, A: MapAccess<'de>>(name: &str, map: &mut A) -> Result<Option<Self>, A::Error>;
-}
-
-impl Entry for IgnoredAny {
-    fn read<'de, A: MapAccess<'de>>(_: &str, map: &mut A) -> Result<Option<Self>, A::Error> {
-        map.next_value().map(Some)
-    }
-}
-
-impl Entry for Vec<Id> {
-    fn read<'de, A: MapAccess<'de>>(_: &str, map: &mut A) -> Result<Option<Self>, A::Error> {
-        map.next_value().map(Some)
-    }
-}
-
-struct Visitor<T>(PhantomData<T>);
-
-impl<'de, T: Entry> Deserialize<'de> for ByType<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for ByType<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Visitor::<Self>(PhantomData))
+        deserializer.deserialize_map(ByTypeVisitor(PhantomData))
     }
 }
 
-impl<'de, T: Entry> de::Visitor<'de> for Visitor<ByType<T>> {
+struct ByTypeVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> de::Visitor<'de> for ByTypeVisitor<T> {
     type Value = ByType<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -254,37 +309,13 @@ impl<'de, T: Entry> de::Visitor<'de> for Visitor<ByType<T>> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<ByType<T>, A::Error> {
         let mut entries = ByType::default();
-        while let Some(name) = map.next_key::<String>()? {
-            if let Some(value) = T::read(&name, &mut map)? {
-                entries.0.push((name.into(), value));
-            }
+        while let Some((TypeName(name), value)) = map.next_entry()? {
+            entries.0.push((name, value));
         }
         entries.sort();
         match entries.0.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             Some(pair) => Err(de::Error::custom(format!("`{}` is given twice", pair[0].0))),
             None => Ok(entries),
         }
-    }
-}
-
-/// Counts the entities as they are read, so that an error can say which it is about.
-fn read_records<'de, D: Deserializer<'de>, V: Entry>(list: D) -> Result<Vec<Record<V>>, D::Error> {
-    list.deserialize_seq(Visitor::<Record<V>>(PhantomData))
-}
-
-impl<'de, V: Entry> de::Visitor<'de> for Visitor<Record<V>> {
-    type Value = Vec<Record<V>>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a list of entities")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
-        let mut records = Vec::new();
-        while let Some(record) = list.next_element()? {
-            records.push(record);
-            ambient::reader(|reader| reader.record = records.len());
-        }
-        Ok(records)
     }
 }

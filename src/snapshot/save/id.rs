@@ -2,9 +2,10 @@
 
 use std::{fmt, sync::Arc};
 
+use arrayvec::ArrayString;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::ambient;
+use super::context;
 use crate::{
     ecs::{Query, Scene, System},
     storage::Entity,
@@ -21,15 +22,18 @@ pub(super) enum Id {
 }
 
 impl Id {
+    pub const DEAD: Self = Self::Handle(0, 0);
+
     pub fn of(entity: Entity) -> Self {
         Self::Handle(entity.slot(), entity.generation())
     }
 
-    fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         if let Some(name) = text.strip_prefix(TYPE_PREFIX) {
             return Some(Self::Type(name.into()));
         }
-        let (slot, generation) = text.split_once('v')?;
+        let middle = text.bytes().position(|byte| byte == b'v')?;
+        let (slot, generation) = (&text[..middle], &text[middle + 1..]);
         Some(Self::Handle(slot.parse().ok()?, generation.parse().ok()?))
     }
 }
@@ -45,7 +49,15 @@ impl fmt::Display for Id {
 
 impl Serialize for Id {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        // A save holds millions of these, and `Display` would take much of its time.
+        let Self::Handle(slot, generation) = *self else {
+            return serializer.collect_str(self);
+        };
+        let mut text = ArrayString::<24>::new();
+        text.push_str(itoa::Buffer::new().format(slot));
+        text.push('v');
+        text.push_str(itoa::Buffer::new().format(generation));
+        serializer.serialize_str(&text)
     }
 }
 
@@ -72,7 +84,7 @@ impl<'de> Deserialize<'de> for Id {
 /// A handle is written as a string. In a save, one of another world is written as a dead one.
 impl Serialize for Entity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        ambient::id_of(*self).serialize(serializer)
+        context::id_of(*self).serialize(serializer)
     }
 }
 
@@ -80,7 +92,7 @@ impl Serialize for Entity {
 impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let id = Id::deserialize(deserializer)?;
-        ambient::reader(|reader| reader.handles.resolve(&id, &reader.types))
+        context::entity_of(&id)
             .ok_or_else(|| de::Error::custom("a vecs handle can be read only as part of a save"))
     }
 }

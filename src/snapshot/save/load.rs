@@ -1,13 +1,19 @@
 //! Adding a save's entities to a world, under new handles and with the normal events.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
 use super::{
-    ambient::Handles,
-    contents::Contents,
+    contents::{Contents, Placed},
     document::Role,
+    fixtures::Fixtures,
     id::Id,
-    outline::{Fate, Outline},
+    invalid,
+    matching::{Match, Matcher},
+    parse::Save,
+    slots::Handles,
+    types::Types,
 };
 use crate::{
     ecs::{
@@ -112,64 +118,80 @@ impl World {
     /// [`load`](Self::load), with options.
     pub fn load_with(&mut self, save: &[u8], options: LoadOptions) -> Result<Loaded> {
         self.require_immediate()?;
-        let outline = Outline::read(self, save)?;
-        let new = || outline.entries().filter(|entry| entry.1 == Fate::Made);
-        let (count, pool) = (new().count(), self.options.entity_pool);
+        let save = Save::parse(save)?;
+        self.register_own_types(&save);
+        let types = Rc::new(Types::of(self).map_err(invalid)?);
+        let matcher = Matcher {
+            world: self,
+            types: &types,
+            fixtures: &Fixtures::of(self),
+            save: &save,
+            restarts_at_save: None,
+        };
+        let matches = matcher.for_load();
+        let is_new = matches.entries.iter().map(|&matched| matched == Match::New);
+        let new = save
+            .entries
+            .iter()
+            .zip(is_new)
+            .filter_map(|(entry, is_new)| is_new.then_some(entry));
+        let (count, pool) = (new.clone().count(), self.options.entity_pool);
         // The handles are foreseen and not reserved, so that a bad save leaves no trace.
         let made: Vec<_> = self.entities.upcoming(pool).take(count).collect();
         if made.len() < count {
             return Err(self.error(ErrorKind::PoolFull(self.options.pool_name(pool).into())));
         }
-        let handles = Handles {
-            listed: outline.pair(made.iter().copied())?,
-            seating: None,
+        let placed = Placed {
+            save: &save,
+            matches: &matches,
+            handles: &Rc::new(Handles::for_load(&save, types.clone(), &matches, &made)),
+            options,
+            root: self.scene_for_new_entities(),
         };
-        let scene = self.scene_for_new_entities();
-        let mut contents = Contents::read(self, &outline, handles, options, scene)?;
+        let mut contents = Contents::read(matcher, placed)?;
 
         let mut loaded = Loaded {
             roots: Vec::new(),
             copies: Vec::with_capacity(count),
             skipped: std::mem::take(&mut contents.skipped),
         };
-        for ((record, _), copy) in new().zip(made) {
-            loaded.roots.extend(record.parent.is_none().then_some(copy));
-            if let Id::Handle(slot, generation) = record.id {
+        for (entry, copy) in new.zip(made) {
+            loaded.roots.extend(entry.parent.is_none().then_some(copy));
+            if let Id::Handle(slot, generation) = entry.id {
                 loaded.copies.push(((slot, generation), copy));
             }
         }
         loaded.copies.sort_unstable();
-        drop(outline);
-        self.spawn_all_or_none(count, |world, made| world.make(contents, made))?;
+        self.spawn_all_or_none(count, |world, made| world.make(placed, contents, made))?;
         Ok(loaded)
     }
 
-    fn make(&mut self, mut contents: Contents, made: &[Entity]) -> Result {
-        let mut parts = self.create_members(&mut contents);
+    fn make(&mut self, placed: Placed<'_>, mut contents: Contents, made: &[Entity]) -> Result {
+        let names = self.create_members(placed);
         let slots: Bitset = made.iter().map(|entity| entity.slot()).collect();
         let is_new = |entity: Entity| slots.contains(entity.slot());
-        let (own, of_fixtures): (Vec<_>, Vec<_>) =
-            (contents.parts.into_iter()).partition(|part| is_new(part.entity));
-        let (own_tags, tags_of_fixtures): (Vec<_>, Vec<_>) =
-            (contents.tags.into_iter()).partition(|&(carrier, _)| is_new(carrier));
+        let mut parts = contents.parts;
+        let of_fixtures: Vec<_> = parts.extract_if(.., |part| !is_new(part.entity)).collect();
+        let tags_of_fixtures = contents.tags.extract_if(.., |tag| !is_new(tag.0)).collect();
 
         // Templates are linked while they are empty. An instance thus gets no copy of a value that
         // it had removed.
-        for part in own {
-            if part.column == IS_A {
-                self.link_part(part)?;
-            } else {
-                parts.push(part);
-            }
+        for part in parts.extract_if(.., |part| part.column == IS_A) {
+            self.link_part(part)?;
         }
         for (entity, column) in contents.hidden {
             if self.holds(entity, IS_A) {
                 self.registry[column].hidden.insert(entity.slot());
             }
         }
-        parts.sort_by_key(|part| part.column != CHILD_OF);
+        self.write_parts(names)?;
+        // The hierarchy is whole before any other edge is added.
+        let others: Vec<_> = parts
+            .extract_if(.., |p| p.column != CHILD_OF && !p.targets.is_empty())
+            .collect();
+        parts.extend(others);
         self.write_parts(parts)?;
-        self.add_tags(own_tags)?;
+        self.add_tags(contents.tags)?;
 
         // What the fixtures held cannot be put back, so every guard is asked before any is written.
         for part in of_fixtures.iter().filter(|part| part.targets.is_empty()) {
@@ -183,33 +205,33 @@ impl World {
     }
 
     /// Returns the names that are to be set, with last those that a look-up is to find.
-    fn create_members(&mut self, contents: &mut Contents) -> Vec<Part> {
-        let members = &mut contents.members;
-        members.retain(|member| member.is_new);
-        for member in &*members {
-            if let Some(uid) = &member.uid {
+    fn create_members(&mut self, placed: Placed<'_>) -> Vec<Part> {
+        for member in placed.members() {
+            if let Some(uid) = member.uid {
                 self.assign_uid(member.entity, member.scene, uid);
             }
         }
-        for member in &*members {
+        let mut named = Vec::new();
+        for member in placed.members() {
             self.place_in_scene(member.entity, member.scene);
             self.create(member.entity, self.scope);
             self.resume_panic();
-            if member.role == Role::Scene {
+            if member.entry.role() == Role::Scene {
                 let scene = self.make_scene(member.entity);
-                if member.disabled {
+                if member.entry.details().disabled {
                     scene.pause(self);
                 }
             }
+            if !member.entry.name().is_empty() {
+                named.push(member);
+            }
         }
-        members.sort_by_key(|member| !member.shadowed);
-        let names = members.drain(..).filter_map(|member| {
-            Some(Part {
-                entity: member.entity,
-                column: IDENTITY,
-                value: Box::new(Identity(member.name?.into())),
-                targets: SmallVec::new(),
-            })
+        named.sort_by_key(|member| !member.entry.details().shadowed);
+        let names = named.into_iter().map(|member| Part {
+            entity: member.entity,
+            column: IDENTITY,
+            value: Box::new(Identity(member.entry.name().into())),
+            targets: SmallVec::new(),
         });
         names.collect()
     }

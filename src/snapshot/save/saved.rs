@@ -3,11 +3,14 @@
 use std::{
     fmt, fs,
     io::{self, Write as _},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 #[cfg(doc)]
 use crate::ecs::World;
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
 
 /// A saved game, and what it leaves out.
 #[derive(Clone)]
@@ -29,8 +32,8 @@ impl Saved {
         self.bytes
     }
 
-    /// The types that were met but are not [saveable](crate::vecs::ComponentMut::saveable), by name.
-    /// Those marked [`dont_snapshot`](crate::vecs::ComponentMut::dont_snapshot) are not listed.
+    /// The names of the types that [`SaveOptions::skip_unsaved`](super::SaveOptions::skip_unsaved)
+    /// left out.
     pub fn unsaved(&self) -> &[String] {
         &self.unsaved
     }
@@ -40,23 +43,42 @@ impl Saved {
         self.omitted_edges
     }
 
-    /// Writes the save to a file. An old file is replaced only once the new one is whole and on
-    /// the disk.
+    /// Writes the save to a file. An old file is replaced only once the new one is whole, and when
+    /// this returns the new one would survive a power cut. A symbolic link is followed, and stays.
     ///
     /// # Errors
-    /// Those of the file system, after which the old file is as it was.
+    /// Those of the file system. The file then holds the old save or the new one, whole.
     pub fn write_to(&self, path: impl AsRef<Path>) -> io::Result<()> {
-        // A link must go on leading to the save.
-        let path = fs::canonicalize(&path).or_else(|_| std::path::absolute(&path))?;
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+        let path = follow_links(std::path::absolute(path)?)?;
+        let folder = path.parent().unwrap_or(&path);
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(&self.bytes)?;
         if let Ok(old) = fs::metadata(&path) {
             file.as_file().set_permissions(old.permissions())?;
         }
         file.as_file().sync_all()?;
-        file.persist(&path)?;
-        Ok(())
+        let file = file.persist(&path)?;
+        // The new name is on the disk only once its folder is. Other systems cannot open a folder,
+        // and write the name out with the file.
+        if cfg!(unix) {
+            fs::File::open(folder)?.sync_all()
+        } else {
+            file.sync_all()
+        }
     }
+}
+
+/// Where a chain of symbolic links leads. Unlike `fs::canonicalize`, this needs no file there.
+fn follow_links(mut path: PathBuf) -> io::Result<PathBuf> {
+    for _ in 0..MAX_LINKS {
+        if !path.is_symlink() {
+            return Ok(path);
+        }
+        let target = fs::read_link(&path)?;
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::other("the path is a loop of symbolic links"))
 }
 
 impl fmt::Debug for Saved {

@@ -1,47 +1,76 @@
-//! The types that are registered for saving, and how their values are written and read.
+//! The types that are registered for saving, and the names by which a save knows all types.
 
-use std::{any::Any, marker::PhantomData, sync::Arc};
+use std::{any::Any, sync::Arc};
 
 use foldhash::HashMap;
-use serde::{
-    Deserialize, Deserializer, Serialize,
-    de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess},
-};
+use serde::{Serialize, de::DeserializeOwned};
 
-use super::{ambient, codec, document::Entry, id::Id, unknown};
+use super::{
+    SaveFormat, context,
+    id::Id,
+    parse::Save,
+    value::{self, Encoded, ReadError, Scratch},
+};
 use crate::{
     ecs::{
-        Component, ComponentMut, ErrorKind, Key, Result, World,
+        Component, ComponentMut, DependsOn, ErrorKind, Key, Requires, Result, SilenceSource, With,
+        World,
+        builtins::{DEPENDS_ON, SILENCE_SOURCE},
         component::{Boxed, Kind},
     },
+    prefab::SpawnedPrefab,
     storage::{ColumnId, Entity, Store},
 };
 
 const MAX_NAME_LEN: usize = 255;
+/// The saved names of the crate's own types start with this.
+pub(super) const OWN_PREFIX: &str = "vecs.";
+const SPAWNED_PREFAB: &str = "vecs.SpawnedPrefab";
 
-/// Reads the values of one type.
-#[derive(Clone, Copy)]
-struct Read {
-    text: fn(&mut dyn erased_serde::Deserializer) -> erased_serde::Result<Checked>,
-    /// An erased CBOR error is quoted anew at each level of nesting, which doubles its length.
-    binary: fn(&[u8]) -> Result<Checked, String>,
+type Write = for<'s> fn(&dyn Any, SaveFormat, &'s mut Scratch) -> Result<Encoded<'s>, String>;
+type Read = fn(Encoded<'_>, &mut Scratch, &mut Vec<String>) -> Result<Boxed, ReadError>;
+
+/// The trait of a type that is saved.
+#[derive(Clone)]
+pub(super) struct Saveable {
+    pub name: Arc<str>,
+    pub write: Write,
+    pub read: Read,
 }
 
-impl Read {
-    fn of<C: Component + DeserializeOwned>() -> Self {
+impl Saveable {
+    fn of<C: Component + Serialize + DeserializeOwned>(name: &str) -> Self {
         Self {
-            text: |text| erased_serde::deserialize(text).map(|Watched::<C>(value, _)| value),
-            binary: |bytes| codec::parse_cbor(bytes).map(|Watched::<C>(value, _)| value),
+            name: name.into(),
+            write: |value, format, scratch| value::write(downcast::<C>(value), format, scratch),
+            read: |value, scratch, unknown| {
+                Ok(Box::new(value::read::<C>(value, scratch, unknown)?))
+            },
+        }
+    }
+
+    /// For a built-in relationship, which has no data.
+    fn marker<C: Component + Default>(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            write: |_, format, scratch| value::write(&(), format, scratch),
+            read: |_, _, _| Ok(Box::new(C::default())),
         }
     }
 }
 
-/// The trait of a type that is saved.
-#[derive(Clone)]
-struct Saveable {
-    name: Arc<str>,
-    write: fn(&dyn Any) -> Outgoing<'_>,
-    read: Read,
+fn downcast<C: Any>(value: &dyn Any) -> &C {
+    value
+        .downcast_ref()
+        .expect("the value should be of this type")
+}
+
+/// Saves hold these, so the way in which one is worked out must stay as it is.
+fn digest<C: Any + Serialize>(value: &dyn Any) -> u32 {
+    let mut bytes = Vec::new();
+    let written = context::digesting(|| ciborium::into_writer(downcast::<C>(value), &mut bytes));
+    // A value that cannot be written is reported when it is saved.
+    written.map_or(0, |()| crc32fast::hash(&bytes))
 }
 
 impl<C: Component + Serialize + DeserializeOwned> ComponentMut<'_, C> {
@@ -52,11 +81,6 @@ impl<C: Component + Serialize + DeserializeOwned> ComponentMut<'_, C> {
     /// lack it. A relationship must be declared one before a save that holds it is read.
     #[track_caller]
     pub fn saveable(self, name: &str) -> Self {
-        let saveable = Saveable {
-            name: name.into(),
-            write: |value| (value.downcast_ref::<C>()).expect("the value should be of this type"),
-            read: Read::of::<C>(),
-        };
         self.apply(|world, column| {
             let why = if !(1..=MAX_NAME_LEN).contains(&name.len()) {
                 "the name of a saved type must have 1 to 255 bytes"
@@ -64,7 +88,8 @@ impl<C: Component + Serialize + DeserializeOwned> ComponentMut<'_, C> {
             {
                 "a built-in component or an interface cannot be made `saveable`"
             } else {
-                return world.try_set(world.registry[column].entity, saveable);
+                world.registry[column].digest = Some(digest::<C>);
+                return world.try_set(world.registry[column].entity, Saveable::of::<C>(name));
             };
             Err(ErrorKind::TraitRefused(why).into())
         })
@@ -72,11 +97,9 @@ impl<C: Component + Serialize + DeserializeOwned> ComponentMut<'_, C> {
 }
 
 pub(super) struct SavedType {
-    pub name: Arc<str>,
     pub entity: Entity,
     pub column: ColumnId,
-    pub write: fn(&dyn Any) -> Outgoing<'_>,
-    read: Read,
+    pub codec: Saveable,
 }
 
 /// The saved types of one world.
@@ -85,7 +108,7 @@ pub(super) struct Types {
     by_name: HashMap<Arc<str>, ColumnId>,
     /// The column of every component entity, saved or not.
     components: Store<ColumnId>,
-    /// Tells the world.
+    /// Any handle of the world.
     origin: Entity,
 }
 
@@ -98,29 +121,37 @@ impl Types {
             components: Store::new(),
             origin: world.entities.handle(0),
         };
+        let spawned_prefab = world.lookup(Key::of::<SpawnedPrefab>());
         for column in world.registry.columns() {
             let entity = world.registry[column].entity;
             if world.registry[column].kind == Kind::Tag || !world.is_alive(entity) {
                 continue;
             }
             types.components.insert(entity.slot(), column);
-            let Some(Saveable { name, write, read }) = world.get(entity).cloned() else {
-                continue;
+            let codec = match column {
+                DEPENDS_ON => Saveable::marker::<DependsOn>("vecs.DependsOn"),
+                SILENCE_SOURCE => Saveable::marker::<SilenceSource>("vecs.SilenceSource"),
+                _ if let Some(codec) = world.get::<Saveable>(entity) => codec.clone(),
+                _ if spawned_prefab == Some(column) => {
+                    Saveable::of::<SpawnedPrefab>(SPAWNED_PREFAB)
+                }
+                _ => continue,
             };
-            if let Some(other) = types.by_name.insert(name.clone(), column) {
+            if let Some(other) = types.by_name.insert(codec.name.clone(), column) {
                 let [first, second] = [other, column].map(|column| world.column_name(column));
+                let name = codec.name;
                 return Err(format!(
                     "`{first}` and `{second}` are both saved as `{name}`"
                 ));
             }
-            let saved = SavedType {
-                name,
-                entity,
-                column,
-                write,
-                read,
-            };
-            types.by_column.insert(column.0, saved);
+            types.by_column.insert(
+                column.0,
+                SavedType {
+                    entity,
+                    column,
+                    codec,
+                },
+            );
         }
         Ok(types)
     }
@@ -133,90 +164,75 @@ impl Types {
         self.at(*self.by_name.get(name)?)
     }
 
-    /// That of a dead handle for what a save cannot name: an entity of another world, or the
-    /// component entity of a type that is not saved.
-    pub fn id_of(&self, entity: Entity) -> Id {
-        let is_ours = self.origin.sibling(entity.slot(), entity.generation()) == entity;
-        let id = match self.components.get(entity.slot()) {
-            Some(&column) => (self.at(column).filter(|saved| saved.entity == entity))
-                .map(|saved| Id::Type(saved.name.clone())),
-            None => is_ours.then(|| Id::of(entity)),
-        };
-        id.unwrap_or(Id::of(Entity::DEAD))
+    /// The names that the program has registered, sorted.
+    pub fn names(&self) -> Vec<String> {
+        let names = self
+            .by_name
+            .keys()
+            .filter(|name| !name.starts_with(OWN_PREFIX));
+        let mut names: Vec<_> = names.map(|name| name.to_string()).collect();
+        names.sort();
+        names
     }
-}
 
-/// A value on its way into a save.
-pub(super) type Outgoing<'a> = &'a dyn erased_serde::Serialize;
+    /// `None` for the component entity of a type that is not saved. An entity of another world is
+    /// dead in this one, and has the id of the dead handle.
+    pub fn id_of(&self, entity: Entity) -> Option<Id> {
+        if self.origin.sibling(entity.slot(), entity.generation()) != entity {
+            return Some(Id::DEAD);
+        }
+        let Some(&column) = self.components.get(entity.slot()) else {
+            return Some(Id::of(entity));
+        };
+        let saved = self.at(column).filter(|saved| saved.entity == entity)?;
+        Some(Id::Type(saved.codec.name.clone()))
+    }
 
-/// A value that was read from a save.
-pub(super) struct Incoming {
-    pub column: ColumnId,
-    pub value: Boxed,
-}
+    /// The handle that has this id in the world itself.
+    pub fn entity_of(&self, id: &Id) -> Entity {
+        match *id {
+            Id::Handle(0, _) => Entity::DEAD,
+            Id::Handle(slot, generation) => self.origin.sibling(slot, generation),
+            Id::Type(ref name) => self.named(name).map_or(Entity::DEAD, |saved| saved.entity),
+        }
+    }
 
-impl Entry for Incoming {
-    fn read<'de, A: MapAccess<'de>>(name: &str, map: &mut A) -> Result<Option<Self>, A::Error> {
-        let known = ambient::reader(|r| r.types.named(name).map(|t| (t.column, t.read)));
-        match known.flatten() {
-            Some((column, read)) => {
-                let value = map.next_value_seed(ValueSeed { name, read })?;
-                Ok(Some(Self { column, value }))
+    /// A name for any column that does not depend on handles: its saved name, or else its type's.
+    pub fn label(&self, world: &World, column: ColumnId) -> String {
+        let info = &world.registry[column];
+        match (self.at(column), info.kind) {
+            (Some(saved), _) => saved.codec.name.to_string(),
+            (None, Kind::Tag) => tag_label(world.indexed_name(info.entity).unwrap_or_default()),
+            (None, Kind::Value(name) | Kind::Interface(name)) => {
+                disqualified::ShortName(name).to_string()
             }
-            None if may_skip(name.into()) => map.next_value::<IgnoredAny>().map(|_| None),
-            None => Err(de::Error::custom(unknown_type(name))),
         }
     }
 }
 
-pub(super) fn unknown_type(name: &str) -> String {
-    format!("no type is registered as `{name}`")
+pub(super) const TAG_PREFIX: &str = "tag ";
+
+pub(super) fn tag_label(name: &str) -> String {
+    format!("{TAG_PREFIX}{name}")
 }
 
-fn may_skip(what: String) -> bool {
-    ambient::reader(|reader| reader.skip(what)) == Some(true)
-}
-
-struct ValueSeed<'a> {
-    name: &'a str,
-    read: Read,
-}
-
-impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
-    type Value = Boxed;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Boxed, D::Error> {
-        let read = if deserializer.is_human_readable() {
-            let text = &mut <dyn erased_serde::Deserializer>::erase(deserializer);
-            (self.read.text)(text).map_err(|error| error.to_string())
-        } else {
-            let mut bytes = Vec::new();
-            let value = ciborium::Value::deserialize(deserializer)?;
-            ciborium::into_writer(&value, &mut bytes).map_err(de::Error::custom)?;
-            (self.read.binary)(&bytes)
-        };
-        let name = self.name;
-        let read = read.map_err(|why| de::Error::custom(format!("in `{name}`: {why}")))?;
-        let mut unknown = read.unknown.iter().map(|path| format!("{name}{path}"));
-        match unknown.find(|field| !may_skip(field.clone())) {
-            Some(field) => Err(de::Error::custom(format!("unknown field `{field}`"))),
-            None => Ok(read.value),
+impl World {
+    /// Registers the crate's own types that the save holds, which a program never has to.
+    pub(super) fn register_own_types(&mut self, save: &Save<'_>) {
+        if save.holds_type(SPAWNED_PREFAB) && self.lookup(Key::of::<SpawnedPrefab>()).is_none() {
+            crate::prefab::declare(self);
         }
     }
-}
 
-/// A value, with the paths of the fields that its type did not know.
-struct Checked {
-    value: Boxed,
-    unknown: Vec<String>,
-}
-
-struct Watched<C>(Checked, PhantomData<C>);
-
-impl<'de, C: Component + Deserialize<'de>> Deserialize<'de> for Watched<C> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (value, unknown) = unknown::read::<C, D>(deserializer)?;
-        let value = Box::new(value);
-        Ok(Self(Checked { value, unknown }, PhantomData))
+    /// Each component with one that it brings along, through `With` or `Requires`.
+    pub(super) fn brought_columns(&self) -> Vec<(ColumnId, ColumnId)> {
+        let mut pairs = Vec::new();
+        for column in self.registry.columns() {
+            let component = self.registry[column].entity;
+            let brought =
+                (self.targets::<With>(component)).chain(self.targets::<Requires>(component));
+            pairs.extend(brought.filter_map(|other| Some((column, self.lookup(other.into())?))));
+        }
+        pairs
     }
 }

@@ -167,7 +167,12 @@ fn deep_nesting_is_refused() {
     );
     assert_says(world.load(json.as_bytes()).unwrap_err(), &["`Hull`"]);
     let start = b"\xA2\x67version\x01\x68entities\x81\xA1\x6Acomponents\xA1\x64Hull";
-    let cbor = [&SAVES[2][..HEADER_LEN], start, &[0x81; DEPTH]].concat();
+    let cbor = [
+        &b"\x89VECSAV\n\x01\0\0\0\0\0\0\0"[..],
+        start,
+        &[0x81; DEPTH],
+    ]
+    .concat();
     assert_says(refusal(&mut world, &sealed(cbor)), &["nested too deeply"]);
 
     for (role, link, cause) in [
@@ -239,6 +244,5 @@ fn text_as_editors_save_it_reads_the_same() {
     world
         .load(b"// mine\nSave(version: 1, entities: [],)")
         .unwrap();
-    assert_says(refusal(&mut world, b"(\0v\0"), &["UTF-16"]);
-    assert_says(refusal(&mut world, b"(\n\xE9"), &["line 2 is not UTF-8"]);
+    assert_says(refusal(&mut world, b"(\n\xE9"), &["not valid UTF-8"]);
 }

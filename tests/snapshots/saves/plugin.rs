@@ -13,7 +13,7 @@ struct Bar(i32);
 #[derive(Component)]
 struct OnlyInBevy;
 
-fn app_with(plugin: VecsPlugin) -> App {
+pub fn app_with(plugin: VecsPlugin) -> App {
     let mut app = App::new();
     app.add_plugins((TimePlugin, plugin.panic_on_error()))
         .insert_resource(TimeUpdateStrategy::ManualDuration(DELTA))
@@ -23,7 +23,7 @@ fn app_with(plugin: VecsPlugin) -> App {
     app
 }
 
-fn vecs(app: &mut App) -> &mut VecsWorld {
+pub fn vecs(app: &mut App) -> &mut VecsWorld {
     app.world_mut().resource_mut::<VecsWorld>().into_inner()
 }
 
@@ -229,4 +229,101 @@ fn an_unsaved_value_that_bevy_owns_returns_after_a_resume() {
     vecs(&mut app).resume(&bytes).unwrap();
     app.update();
     assert_eq!(vecs(&mut app).get(ship), Some(&OnScreen(true)));
+}
+
+/// SNP-26
+#[test]
+fn an_adopted_entity_keeps_its_twin_through_an_update() {
+    #[derive(Component)]
+    struct Camera(#[expect(dead_code, reason = "it gives the type a size")] f32);
+    let release = |is_update: bool| {
+        let mut app = app_with(VecsPlugin);
+        if is_update {
+            vecs(&mut app).system("Music").run(|_: &mut vecs::World| {});
+            app.world_mut().spawn((OnlyInBevy, Adopt));
+        }
+        let camera = app.world_mut().spawn((Camera(1.0), Adopt)).id();
+        app.update();
+        (app, camera)
+    };
+    let (mut old, camera) = release(false);
+    let at = old.world().get::<Twin>(camera).unwrap().entity();
+    vecs(&mut old)
+        .entity()
+        .name("Orc")
+        .set(Hull(5))
+        .set(Aim { at });
+    let bytes = save(vecs(&mut old));
+
+    let (mut app, camera) = release(true);
+    vecs(&mut app).resume(&bytes).unwrap();
+    app.update();
+    assert_mirrored(&mut app);
+    let world = vecs(&mut app);
+    let orc = world.find("Orc").unwrap();
+    assert_eq!(world.twin(world.get::<Aim>(orc).unwrap().at), Some(camera));
+    world.destroy(orc);
+    app.update();
+    assert!(!app.world().entity(camera).contains::<Bar>());
+}
+
+/// SNP-27
+#[test]
+fn a_twin_never_passes_to_another_holder_of_its_handle() {
+    let launch = |app: &mut App, hull| {
+        let ship = vecs(app).spawn_with((Hull(hull),));
+        app.update();
+        let twin = vecs(app).twin(ship).unwrap();
+        app.world_mut().entity_mut(twin).insert(OnlyInBevy);
+        (ship, twin, save(vecs(app)))
+    };
+    let [mut app, mut other] = [(); 2].map(|()| app_with(VecsPlugin));
+    app.update();
+    other.update();
+    let (_, elder_twin, early) = launch(&mut app, 1);
+    let (first, _, late) = launch(&mut app, 2);
+    vecs(&mut app).resume(&early).unwrap();
+    let (second, twin, _) = launch(&mut app, 3);
+    assert_eq!(first, second);
+
+    vecs(&mut app).resume(&late).unwrap();
+    app.update();
+    assert_mirrored(&mut app);
+    assert!(app.world().get_entity(twin).is_err());
+    assert!(app.world().entity(elder_twin).contains::<OnlyInBevy>());
+
+    let (_, stranger, _) = launch(&mut other, 4);
+    vecs(&mut other).resume(&early).unwrap();
+    other.update();
+    assert_mirrored(&mut other);
+    assert!(other.world().get_entity(stranger).is_err());
+}
+
+/// SNP-29
+#[test]
+fn a_twin_that_is_no_part_of_saves_is_left_alone() {
+    let (mut app, log) = (app_with(VecsPlugin), Log::default());
+    let lines = log.clone();
+    app.add_systems(Update, move |mut inbox: Inbox<Hull>| {
+        inbox
+            .read()
+            .for_each(|event| lines.push(format!("{:?}", event.kind)));
+    });
+    app.update();
+    let bytes = save(vecs(&mut app));
+    let marked_first = app.world_mut().spawn((Adopt, DontSave)).id();
+    let marked_later = app.world_mut().spawn(Adopt).insert(DontSave).id();
+    for twin in [marked_first, marked_later] {
+        let connection = app.world().get::<Twin>(twin).unwrap().entity();
+        vecs(&mut app).set(connection, Hull(7));
+    }
+    app.update();
+    assert_eq!(log.take(), ["Enter"; 2]);
+
+    vecs(&mut app).resume(&bytes).unwrap();
+    app.update();
+    assert_eq!(log.take(), [""; 0]);
+    for twin in [marked_first, marked_later] {
+        assert_eq!(app.world().get(twin), Some(&Bar(7)));
+    }
 }

@@ -107,6 +107,9 @@ proptest! {
         format in 0..3_usize,
     ) {
         let (mut source, mut world) = (harbour(), harbour());
+        // What is made before the first frame is set-up, which a resume would keep.
+        step(&mut source);
+        step(&mut world);
         let all = apply(&mut source, &past);
         apply(&mut world, &other_past);
         world.resume(source.save(FORMATS[format]).unwrap().bytes()).unwrap();

@@ -1,40 +1,111 @@
-use std::{collections::BTreeMap, fs};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+};
 
-use bevy_vecs::vecs::{ErrorKind, IsA, SaveFormat, World};
+use bevy_vecs::vecs::{
+    DependsOn, ErrorKind, IsA, Prefab, SaveFormat, SaveOptions, SpawnedPrefab, World,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{game::*, support::*};
 
-/// SNP-18
+/// SNP-25
 #[test]
-fn types_that_are_not_registered_are_listed() {
-    struct Sprite;
+fn a_type_that_would_be_lost_refuses_the_save() {
+    struct Gold;
     #[derive(Default)]
     struct Window;
-    let mut world = harbour();
-    world.component::<Window>().singleton();
-    let ship = world.spawn_with((Hull(1), Sprite));
-    let raft = world.spawn_with((Hull(2),));
-
-    let whole = world.save(SaveFormat::Binary).unwrap();
-    assert_eq!(whole.unsaved(), ["Sprite", "Window"]);
-    let unsaved = |root| world.save_subtree([root], SaveFormat::Ron).unwrap();
-    assert_eq!(unsaved(ship).unsaved(), ["Sprite"]);
-    assert!(unsaved(raft).unsaved().is_empty());
-}
-
-/// SNP-18
-#[test]
-fn types_that_ask_to_be_left_out_are_not_listed() {
-    struct Sprite;
     struct Cache;
     let mut world = harbour();
+    world.component::<Window>().singleton();
     world.component::<Cache>().dont_snapshot();
-    world.spawn_with((Hull(1), Sprite, Cache));
+    let ship = world.spawn_with((Hull(1), Gold, Cache));
+    let raft = world.spawn_with((Hull(2), Cache));
     world.set_global(Cache);
 
-    let saved = world.save(SaveFormat::Binary).unwrap();
-    assert_eq!(saved.unsaved(), ["Sprite"]);
+    for format in FORMATS {
+        let error = world.save(format).unwrap_err();
+        assert_says(error, &["`Gold`, `Window`.", "saveable", "dont_snapshot"]);
+        assert_says(
+            world.save_subtree([ship], format).unwrap_err(),
+            &["`Gold`."],
+        );
+        assert!(
+            world
+                .save_subtree([raft], format)
+                .unwrap()
+                .unsaved()
+                .is_empty()
+        );
+    }
+
+    let options = SaveOptions::default().skip_unsaved();
+    let subtree = world.save_subtree_with([ship], SaveFormat::Ron, options);
+    assert_eq!(subtree.unwrap().unsaved(), ["Gold"]);
+    let whole = world.save_with(SaveFormat::Ron, options).unwrap();
+    assert_eq!(whole.unsaved(), ["Gold", "Window"]);
+    let resumed = world.resume(whole.bytes()).unwrap();
+    assert!(!resumed.is_exact());
+    assert_says(resumed.differences().join("\n"), &["left out `Gold`"]);
+}
+
+/// SNP-25
+#[test]
+fn the_crates_own_types_are_saved_unasked() {
+    let mut source = harbour();
+    step(&mut source);
+    let [first, second] = [(); 2].map(|()| source.spawn());
+    source.set_target::<DependsOn>(second, first);
+    let spawned = source.spawn_prefab(&Prefab::new().with_child("gun", Prefab::new()));
+    source.set(first, spawned);
+
+    for format in FORMATS {
+        let mut world = harbour();
+        assert!(
+            world
+                .resume(source.save(format).unwrap().bytes())
+                .unwrap()
+                .is_exact()
+        );
+        let [first, second] = [first, second].map(|e| world.entity_at(e.slot()).unwrap());
+        assert_eq!(world.target::<DependsOn>(second), Some(first));
+        let spawned = world.get::<SpawnedPrefab>(first).unwrap();
+        assert_eq!(
+            world.parent(spawned.get("gun").unwrap()),
+            Some(spawned.root())
+        );
+    }
+}
+
+/// SNP-30
+#[test]
+fn a_saves_size_follows_what_is_alive() {
+    for has_even_generations in [true, false] {
+        let mut source = harbour();
+        let mut gone: Vec<_> = (0..30_000).map(|_| source.spawn_with((Hull(0),))).collect();
+        step(&mut source);
+        if !has_even_generations {
+            gone.iter().step_by(2).for_each(|&e| source.destroy(e));
+            gone.extend((0..15_000).map(|_| source.spawn()));
+        }
+        gone.iter().for_each(|&entity| source.destroy(entity));
+        source.spawn_batch((0..100).map(|hull| (Hull(hull),)));
+        let bytes = save(&source);
+        assert!(bytes.len() < 5000, "{} bytes", bytes.len());
+
+        let mut world = harbour();
+        assert_eq!(
+            world.resume(&bytes).unwrap().is_exact(),
+            has_even_generations
+        );
+        let gone: BTreeSet<_> = gone.iter().map(|entity| entity.to_bits()).collect();
+        for _ in 0..30_001 {
+            let (next, original) = (world.spawn(), source.spawn());
+            assert!(next.slot() == original.slot() && !gone.contains(&next.to_bits()));
+            assert!(next.generation() == original.generation() || !has_even_generations);
+        }
+    }
 }
 
 /// SNP-18
@@ -90,9 +161,9 @@ fn a_subtree_leaves_out_its_outward_edges_and_owns_what_it_inherited() {
 fn a_save_starts_with_its_version_and_a_newer_one_is_refused() {
     let mut world = harbour();
     let [ron, json, mut binary] = FORMATS.map(|f| world.save(f).unwrap().into_bytes());
-    assert!(ron.starts_with(b"(\n    version: 1,"));
-    assert!(json.starts_with(b"{\n  \"version\": 1,"));
-    assert!(binary.starts_with(b"\x89VECSAV\n\x01\0\0\0"));
+    assert!(ron.starts_with(b"(\n    version: 2,"));
+    assert!(json.starts_with(b"{\n  \"version\": 2,"));
+    assert!(binary.starts_with(b"\x89VECSAV\n\x02\0\0\0"));
 
     binary[8] = 7;
     let newer: [&[u8]; 4] = [
@@ -102,10 +173,10 @@ fn a_save_starts_with_its_version_and_a_newer_one_is_refused() {
         br#"{"entities": 3, "version": 7}"#,
     ];
     for bytes in newer {
-        assert_says(refusal(&mut world, bytes), &["version 7", "version 1"]);
+        assert_says(refusal(&mut world, bytes), &["version 7", "version 2"]);
         let kind = ErrorKind::NewerSave {
             found: 7,
-            supported: 1,
+            supported: 2,
         };
         assert_eq!(world.load(bytes).unwrap_err().kind(), &kind);
     }
@@ -144,15 +215,18 @@ fn json_refuses_what_it_could_not_read_back() {
     world.component::<Chart>().saveable("Chart");
     let lost = world.spawn_with((Place(f32::INFINITY),));
     let error = world.save(SaveFormat::Json).unwrap_err();
-    assert_says(error, &["read back", &lost.to_string(), "`Place`"]);
+    assert_says(error, &["come back", &lost.to_string(), "Place"]);
 
-    world.set(lost, Chart([((1, 2), 3)].into()));
-    assert_says(world.save(SaveFormat::Json).unwrap_err(), &["key"]);
+    let chart = world.spawn_with((Chart([((1, 2), 3)].into()),));
+    assert_says(
+        world.save_subtree([chart], SaveFormat::Json).unwrap_err(),
+        &["key"],
+    );
     for format in [SaveFormat::Ron, SaveFormat::Binary] {
         let saved = world.save(format).unwrap();
         world.resume(saved.bytes()).unwrap();
         assert_eq!(world.get::<Place>(lost).unwrap().0, f32::INFINITY);
-        assert_eq!(world.get::<Chart>(lost).unwrap().0[&(1, 2)], 3);
+        assert_eq!(world.get::<Chart>(chart).unwrap().0[&(1, 2)], 3);
     }
 }
 
@@ -160,8 +234,14 @@ fn json_refuses_what_it_could_not_read_back() {
 #[test]
 fn a_save_that_could_not_be_loaded_is_not_made() {
     #[derive(Serialize, Deserialize)]
-    struct Chain(Option<Box<Chain>>);
-    let chain = |links| (0..links).fold(Chain(None), |next, _| Chain(Some(Box::new(next))));
+    struct Chain {
+        next: Option<Box<Chain>>,
+    }
+    let chain = |links| {
+        (0..links).fold(Chain { next: None }, |next, _| Chain {
+            next: Some(Box::new(next)),
+        })
+    };
     #[derive(Serialize, Deserialize)]
     struct Nest(Vec<Nest>);
     let nest = |levels| (0..levels).fold(Nest(vec![]), |inner, _| Nest(vec![inner]));
@@ -189,6 +269,7 @@ fn a_save_that_could_not_be_loaded_is_not_made() {
         }
     }
     assert!(refused > 0);
+    world.destroy(holder);
 
     let deepest = (0..65).fold(world.spawn(), |template, _| {
         world.entity().add_target::<IsA>(template).id()
@@ -229,6 +310,26 @@ fn a_file_is_replaced_whole_or_not_at_all() {
     fs::create_dir(&taken).unwrap();
     saved.write_to(&taken).unwrap_err();
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
+}
+
+/// SNP-22
+#[cfg(unix)]
+#[test]
+fn a_link_is_followed_even_if_its_target_is_yet_to_be_written() {
+    use std::os::unix::fs::symlink;
+    let folder = tempfile::tempdir().unwrap();
+    let [link, middle, target, looped] =
+        ["link", "cloud/middle", "cloud/slot", "loop"].map(|name| folder.path().join(name));
+    fs::create_dir(folder.path().join("cloud")).unwrap();
+    symlink("cloud/middle", &link).unwrap();
+    symlink("slot", &middle).unwrap();
+    symlink("loop", &looped).unwrap();
+
+    let saved = harbour().save(SaveFormat::Ron).unwrap();
+    saved.write_to(&link).unwrap();
+    assert!(link.is_symlink() && middle.is_symlink());
+    assert_eq!(fs::read(target).unwrap(), saved.bytes());
+    assert_says(saved.write_to(&looped).unwrap_err(), &["loop"]);
 }
 
 /// SNP-18

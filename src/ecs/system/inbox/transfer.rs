@@ -7,19 +7,27 @@ use crate::{
         component::Boxed,
         inject::{EventEdge, Pinned, pin_for_event},
         query::{Event, QueryId, QueryState},
-        write::{Departed, Departure},
     },
     storage::{ColumnId, Entity, Place},
 };
 
-/// An event, with each of its injected values that is not simply the one its entity has now.
+/// An event, with each of its injected values that is not simply the one its entity owns now.
 pub(crate) struct WaitingEvent<V> {
     pub entity: Entity,
     pub event: Event,
-    /// `None` for a value that the entity lacked when the event was routed.
-    pub values: Vec<(ColumnId, Option<V>)>,
+    pub values: Vec<(ColumnId, EventValue<V>)>,
     /// The edges that an `enter` or an `exit` remembers. Any other is read at replay.
     pub edges: Vec<EventEdge>,
+}
+
+/// What an event has fixed of one component.
+pub(crate) enum EventValue<V> {
+    /// The entity lacked it when the event was routed.
+    Absent,
+    /// The entity inherited it from this template, which still owns it.
+    Shared(Entity),
+    /// Its owner has lost it since. That was the entity, or else a template.
+    Lost { value: V, was_inherited: bool },
 }
 
 /// How many pins fix nothing, and the columns of the rest. `None` if there is no such watcher.
@@ -48,12 +56,10 @@ impl World {
                 if is_interface {
                     pins.next();
                 }
-                let then = pinned.id.map(|pin| self.values.pinned(pin));
-                let now = self.values.locate(column, entity.slot());
-                let now = now.filter(|_| self.is_alive(entity));
-                let is_current = then == now || (pinned.inherited && now.is_some());
-                if !is_current && values.iter().all(|&(known, _)| known != column) {
-                    values.push((column, then));
+                if let Some(value) = self.event_value(entity, column, *pinned)
+                    && values.iter().all(|&(known, _)| known != column)
+                {
+                    values.push((column, value));
                 }
             }
             WaitingEvent {
@@ -67,32 +73,77 @@ impl World {
         events.enumerate().map(describe).collect()
     }
 
+    /// `None` if the pin holds what the entity would be found to have anyway.
+    fn event_value(
+        &self,
+        entity: Entity,
+        column: ColumnId,
+        pinned: Pinned,
+    ) -> Option<EventValue<Place>> {
+        let Some(pin) = pinned.id else {
+            let has_it = self.is_alive(entity) && self.values.has(column, entity.slot());
+            return has_it.then_some(EventValue::Absent);
+        };
+        match self.values.pinned_at_home(pin) {
+            Some(owner) if owner == entity.slot() && !pinned.inherited => None,
+            Some(owner) => Some(EventValue::Shared(self.entities.handle(owner))),
+            None => Some(EventValue::Lost {
+                value: self.values.pinned(pin),
+                was_inherited: pinned.inherited,
+            }),
+        }
+    }
+
+    /// Drops the events that wait for a system, but for those of the entities that `keeps` picks.
+    pub(crate) fn retain_events(&mut self, id: QueryId, keeps: impl Fn(Entity) -> bool) {
+        let Some(system) = &mut self.queries[id].system else {
+            return;
+        };
+        let old = std::mem::take(&mut system.inbox.mail);
+        system.inbox.clear(&mut self.values);
+        for (index, letter) in old.letters.iter().enumerate() {
+            if keeps(letter.entity(&self.entities)) {
+                system.inbox.mail.take_over(&old, index);
+            } else {
+                old.unpin(&[*letter], &mut self.values);
+            }
+        }
+    }
+
     /// Adds an event to the inbox of an enabled system, if it takes that kind.
-    pub(crate) fn repost(&mut self, id: QueryId, waiting: WaitingEvent<Boxed>) {
+    pub(crate) fn repost(&mut self, id: QueryId, mut waiting: WaitingEvent<Boxed>) {
         let (entity, event) = (waiting.entity, waiting.event);
         let query = &self.queries[id];
         let Some((late, columns)) = pinned_columns(query, event).filter(|_| query.reactive) else {
             return;
         };
-        let stated: Vec<_> = waiting.values.iter().map(|entry| entry.0).collect();
-        let mut departures = Vec::new();
-        for (column, value) in waiting.values {
-            departures.extend(value.map(|value| Departure {
-                entity: Entity::DEAD,
-                column,
-                value: Departed::Own(value.stage(&mut self.values, column)),
-            }));
-        }
         let mut pins = vec![Pinned::LATE; late];
-        for &pinned in columns {
-            // Slot 0 has no values of its own, so only the staged ones are found there.
-            let is_current = self.entities.is_alive(entity) && !stated.contains(&pinned.0);
-            let slot = if is_current { entity.slot() } else { 0 };
-            pin_for_event(&mut self.values, &departures, slot, pinned, &mut pins);
+        for &(column, is_interface) in columns {
+            let stated = waiting.values.iter().position(|entry| entry.0 == column);
+            let stated = stated.map(|index| waiting.values.swap_remove(index).1);
+            let (id, inherited) = match stated {
+                None if self.entities.is_alive(entity) => {
+                    let (slot, pinned) = (entity.slot(), (column, is_interface));
+                    pin_for_event(&mut self.values, &[], slot, pinned, &mut pins);
+                    continue;
+                }
+                None | Some(EventValue::Absent) => (None, false),
+                Some(EventValue::Shared(template)) => {
+                    (self.values.pin_own(column, template.slot()), true)
+                }
+                Some(EventValue::Lost {
+                    value,
+                    was_inherited,
+                }) => {
+                    let cell = value.stage(&mut self.values, column);
+                    let pin = self.values.pin_cell(column, cell);
+                    self.values.release(column, cell);
+                    (Some(pin), was_inherited)
+                }
+            };
+            pins.push(Pinned { id, inherited });
+            pins.extend(is_interface.then(Pinned::default));
         }
-        let mark = self.departures.len();
-        self.departures.extend(departures);
-        self.end_departures(mark);
         match self.system_state_mut(id).filter(|system| system.enabled) {
             Some(system) => {
                 let mail = &mut system.inbox.mail;

@@ -1,0 +1,65 @@
+//! Whether an entity of the world is the very one that a save holds under the same handle.
+//!
+//! Equal handles do not settle that: the save may come from another run, and a resume gives out
+//! handles again. Between two restarts, though, a handle has one holder only. So an entity is the
+//! one in a save if it has lived without a break since this world made or resumed that save.
+#![forbid(unsafe_code)]
+
+use std::{
+    collections::VecDeque,
+    sync::{Mutex, PoisonError},
+};
+
+use super::World;
+use crate::storage::{Entity, Paged};
+
+/// An older save is taken for one from another run, which is always safe.
+const MAX_SAVES: usize = 1024;
+
+#[derive(Default)]
+pub(crate) struct Lineage {
+    /// The checksum of each save that the world has made or resumed, and its count of restarts at
+    /// the time. The latest is last.
+    saves: Mutex<VecDeque<(u64, u64)>>,
+    /// For each slot whose entity lived through the last resume: its generation, and the count of
+    /// restarts when it appeared. Every other entity has appeared since.
+    survivors: Paged<(u32, u64)>,
+}
+
+impl World {
+    /// Notes that the world is now in the state that the save with this checksum holds.
+    pub(crate) fn remember_save(&self, checksum: u64) {
+        let saves = self.lineage.saves.lock();
+        let mut saves = saves.unwrap_or_else(PoisonError::into_inner);
+        saves.retain(|entry| entry.0 != checksum);
+        if saves.len() == MAX_SAVES {
+            saves.pop_front();
+        }
+        saves.push_back((checksum, self.restarts));
+    }
+
+    /// The count of restarts when the world last made or resumed the save, if it ever did.
+    pub(crate) fn restarts_at_save(&self, checksum: u64) -> Option<u64> {
+        let saves = self.lineage.saves.lock();
+        let saves = saves.unwrap_or_else(PoisonError::into_inner);
+        (saves.iter().find(|entry| entry.0 == checksum)).map(|entry| entry.1)
+    }
+
+    /// The count of restarts when a live entity appeared.
+    pub(crate) fn restarts_at_birth(&self, entity: Entity) -> u64 {
+        match self.lineage.survivors.get(entity.slot()) {
+            (generation, restarts) if generation == entity.generation() => restarts,
+            _ => self.restarts,
+        }
+    }
+
+    /// Notes which entities live through a resume, before that is counted as a restart.
+    pub(crate) fn remember_survivors(&mut self, slots: impl Iterator<Item = u32>) {
+        let mut survivors = Paged::default();
+        for slot in slots {
+            let entity = self.entities.handle(slot);
+            *survivors.get_mut(slot) = (entity.generation(), self.restarts_at_birth(entity));
+        }
+        self.lineage.survivors = survivors;
+    }
+}

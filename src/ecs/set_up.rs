@@ -1,0 +1,193 @@
+//! A record of the entities that set-up made, by which a resume recognises them.
+//!
+//! Queries, closures and twins hold on to such entities, and their handles differ from one run or
+//! release to the next. So when a stretch of set-up ends, each entity that it made is described in
+//! terms that do not depend on handles. Spawning itself records nothing, and so costs no more.
+#![forbid(unsafe_code)]
+
+mod describe;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashMap;
+
+use super::{Scene, World};
+use crate::storage::{Bits, ColumnId, Entity, Paged, WORD_BITS};
+
+/// What can be said of an entity when its set-up ends, apart from its values.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Description {
+    pub scene: Option<Scene>,
+    pub name: Option<Arc<str>>,
+    /// A UID that the program chose. Generated ones differ between runs.
+    pub uid: Option<Arc<str>>,
+    /// The name of the module that made it.
+    pub module: Option<Arc<str>>,
+    /// The components that it owns, other than tags.
+    pub columns: Vec<ColumnId>,
+    /// The names of the tags that it carries.
+    pub tags: Vec<Arc<str>>,
+    /// How queries use it as a tag, such as `with Turret`.
+    pub uses: Vec<String>,
+    /// The host made it to stand for an entity of its own.
+    pub is_adopted: bool,
+}
+
+/// The entities that one stretch of set-up made alike.
+pub(crate) struct Group {
+    pub description: Description,
+    /// The scene, module or query that they were made for. The group is forgotten when that and
+    /// all its members are gone.
+    pub owner: Option<Entity>,
+    /// The bits of their handles in the order they were made, whether or not they still live. Zero
+    /// stands for one that a resume has replaced.
+    pub members: Vec<u64>,
+    /// A checksum of each member's first values. A large group has none.
+    pub digests: Vec<u32>,
+    /// A callback that was defined after a member has room for a handle.
+    pub may_be_captured: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Record {
+    pub groups: Vec<Group>,
+    /// For each slot, the generation of the last occupant that was put in a group.
+    recorded: Paged<u32>,
+    /// The world's own set-up, before its first frame, is over.
+    has_started: bool,
+    pending: Pending,
+}
+
+/// What has been set up since the last descriptions were taken.
+#[derive(Default)]
+struct Pending {
+    /// The arguments of each [`World::run_set_up`], with what it made. An inner call comes first.
+    calls: Vec<(Entity, Option<Arc<str>>, Vec<Entity>)>,
+    scenes: Vec<Scene>,
+    /// The tags that queries name, each with the query.
+    tags: Vec<(Entity, Entity)>,
+    /// Each with a checksum of what the host knows of it.
+    adopted: HashMap<Entity, u32>,
+    /// The entities in lower slots existed when the last capturing callback was defined.
+    captured_below: u32,
+}
+
+impl Pending {
+    fn is_empty(&self) -> bool {
+        self.calls.is_empty()
+            && self.scenes.is_empty()
+            && self.tags.is_empty()
+            && self.adopted.is_empty()
+    }
+}
+
+/// A save ends set-up too, and has only a shared reference to the world.
+#[derive(Default)]
+pub(crate) struct SetUp(Mutex<Record>);
+
+impl SetUp {
+    pub fn get_mut(&mut self) -> &mut Record {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Record {
+    fn is_up_to_date(&self) -> bool {
+        self.has_started && self.pending.is_empty()
+    }
+
+    /// Whether a live entity is a member of a group.
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.recorded.get(entity.slot()) == entity.generation()
+    }
+
+    /// Changes the handle of a member, given by its group's index and its own.
+    pub fn replace(&mut self, (group, index): (usize, usize), entity: Entity) {
+        let old = std::mem::replace(&mut self.groups[group].members[index], entity.to_bits());
+        *self.recorded.get_mut(old as u32) = 0;
+        *self.recorded.get_mut(entity.slot()) = entity.generation();
+    }
+}
+
+impl World {
+    /// Describes what has been set up so far. Whatever is made next belongs to the game.
+    #[inline]
+    pub(crate) fn end_set_up(&mut self) {
+        if !self.set_up.get_mut().is_up_to_date() {
+            drop(self.set_up_record());
+        }
+    }
+
+    /// Whether the world's own set-up is over.
+    pub(crate) fn has_started(&mut self) -> bool {
+        self.set_up.get_mut().has_started
+    }
+
+    /// [`Self::end_set_up`], and the record of all set-up so far.
+    pub(crate) fn set_up_record(&self) -> MutexGuard<'_, Record> {
+        let mut record = self.set_up.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !record.is_up_to_date() {
+            describe::pending_entities(self, &mut record);
+        }
+        record
+    }
+
+    /// Runs `init`, and counts all that it makes as the set-up of `owner`: a module, which has a
+    /// name, or a new scene.
+    pub(crate) fn run_set_up<R>(
+        &mut self,
+        owner: Entity,
+        module_name: Option<Arc<str>>,
+        init: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        self.set_up_scene(Some(Scene(owner)));
+        let before = self.entities.occupied().clone();
+        let outcome = init(self);
+        let made = self.entities.occupied().words().flat_map(|(word, bits)| {
+            Bits(bits & !before.word(word)).map(move |bit| word * WORD_BITS + bit)
+        });
+        let made = made.map(|slot| self.entities.handle(slot)).collect();
+        let pending = &mut self.set_up.get_mut().pending;
+        pending.scenes.retain(|scene| scene.0 != owner);
+        pending.calls.push((owner, module_name, made));
+        outcome
+    }
+
+    /// Counts a new scene's entities as set-up, and those of the new scenes around it. A scene
+    /// that has seen a frame holds the game's entities too, and is passed over.
+    pub(super) fn set_up_scene(&mut self, mut scene: Option<Scene>) {
+        let frame = self.frame();
+        while let Some(inner) = scene
+            && let Some(state) = self.scenes.states.get_mut(&inner)
+            && state.made_in_frame == Some(frame)
+        {
+            state.has_set_up = true;
+            let pending = &mut self.set_up.get_mut().pending.scenes;
+            if !pending.contains(&inner) {
+                pending.push(inner);
+            }
+            scene = self.scene_of(inner.0);
+        }
+    }
+
+    /// Counts a tag as set-up, whenever it was made, because a query holds on to it.
+    pub(super) fn set_up_tag(&mut self, tag: Entity, query: Entity) {
+        self.set_up.get_mut().pending.tags.push((tag, query));
+    }
+
+    /// Counts as set-up an entity that stands for one of the host's. `digest` tells it from others
+    /// that look the same in this world.
+    pub(crate) fn set_up_adopted(&mut self, entity: Entity, digest: u32) {
+        self.set_up.get_mut().pending.adopted.insert(entity, digest);
+    }
+
+    /// Notes that a callback of `size` bytes has been defined, which may hold the handle of any entity
+    /// made so far if it is large enough.
+    #[inline]
+    pub(super) fn note_callback(&mut self, size: usize) {
+        if size >= size_of::<Entity>() {
+            let next = self.entities.peek(self.options.entity_pool);
+            self.set_up.get_mut().pending.captured_below = next.unwrap_or(u32::MAX);
+        }
+    }
+}

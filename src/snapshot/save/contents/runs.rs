@@ -1,0 +1,140 @@
+//! How far the queries and systems of a save had come.
+
+use super::Reader;
+use crate::{
+    ecs::{
+        Query,
+        component::{Boxed, Kind},
+        inject::EventEdge,
+        query::{Event, QueryId},
+        system::{EventValue, Progress, WaitingEvent},
+    },
+    snapshot::save::{
+        document::{EventKind, EventRecord},
+        id::Id,
+        parse::{Entry, RawValue},
+    },
+    storage::{ColumnId, Entity},
+};
+
+pub(in crate::snapshot::save) struct Run {
+    pub id: QueryId,
+    pub disabled: bool,
+    pub unbuilt: bool,
+    pub clocks: Vec<Progress>,
+    pub inbox: Vec<WaitingEvent<Boxed>>,
+}
+
+impl Reader<'_> {
+    pub(super) fn add_run(&mut self, entity: Entity, entry: &Entry) -> Result<(), String> {
+        let (Some(id), details) = (self.world.queries.id_of(Query(entity)), entry.details()) else {
+            return Ok(());
+        };
+        let clocks = details.clocks.iter().map(|clock| Progress {
+            stopped: clock.stopped,
+            sum: clock.sum,
+            count: clock.count,
+            since_tick: clock.since_tick,
+        });
+        let watchers: Vec<_> = details
+            .watches
+            .iter()
+            .map(|watch| self.watcher(id, watch))
+            .collect();
+        let mut inbox = Vec::new();
+        for record in &details.inbox {
+            let event = match record.event {
+                EventKind::Enter => Some(Event::Enter),
+                EventKind::Exit => Some(Event::Exit),
+                // Version 1 knows an `update` by its place alone.
+                EventKind::Update(index) if details.code.is_none() => Some(Event::Update(index)),
+                EventKind::Update(index) => watchers.get(usize::from(index)).copied().flatten(),
+            };
+            match event {
+                Some(event) => inbox.push(self.event(event, record)?),
+                None => {
+                    let what = format!(
+                        "{} lacks the `update` that events wait for",
+                        entry.describe()
+                    );
+                    self.contents.differences.insert(what);
+                }
+            }
+        }
+        self.contents.runs.push(Run {
+            id,
+            disabled: details.disabled,
+            unbuilt: details.unbuilt,
+            clocks: clocks.collect(),
+            inbox,
+        });
+        Ok(())
+    }
+
+    /// The event of the system's `update` for this type or tag, wherever that stands now.
+    fn watcher(&self, id: QueryId, watch: &str) -> Option<Event> {
+        let handles = self.placed.handles;
+        let tag = Id::parse(watch).map(|id| handles.resolve(&id));
+        let is_it = |column: ColumnId| match self.world.registry[column].kind {
+            Kind::Tag => tag == Some(self.world.tag_of(column)),
+            _ => handles.types.label(self.world, column) == watch,
+        };
+        let mut watchers = self.world.queries[id].watchers.iter();
+        Some(Event::Update(
+            watchers.position(|watcher| is_it(watcher.column))? as u16,
+        ))
+    }
+
+    fn event(
+        &mut self,
+        event: Event,
+        record: &EventRecord<RawValue>,
+    ) -> Result<WaitingEvent<Boxed>, String> {
+        let handles = self.placed.handles;
+        let mut values = Vec::new();
+        for (name, raw) in &record.last.0 {
+            let was_inherited = record.inherited.iter().any(|other| **other == **name);
+            let lost = self.value(name, raw)?;
+            values.extend(lost.map(|(column, value)| {
+                (
+                    column,
+                    EventValue::Lost {
+                        value,
+                        was_inherited,
+                    },
+                )
+            }));
+        }
+        for (name, template) in &record.shared.0 {
+            let shared = self.labelled(name).zip(self.other_end(template)?);
+            values.extend(shared.map(|(column, template)| (column, EventValue::Shared(template))));
+        }
+        let absent = record.absent.iter().filter_map(|name| self.labelled(name));
+        values.extend(absent.map(|column| (column, EventValue::Absent)));
+        let edges = record.edges.iter().filter_map(|(source, name, target)| {
+            Some(EventEdge {
+                source: handles.resolve(source),
+                relationship: self.labelled(name)?,
+                target: target.as_ref().map(|target| handles.resolve(target)),
+            })
+        });
+        Ok(WaitingEvent {
+            entity: handles.resolve(&record.entity),
+            event,
+            values,
+            edges: edges.collect(),
+        })
+    }
+
+    /// The column of a type, saved or not. If the world lacks it, no callback can inject it.
+    fn labelled(&self, label: &str) -> Option<ColumnId> {
+        let types = &self.placed.handles.types;
+        let saved = types.named(label).map(|saved| saved.column);
+        saved.or_else(|| {
+            self.world
+                .registry
+                .columns()
+                .find(|&c| types.label(self.world, c) == label)
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! What the serde calls of a save need to know. Serde passes no context down to a value's fields,
+//! so it is kept with the thread while they run.
+
+use std::{cell::RefCell, rc::Rc, thread::LocalKey};
+
+use super::{id::Id, slots::Handles, types::Types};
+use crate::storage::{Bitset, Entity};
+
+thread_local! {
+    static CONTEXT: RefCell<Option<Context>> = const { RefCell::new(None) };
+}
+
+/// How handles are turned into ids and back.
+enum Context {
+    Writing(Writing),
+    Reading(Rc<Handles>),
+    /// Every handle is written as the dead one, so that a checksum does not depend on handles.
+    Digesting,
+}
+
+pub(super) struct Writing {
+    pub types: Rc<Types>,
+    /// The slots of the entities that the save leaves out, less those that it has referred to.
+    pub unmentioned: Bitset,
+    /// A handle to the component entity of a type that is not saved was written as the dead one.
+    pub has_lost_handles: bool,
+}
+
+pub(super) fn writing<R>(writing: Writing, body: impl FnOnce() -> R) -> R {
+    with_value(&CONTEXT, Context::Writing(writing), body).1
+}
+
+pub(super) fn reading<R>(handles: Rc<Handles>, body: impl FnOnce() -> R) -> R {
+    with_value(&CONTEXT, Context::Reading(handles), body).1
+}
+
+pub(super) fn digesting<R>(body: impl FnOnce() -> R) -> R {
+    with_value(&CONTEXT, Context::Digesting, body).1
+}
+
+/// `None` unless a save is being written. `body` must call no user code.
+pub(super) fn with_writing<R>(body: impl FnOnce(&mut Writing) -> R) -> Option<R> {
+    CONTEXT.with_borrow_mut(|context| match context {
+        Some(Context::Writing(writing)) => Some(body(writing)),
+        _ => None,
+    })
+}
+
+pub(super) fn id_of(entity: Entity) -> Id {
+    CONTEXT.with_borrow_mut(|context| match context {
+        Some(Context::Writing(writing)) => {
+            writing.unmentioned.remove(entity.slot());
+            let id = writing.types.id_of(entity);
+            writing.has_lost_handles |= id.is_none();
+            id.unwrap_or(Id::DEAD)
+        }
+        Some(Context::Digesting) => Id::DEAD,
+        Some(Context::Reading(_)) | None => Id::of(entity),
+    })
+}
+
+/// `None` outside a save.
+pub(super) fn entity_of(id: &Id) -> Option<Entity> {
+    CONTEXT.with_borrow(|context| match context.as_ref()? {
+        Context::Reading(handles) => Some(handles.resolve(id)),
+        // A value is being read back, to check that it survives.
+        Context::Writing(writing) => Some(writing.types.entity_of(id)),
+        Context::Digesting => None,
+    })
+}
+
+type Key<T> = &'static LocalKey<RefCell<Option<T>>>;
+
+/// Keeps `value` in a thread's variable while `body` runs, and then hands it back.
+pub(super) fn with_value<T, R>(key: Key<T>, value: T, body: impl FnOnce() -> R) -> (T, R) {
+    /// Puts back what was there, even if `body` panics.
+    struct Outer<T: 'static>(Key<T>, Option<T>);
+
+    impl<T> Drop for Outer<T> {
+        fn drop(&mut self) {
+            self.0.set(self.1.take());
+        }
+    }
+
+    let _outer = Outer(key, key.replace(Some(value)));
+    let result = body();
+    (key.take().expect("the value should still be there"), result)
+}

@@ -1,0 +1,475 @@
+//! What becomes of each entity that the world's set-up made, scene by scene.
+
+use foldhash::{HashMap, HashSet};
+
+use super::{
+    Match, Matcher, Matches, Pair,
+    by_description::{Candidate, Group, Pairing, Sides},
+};
+use crate::{
+    ecs::{DontSave, Key, Result, Scene, World, set_up},
+    snapshot::save::{
+        document::{MemberRun, Role, SetUpGroup},
+        id::Id,
+        invalid,
+        types::{TAG_PREFIX, Types, tag_label},
+    },
+    storage::{Bitset, Entity},
+};
+
+/// A group of the world as a save describes it, without its members.
+pub(in crate::snapshot::save) fn describe_group(
+    world: &World,
+    types: &Types,
+    group: &set_up::Group,
+) -> SetUpGroup {
+    let description = &group.description;
+    let marker = world.lookup(Key::of::<DontSave>());
+    let columns = description
+        .columns
+        .iter()
+        .filter(|&&column| Some(column) != marker);
+    let mut has: Vec<_> = columns.map(|&column| types.label(world, column)).collect();
+    has.extend(description.tags.iter().map(|name| tag_label(name)));
+    has.sort();
+    SetUpGroup {
+        scene: description.scene.map(|scene| Id::of(scene.0)),
+        name: description.name.as_deref().map(Into::into),
+        uid: description.uid.as_deref().map(Into::into),
+        module: description.module.as_deref().map(Into::into),
+        adopted: description.is_adopted,
+        has,
+        uses: description.uses.clone(),
+        members: Vec::new(),
+        digests: group.digests.clone(),
+    }
+}
+
+/// What a scene of the world is to the save.
+#[derive(Clone, Copy)]
+enum Counterpart<'a> {
+    /// The root, or the scene with this id.
+    Saved(Option<&'a Id>),
+    /// Only this world's set-up makes it.
+    Added,
+    /// It does not outlive the resume.
+    Gone,
+}
+
+pub(super) fn match_entities(matcher: Matcher<'_>, matches: &mut Matches) -> Result {
+    let (world, save) = (matcher.world, matcher.save);
+    let record = world.set_up_record();
+    let program = save.state.as_ref().and_then(|state| state.program.as_ref());
+    let mut search = Search {
+        matcher,
+        left_out: matches.spared.clone(),
+        matches,
+        ours: &record.groups,
+        theirs: program.map(|program| &*program.entities),
+        known_types: world
+            .registry
+            .columns()
+            .map(|c| matcher.types.label(world, c))
+            .collect(),
+        scenes: vec![(None, Counterpart::Saved(None))],
+        claimed: Bitset::new(),
+        added: Vec::new(),
+        by_label: None,
+    };
+    search.match_scenes()?;
+    search.match_left_out();
+    search.spare_additions();
+    Ok(())
+}
+
+struct Search<'a> {
+    matcher: Matcher<'a>,
+    matches: &'a mut Matches,
+    left_out: Bitset,
+    ours: &'a [set_up::Group],
+    /// `None` for a save that does not describe its set-up, as those of version 1 do not.
+    theirs: Option<&'a [SetUpGroup]>,
+    known_types: HashSet<String>,
+    /// The scenes whose entities are yet to be matched.
+    scenes: Vec<(Option<Scene>, Counterpart<'a>)>,
+    /// The indices of the entries that are members of the save's groups.
+    claimed: Bitset,
+    /// The entities that only this world's set-up makes.
+    added: Vec<Entity>,
+    /// The save's entities by scene and by name or UID. It is built when first needed.
+    by_label: Option<HashMap<(Option<&'a Id>, &'a str), usize>>,
+}
+
+impl<'a> Search<'a> {
+    fn match_scenes(&mut self) -> Result {
+        let mut ours = HashMap::<Option<Scene>, Vec<usize>>::default();
+        for (index, group) in self.ours.iter().enumerate() {
+            ours.entry(group.description.scene).or_default().push(index);
+        }
+        let mut theirs = HashMap::<Option<&Id>, Vec<usize>>::default();
+        for (index, group) in self.theirs.unwrap_or_default().iter().enumerate() {
+            theirs.entry(group.scene.as_ref()).or_default().push(index);
+        }
+        for (entry, matched) in self.matcher.save.entries.iter().zip(&self.matches.entries) {
+            if let (&Match::Fixture(entity), Role::Scene) = (matched, entry.role()) {
+                self.scenes
+                    .push((Some(Scene(entity)), Counterpart::Saved(Some(&entry.id))));
+            }
+        }
+        let new_fixtures = self.matches.new_fixtures.iter();
+        self.scenes
+            .extend(new_fixtures.map(|&entity| (Some(Scene(entity)), Counterpart::Added)));
+        loop {
+            let gone = || {
+                Some((
+                    *ours.keys().min_by_key(|scene| scene.map(|s| s.0))?,
+                    Counterpart::Gone,
+                ))
+            };
+            let Some((scene, counterpart)) = self.scenes.pop().or_else(gone) else {
+                return Ok(());
+            };
+            if let Some(own) = ours.remove(&scene) {
+                let saved = match counterpart {
+                    Counterpart::Saved(id) => theirs.remove(&id).unwrap_or_default(),
+                    _ => Vec::new(),
+                };
+                self.match_scene(scene, counterpart, &own, &saved)?;
+            }
+        }
+    }
+
+    /// `own` and `saved` are the indices of the scene's groups in the world and in the save.
+    fn match_scene(
+        &mut self,
+        scene: Option<Scene>,
+        counterpart: Counterpart<'a>,
+        own: &[usize],
+        saved: &[usize],
+    ) -> Result {
+        let (groups, sides) = self.candidates(own, saved)?;
+        let has_same_handles = self.matcher.restarts_at_save.is_some()
+            && matches!(counterpart, Counterpart::Saved(id) if id == scene.map(|s| Id::of(s.0)).as_ref());
+        let mut pairing = Pairing::new(&groups, sides, has_same_handles, self.matches.is_update)?;
+        self.matches.differences.append(&mut pairing.differences);
+        for (ours, theirs) in pairing.pairs {
+            match self.matcher.save.index.get(&Id::of(theirs.entity)) {
+                Some(entry) => self.pair(own, ours, entry, Some(saved[theirs.group - own.len()])),
+                None => self.destroy(ours.entity),
+            }
+        }
+        for ours in pairing.replaced {
+            self.replace(own, ours);
+        }
+        for ours in pairing.unpaired.ours {
+            let group = &groups[ours.group];
+            if let Some(entry) = self.ordinary_entry(ours.entity, group, counterpart) {
+                self.pair(own, ours, entry, None);
+            } else if matches!(counterpart, Counterpart::Gone)
+                || !self.matcher.world.is_alive(ours.entity)
+            {
+                self.destroy(ours.entity);
+            } else if matches!(counterpart, Counterpart::Added)
+                || self.left_out.contains(ours.entity.slot())
+                || self.is_addition(group, &self.ours[own[ours.group]], pairing.varies)
+            {
+                self.added.push(ours.entity);
+                self.scenes
+                    .push((Some(Scene(ours.entity)), Counterpart::Added));
+            } else {
+                if group.may_be_captured || self.matches.is_update {
+                    let what = group.describe();
+                    (self.matches.differences)
+                        .push(format!("set-up's entity {} ({what}) is gone", ours.entity));
+                }
+                self.replace(own, ours);
+            }
+        }
+        Ok(())
+    }
+
+    /// The groups of both sides in one list, the world's first, and their members.
+    fn candidates(&mut self, own: &[usize], saved: &[usize]) -> Result<(Vec<Group>, Sides)> {
+        let Matcher {
+            world,
+            types,
+            fixtures,
+            ..
+        } = self.matcher;
+        let (mut groups, mut sides) = (Vec::new(), Sides::default());
+        for group in own.iter().map(|&index| &self.ours[index]) {
+            for (index, &bits) in group.members.iter().enumerate() {
+                let entity = Some(world.entities.with_bits(bits))
+                    .filter(|_| bits != 0)
+                    .unwrap_or_default();
+                if !(world.is_alive(entity) && fixtures.contains(entity)) {
+                    let digest = group.digests.get(index).copied();
+                    sides.ours.push(Candidate {
+                        group: groups.len(),
+                        index,
+                        digest,
+                        entity,
+                    });
+                }
+            }
+            groups.push(Group {
+                description: describe_group(world, types, group),
+                may_be_captured: group.may_be_captured,
+            });
+        }
+        // A run of destroyed members takes a few bytes however long it is. More of them than the
+        // world has members could not be paired, so that many are enough to spell out.
+        let mut budget = sides.ours.len() + 1;
+        let theirs = self.theirs.unwrap_or_default();
+        for group in saved.iter().map(|&index| &theirs[index]) {
+            budget += group.digests.len();
+            for (index, entity) in self
+                .saved_members(group, &mut budget)?
+                .into_iter()
+                .enumerate()
+            {
+                let digest = group.digests.get(index).copied();
+                sides.theirs.extend(entity.map(|entity| Candidate {
+                    group: groups.len(),
+                    index,
+                    digest,
+                    entity,
+                }));
+            }
+            let mut description = group.clone();
+            // A type that this world has never heard of says nothing about who is who.
+            (description.has)
+                .retain(|name| name.starts_with(TAG_PREFIX) || self.known_types.contains(name));
+            groups.push(Group {
+                description,
+                may_be_captured: false,
+            });
+        }
+        Ok((groups, sides))
+    }
+
+    /// Each member's handle in the save: dead if it was destroyed, `None` if it is a fixture.
+    fn saved_members(
+        &mut self,
+        group: &SetUpGroup,
+        budget: &mut usize,
+    ) -> Result<Vec<Option<Entity>>> {
+        let mut members = Vec::new();
+        for &MemberRun(count, first, step, generation) in &group.members {
+            if generation == 0 {
+                let count = (count as usize).min(*budget).max(1);
+                *budget = budget.saturating_sub(count);
+                members.resize(members.len() + count, Some(Entity::DEAD));
+                continue;
+            }
+            for place in 0..count {
+                let id = Id::Handle(first.saturating_add(step.saturating_mul(place)), generation);
+                let entry = self.matcher.save.index.get(&id);
+                let Some(entry) = entry.filter(|&entry| self.claimed.insert(entry as u32)) else {
+                    return Err(invalid(format!(
+                        "its set-up lists {id}, which it lacks or has listed before"
+                    )));
+                };
+                let is_ordinary = self.matches.entries[entry] == Match::New
+                    || self.matcher.save.entries[entry].role() == Role::LeftOut;
+                members.push(is_ordinary.then(|| self.matcher.types.entity_of(&id)));
+            }
+        }
+        Ok(members)
+    }
+
+    /// The entry of an entity that the save holds, but not as one that set-up made.
+    fn ordinary_entry(
+        &mut self,
+        entity: Entity,
+        group: &Group,
+        counterpart: Counterpart<'a>,
+    ) -> Option<usize> {
+        let save = self.matcher.save;
+        let found = self.matcher.own_entry(entity).or_else(|| {
+            let Counterpart::Saved(scene) = counterpart else {
+                return None;
+            };
+            let index = match group.label() {
+                Some(label) => *self.by_label().get(&(scene, label))?,
+                None if self.theirs.is_none() => self.entry_in_same_place(entity, scene)?,
+                None => return None,
+            };
+            (!self.claimed.contains(index as u32)).then_some(index)
+        });
+        found.filter(|&index| {
+            self.matches.entries[index] == Match::New
+                || (self.matches.entries[index] == Match::Missing
+                    && save.entries[index].role() == Role::LeftOut)
+        })
+    }
+
+    fn by_label(&mut self) -> &HashMap<(Option<&'a Id>, &'a str), usize> {
+        let entries = &self.matcher.save.entries;
+        self.by_label.get_or_insert_with(|| {
+            let mut by_label = HashMap::default();
+            for (index, entry) in entries
+                .iter()
+                .enumerate()
+                .filter(|e| !e.1.role().needs_code())
+            {
+                let details = entry.details();
+                for label in details.name.iter().chain(&details.uid) {
+                    // Of several with one name, set-up most likely made the first.
+                    by_label
+                        .entry((entry.scene.as_ref(), &**label))
+                        .or_insert(index);
+                }
+            }
+            by_label
+        })
+    }
+
+    /// With no description to go by, an unnamed entity is known by its handle, if the program is
+    /// the same. A scene that was entered again has moved all its generations on by as many.
+    fn entry_in_same_place(&self, entity: Entity, saved_scene: Option<&Id>) -> Option<usize> {
+        let shift = match (self.matcher.world.scene_of(entity), saved_scene) {
+            (Some(Scene(scene)), Some(&Id::Handle(slot, generation))) if slot == scene.slot() => {
+                scene.generation().wrapping_sub(generation)
+            }
+            (None, None) => 0,
+            _ => return None,
+        };
+        let id = Id::Handle(entity.slot(), entity.generation().wrapping_sub(shift));
+        let index = self
+            .matcher
+            .save
+            .index
+            .get(&id)
+            .filter(|_| !self.matches.is_update)?;
+        (self.matcher.save.entries[index].scene.as_ref() == saved_scene).then_some(index)
+    }
+
+    /// Whether an entity that the save knows nothing of was added by an update. If not, it is
+    /// content that this run happened to make, and the save's takes its place.
+    fn is_addition(&self, group: &Group, own: &set_up::Group, varies: bool) -> bool {
+        let world = self.matcher.world;
+        let (is_named, is_update) = (group.label().is_some(), self.matches.is_update);
+        if self.theirs.is_none() {
+            // Such a save does not say what the game had destroyed.
+            return group.description.adopted || (is_update && (is_named || group.is_pinned()));
+        }
+        // In a bare world that has yet to run, nothing shows a loose entity to be set-up at all.
+        let is_loose = own.owner.is_none() && world.frame() == 0 && world.host.is_none();
+        is_named
+            || group.is_pinned()
+            || is_update
+            || !(varies || (is_loose && !group.may_be_captured))
+    }
+
+    fn pair(&mut self, own: &[usize], ours: Candidate, entry: usize, saved_group: Option<usize>) {
+        let (world, entity) = (self.matcher.world, ours.entity);
+        let saved = &self.matcher.save.entries[entry];
+        if world.is_alive(entity) && self.left_out.contains(entity.slot()) {
+            self.matches.entries[entry] = Match::LeftOut(entity);
+        } else if saved.role() == Role::LeftOut {
+            self.added
+                .extend(Some(entity).filter(|&entity| world.is_alive(entity)));
+            self.matches.entries[entry] = if world.is_alive(entity) {
+                Match::LeftOut(entity)
+            } else {
+                Match::Missing
+            };
+        } else {
+            self.matches.entries[entry] = Match::SetUp(entity);
+            let member = (own[ours.group], ours.index);
+            self.matches.pairs.push(Pair {
+                member,
+                entry,
+                saved_group,
+            });
+        }
+        if saved.role() == Role::Scene {
+            self.scenes
+                .push((Some(Scene(entity)), Counterpart::Saved(Some(&saved.id))));
+        }
+    }
+
+    fn destroy(&mut self, entity: Entity) {
+        self.matches
+            .destroyed
+            .extend(Some(entity).filter(|&entity| entity != Entity::DEAD));
+    }
+
+    fn replace(&mut self, own: &[usize], ours: Candidate) {
+        if !(self.matcher.world.is_alive(ours.entity) && self.left_out.contains(ours.entity.slot()))
+        {
+            self.matches.replaced.push((own[ours.group], ours.index));
+        }
+    }
+
+    /// Entities that are no part of saves take slots, and so change the handles that others get.
+    fn match_left_out(&mut self) {
+        let Matcher { world, save, .. } = self.matcher;
+        let mut unmatched = self.left_out.clone();
+        for entity in self.left_out.iter().map(|slot| world.entities.handle(slot)) {
+            if let Some(index) = self.matcher.own_entry(entity)
+                && matches!(self.matches.entries[index], Match::New | Match::Missing)
+            {
+                self.matches.entries[index] = Match::LeftOut(entity);
+            }
+        }
+        let mut is_same = true;
+        for entry in save
+            .entries
+            .iter()
+            .filter(|entry| entry.role() == Role::LeftOut)
+        {
+            let entity = self.matcher.types.entity_of(&entry.id);
+            is_same &= world.is_alive(entity) && unmatched.remove(entity.slot());
+        }
+        if !is_same || !unmatched.is_empty() {
+            let what = "the entities marked `DontSave` are not those that the save was made beside";
+            self.matches.differences.push(what.into());
+        }
+    }
+
+    /// Spares the additions and all below them, unless their parent does not outlive the resume.
+    fn spare_additions(&mut self) {
+        let Matcher {
+            world, fixtures, ..
+        } = self.matcher;
+        if self.added.is_empty() {
+            return;
+        }
+        let added: Bitset = self.added.iter().map(|entity| entity.slot()).collect();
+        let paired = self
+            .matches
+            .entries
+            .iter()
+            .filter_map(|matched| match *matched {
+                Match::SetUp(entity) if world.is_alive(entity) => Some(entity.slot()),
+                _ => None,
+            });
+        let paired: Bitset = paired.collect();
+        let destroyed: HashSet<_> = self.matches.destroyed.iter().copied().collect();
+        let is_saved = |e: Entity| paired.contains(e.slot()) || self.matcher.own_entry(e).is_some();
+        let stays =
+            |e: Entity| is_saved(e) || fixtures.contains(e) || self.left_out.contains(e.slot());
+        let mut pending = self.added.clone();
+        pending.retain(|&entity| world.parent(entity).is_none_or(stays));
+        for &entity in pending.iter().filter(|e| !self.left_out.contains(e.slot())) {
+            let what = Role::Entity.describe(world.name(entity).unwrap_or_default());
+            self.matches
+                .differences
+                .push(format!("the save lacks {what}"));
+        }
+        while let Some(entity) = pending.pop() {
+            self.matches.spared.insert(entity.slot());
+            let is_new = |child: &Entity| {
+                added.contains(child.slot()) || !(stays(*child) || destroyed.contains(child))
+            };
+            pending.extend(world.children(entity).filter(is_new));
+        }
+        let orphans = self
+            .added
+            .iter()
+            .filter(|e| !self.matches.spared.contains(e.slot()));
+        self.matches.destroyed.extend(orphans);
+    }
+}

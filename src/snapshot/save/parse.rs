@@ -1,0 +1,358 @@
+//! Parsing a save into a compact list of entities. The values stay encoded, because the handles
+//! in them can be resolved only once every entity is known.
+
+use std::{cell::RefCell, fmt, mem, ops::Range, sync::Arc};
+
+use foldhash::HashSet;
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, SeqAccess},
+};
+
+use super::{
+    MAX_NESTING,
+    codec::{Source, require_version},
+    context::with_value,
+    document::{Document, Record, Role, WorldState},
+    id::Id,
+    invalid,
+    value::Encoded,
+};
+use crate::{
+    ecs::{Error, Result},
+    storage::{Entities, Paged},
+};
+
+thread_local! {
+    static PARSER: RefCell<Option<Parser>> = const { RefCell::new(None) };
+}
+
+/// Where an encoded value lies: in the text, or among the bytes that were set aside.
+#[derive(Clone, PartialEq)]
+pub(super) struct RawValue(Range<usize>);
+
+/// An entity of a save. Most have nothing but these fields, and the rest keep their record.
+pub(super) struct Entry {
+    pub id: Id,
+    pub scene: Option<Id>,
+    pub parent: Option<Id>,
+    values: Range<u32>,
+    details: Option<Box<Record<RawValue>>>,
+}
+
+static NO_DETAILS: Record<RawValue> = Record::new(Id::DEAD, Role::Entity);
+
+impl Entry {
+    /// Its record, without the id, scene, parent and components.
+    pub fn details(&self) -> &Record<RawValue> {
+        self.details.as_deref().unwrap_or(&NO_DETAILS)
+    }
+
+    pub fn role(&self) -> Role {
+        self.details().role
+    }
+
+    /// Empty if it has none.
+    pub fn name(&self) -> &str {
+        self.details().name.as_deref().unwrap_or_default()
+    }
+
+    pub fn describe(&self) -> String {
+        match &self.id {
+            Id::Type(name) => self.role().describe(name),
+            Id::Handle(..) => self.role().describe(self.name()),
+        }
+    }
+
+    pub fn blame(&self, why: impl fmt::Display) -> Error {
+        match self.name() {
+            "" => invalid(format!("entity {}: {why}", self.id)),
+            name => invalid(format!("entity {} `{name}`: {why}", self.id)),
+        }
+    }
+}
+
+/// Finds an entry by its handle in the save.
+#[derive(Default)]
+pub(super) struct Index(Paged<(u32, u32), 256>);
+
+impl Index {
+    pub fn get(&self, id: &Id) -> Option<usize> {
+        let &Id::Handle(slot, generation) = id else {
+            return None;
+        };
+        let (listed, index) = self.0.get(slot);
+        (listed == generation && listed != 0).then_some(index as usize)
+    }
+
+    /// The entry in this slot, with its generation.
+    pub fn at(&self, slot: u32) -> Option<(u32, usize)> {
+        let (generation, index) = self.0.get(slot);
+        (generation != 0).then_some((generation, index as usize))
+    }
+}
+
+pub(super) struct Save<'a> {
+    pub entries: Vec<Entry>,
+    pub index: Arc<Index>,
+    /// Absent from the save of a subtree.
+    pub state: Option<WorldState>,
+    source: Source<'a>,
+    values: Vec<(Arc<str>, RawValue)>,
+    binary_values: Vec<u8>,
+    type_names: HashSet<Arc<str>>,
+}
+
+impl<'a> Save<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        let source = Source::open(bytes)?;
+        let parse = || source.parse::<Document<Entries, WorldState>>();
+        let (parser, document) = with_value(&PARSER, Parser::new(&source), parse);
+        let document = document.or_else(|why| {
+            source.version().map(require_version).transpose()?;
+            Err(invalid(why))
+        })?;
+        require_version(document.version)?;
+        let Entries { entries, values } = document.entities;
+        let save = Self {
+            index: Arc::new(index(&entries)?),
+            entries,
+            state: document.world,
+            source,
+            values,
+            binary_values: parser.binary_values,
+            type_names: parser.type_names,
+        };
+        save.check_scenes()?;
+        Ok(save)
+    }
+
+    /// The entry's components, by name.
+    pub fn values_of(&self, entry: &Entry) -> &[(Arc<str>, RawValue)] {
+        &self.values[entry.values.start as usize..entry.values.end as usize]
+    }
+
+    /// About how many values and edges there are.
+    pub fn part_count(&self) -> usize {
+        self.values.len()
+            + self
+                .entries
+                .iter()
+                .filter(|entry| entry.parent.is_some())
+                .count()
+    }
+
+    pub fn holds_type(&self, name: &str) -> bool {
+        self.type_names.contains(name)
+    }
+
+    pub fn encoded(&self, RawValue(range): &RawValue) -> Encoded<'_> {
+        match &self.source {
+            Source::Ron(text) => Encoded::Ron(&text[range.clone()]),
+            Source::Json(text) => Encoded::Json(&text[range.clone()]),
+            Source::Cbor(..) => Encoded::Cbor(&self.binary_values[range.clone()]),
+        }
+    }
+
+    /// Where a value, or a place in it, lies in the text. Empty for a binary save.
+    pub fn place(&self, RawValue(range): &RawValue, offset: Option<usize>) -> String {
+        let before = self.source.text().get(..range.start + offset.unwrap_or(0));
+        match before.and_then(|before| before.split('\n').enumerate().last()) {
+            Some((line, start)) if !self.source.text().is_empty() => {
+                format!(" at line {} column {}", line + 1, start.chars().count() + 1)
+            }
+            _ => String::new(),
+        }
+    }
+
+    /// Each entry must lie in a scene of the save, and each scene in one that is listed earlier.
+    fn check_scenes(&self) -> Result {
+        let mut depths = foldhash::HashMap::default();
+        let (scenes, others) = [true, false]
+            .map(|is_scene| {
+                (self.entries.iter()).filter(move |e| is_scene == (e.role() == Role::Scene))
+            })
+            .into();
+        for entry in Iterator::chain(scenes, others) {
+            let (id, mut depth) = (&entry.id, 0);
+            if let Some(scene) = &entry.scene {
+                let unknown = || invalid(format!("{id} lies in {scene}, which is no scene"));
+                depth = *depths.get(scene).ok_or_else(unknown)?;
+            }
+            if depth > MAX_NESTING {
+                return Err(invalid(format!("scenes nest more than {MAX_NESTING} deep")));
+            }
+            if entry.role() == Role::Scene {
+                depths.insert(id, depth + 1);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn index(entries: &[Entry]) -> Result<Index> {
+    let (mut index, mut types) = (Index::default(), HashSet::default());
+    for (position, entry) in entries.iter().enumerate() {
+        let id = &entry.id;
+        if matches!(id, Id::Type(_)) != (entry.role() == Role::Component) {
+            return Err(invalid(format!(
+                "{id} has the wrong kind of id for its role"
+            )));
+        }
+        let is_new = match *id {
+            Id::Type(_) => types.insert(id),
+            Id::Handle(slot, generation) if Entities::is_valid(slot, generation) => {
+                mem::replace(index.0.get_mut(slot), (generation, position as u32)).0 == 0
+            }
+            Id::Handle(..) => return Err(invalid(format!("no entity can have the handle {id}"))),
+        };
+        if !is_new {
+            return Err(invalid(format!("{id} is listed twice")));
+        }
+    }
+    Ok(index)
+}
+
+/// How a value lies in the document.
+#[derive(Clone, Copy)]
+enum Embedding {
+    Ron,
+    Json,
+    /// As a string of bytes, which can be skipped at one stroke.
+    CborBytes,
+    /// As CBOR items, in version 1.
+    CborItems,
+}
+
+struct Parser {
+    embedding: Embedding,
+    text_address: usize,
+    binary_values: Vec<u8>,
+    type_names: HashSet<Arc<str>>,
+}
+
+impl Parser {
+    fn new(source: &Source<'_>) -> Self {
+        Self {
+            embedding: match source {
+                Source::Ron(_) => Embedding::Ron,
+                Source::Json(_) => Embedding::Json,
+                Source::Cbor(1, _) => Embedding::CborItems,
+                Source::Cbor(..) => Embedding::CborBytes,
+            },
+            text_address: source.text().as_ptr().addr(),
+            binary_values: Vec::new(),
+            type_names: HashSet::default(),
+        }
+    }
+
+    fn with<R>(body: impl FnOnce(&mut Self) -> R) -> R {
+        PARSER.with_borrow_mut(|parser| body(parser.as_mut().expect("a save should be parsing")))
+    }
+
+    /// `value` must be a slice of the text.
+    fn locate(&self, value: &str) -> RawValue {
+        let start = value.as_ptr().addr() - self.text_address;
+        RawValue(start..start + value.len())
+    }
+
+    fn set_aside(&mut self, value: &[u8]) -> RawValue {
+        let start = self.binary_values.len();
+        self.binary_values.extend_from_slice(value);
+        RawValue(start..self.binary_values.len())
+    }
+}
+
+impl<'de> Deserialize<'de> for RawValue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = match Parser::with(|parser| parser.embedding) {
+            Embedding::Ron => <&ron::value::RawValue>::deserialize(deserializer)?.get_ron(),
+            Embedding::Json => <&serde_json::value::RawValue>::deserialize(deserializer)?.get(),
+            Embedding::CborBytes => return deserializer.deserialize_any(BytesVisitor),
+            Embedding::CborItems => {
+                let (value, mut bytes) = (ciborium::Value::deserialize(deserializer)?, Vec::new());
+                ciborium::into_writer(&value, &mut bytes).map_err(de::Error::custom)?;
+                return Ok(Parser::with(|parser| parser.set_aside(&bytes)));
+            }
+        };
+        Ok(Parser::with(|parser| parser.locate(text)))
+    }
+}
+
+struct BytesVisitor;
+
+impl de::Visitor<'_> for BytesVisitor {
+    type Value = RawValue;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the bytes of a value")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<RawValue, E> {
+        Ok(Parser::with(|parser| parser.set_aside(bytes)))
+    }
+}
+
+/// The name of a saved type. All uses of one name share its memory.
+pub(super) struct TypeName(pub Arc<str>);
+
+impl<'de> Deserialize<'de> for TypeName {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl de::Visitor<'_> for Visitor {
+            type Value = TypeName;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("the name of a type")
+            }
+
+            fn visit_str<E>(self, name: &str) -> Result<TypeName, E> {
+                Ok(TypeName(Parser::with(|Parser { type_names, .. }| {
+                    type_names.get(name).cloned().unwrap_or_else(|| {
+                        let name = Arc::<str>::from(name);
+                        type_names.insert(name.clone());
+                        name
+                    })
+                })))
+            }
+        }
+
+        deserializer.deserialize_str(Visitor)
+    }
+}
+
+#[derive(Default)]
+struct Entries {
+    entries: Vec<Entry>,
+    values: Vec<(Arc<str>, RawValue)>,
+}
+
+impl<'de> Deserialize<'de> for Entries {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de> de::Visitor<'de> for Entries {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of entities")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
+        while let Some(mut record) = list.next_element::<Record<RawValue>>()? {
+            let first_value = self.values.len() as u32;
+            self.values.extend(mem::take(&mut record.components.0));
+            self.entries.push(Entry {
+                id: mem::replace(&mut record.id, Id::DEAD),
+                scene: record.scene.take(),
+                parent: record.parent.take(),
+                values: first_value..self.values.len() as u32,
+                details: (record != NO_DETAILS).then(|| Box::new(record)),
+            });
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,293 @@
+//! Taking from a world all that a save is about to replace.
+
+use std::collections::BTreeSet;
+
+use smallvec::SmallVec;
+
+use crate::{
+    ecs::{
+        Key, Scene, World,
+        builtins::{CHILD_OF, DEPENDS_ON, IDENTITY, IS_A, SILENCE_SOURCE},
+        component::Kind,
+    },
+    snapshot::save::{
+        document::{Role, SetUpGroup},
+        matching::Match,
+        parse::Save,
+        resume::Plan,
+        types::{OWN_PREFIX, Types},
+    },
+    storage::{Bitset, ColumnId, Entity, Flag},
+};
+
+struct Clearing<'a> {
+    save: &'a Save<'a>,
+    plan: &'a Plan,
+    types: &'a Types,
+    /// The slots of the entities that live through the resume.
+    survivors: &'a Bitset,
+    /// The values that stay because an update has added them.
+    additions: BTreeSet<String>,
+}
+
+impl World {
+    pub(super) fn clear_for(
+        &mut self,
+        save: &Save<'_>,
+        plan: &Plan,
+        survivors: &Bitset,
+        differences: &mut Vec<String>,
+    ) {
+        let spared = &plan.matches.spared;
+        let handles: Vec<_> = spared
+            .iter()
+            .map(|slot| self.entities.handle(slot))
+            .collect();
+        for id in self.queries.ids() {
+            if !self.queries[id].announces_resume {
+                self.retain_events(id, |entity| handles.binary_search(&entity).is_ok());
+            }
+        }
+        // The events that are left keep the values of their updates.
+        self.prepare_for_removal(u64::MAX);
+
+        let mut clearing = Clearing {
+            save,
+            plan,
+            types: &plan.handles.types,
+            survivors,
+            additions: BTreeSet::new(),
+        };
+        clearing.clear_fixtures(self);
+        clearing.clear_scenes(self, &handles);
+        let paired = clearing.clear_paired(self);
+        for entity in self
+            .entities()
+            .filter(|&e| !plan.fixtures.contains(e))
+            .collect::<Vec<_>>()
+        {
+            let slot = entity.slot();
+            if spared.contains(slot) {
+                self.drop_values(slot, |world, column| !world.values.owns(column, slot));
+            } else if !paired.contains(slot) {
+                clearing.clear_entity(self, entity, |_| false);
+            }
+        }
+        for entity in self
+            .entities()
+            .filter(|e| !survivors.contains(e.slot()))
+            .collect::<Vec<_>>()
+        {
+            self.cut_references_to(entity);
+            self.record_destruction(entity);
+        }
+        for column in self.registry.columns() {
+            let hidden = &mut self.registry[column].hidden;
+            *hidden = hidden
+                .iter()
+                .filter(|&slot| spared.contains(slot))
+                .collect();
+        }
+        differences.extend(clearing.additions);
+    }
+
+    fn drop_values(&mut self, slot: u32, mut picks: impl FnMut(&Self, ColumnId) -> bool) {
+        let columns = self.values.columns_at(slot);
+        let columns: SmallVec<[_; 8]> = columns.filter(|&column| picks(self, column)).collect();
+        for column in columns {
+            self.drop_value(slot, column);
+        }
+    }
+
+    pub(super) fn drop_value(&mut self, slot: u32, column: ColumnId) {
+        if let Some(edges) = self.registry.edges_mut(column) {
+            edges.unlink_all(slot);
+        }
+        for column in self.with_aliases(column, slot) {
+            self.values.discard(column, slot);
+        }
+    }
+
+    fn cut_references_to(&mut self, entity: Entity) {
+        let slot = entity.slot();
+        if self.entities.has_flag(slot, Flag::Target) {
+            for index in 0..self.registry.relationships.len() {
+                let column = self.registry.relationships[index];
+                while let Some(source) = self.edges(column).first_source(slot) {
+                    self.edges_mut(column).unlink(source, slot);
+                    self.values.touch(column, source);
+                    if self.edges(column).target_count(source) == 0 {
+                        self.drop_value(source, column);
+                    }
+                }
+            }
+        }
+        if let Some(column) = self.lookup(entity.into()) {
+            for carrier in self.values.owners(column).collect::<Vec<_>>() {
+                self.drop_value(carrier, column);
+            }
+            self.unregister(entity);
+        }
+    }
+}
+
+impl Clearing<'_> {
+    /// Takes from the fixtures what a save would hold for them.
+    fn clear_fixtures(&mut self, world: &mut World) {
+        let listed = self
+            .plan
+            .matches
+            .entries
+            .iter()
+            .filter_map(|matched| match matched {
+                Match::Fixture(entity) => Some(entity.slot()),
+                _ => None,
+            });
+        let listed: Bitset = listed.collect();
+        let program = self
+            .save
+            .state
+            .as_ref()
+            .and_then(|state| state.program.as_ref());
+        for &(entity, role) in &self.plan.fixtures.list {
+            let (slot, own) = (entity.slot(), world.lookup(entity.into()));
+            // A save lists a saved type's entity only if that holds something.
+            let is_saved_type =
+                role == Role::Component && own.and_then(|c| self.types.at(c)).is_some();
+            world.drop_values(slot, |world, column| {
+                let info = &world.registry[column];
+                if !world.values.owns(column, slot) {
+                    return true;
+                } else if !listed.contains(slot) && !is_saved_type {
+                    return false;
+                } else if info.kind == Kind::Tag {
+                    return !self.plan.matches.spared.contains(info.entity.slot());
+                }
+                let Some(saved) = self.types.at(column).filter(|_| !info.builtin) else {
+                    return false;
+                };
+                let name = &*saved.codec.name;
+                let is_new_type =
+                    program.is_some_and(|p| p.types.iter().all(|known| known != name));
+                let is_new_singleton = own == Some(column) && !listed.contains(slot);
+                let is_own = name.starts_with(OWN_PREFIX);
+                if !is_own && (is_new_type || is_new_singleton) {
+                    self.additions.insert(format!(
+                        "the save lacks the `{name}` of {}",
+                        world.label(entity)
+                    ));
+                }
+                !(is_new_singleton || (is_new_type && !is_own))
+            });
+        }
+    }
+
+    /// Forgets the scenes that end, and moves the spared entities out of them.
+    fn clear_scenes(&self, world: &mut World, spared: &[Entity]) {
+        let entries = self.save.entries.iter().zip(&self.plan.handles.entities);
+        let saved = entries.filter(|(entry, _)| entry.role() == Role::Scene);
+        let saved: Bitset = saved.map(|(_, entity)| entity.slot()).collect();
+        let lasts = |scene: Entity| {
+            let slot = scene.slot();
+            let is_kept =
+                self.plan.fixtures.contains(scene) || self.plan.matches.spared.contains(slot);
+            is_kept || (self.survivors.contains(slot) && saved.contains(slot))
+        };
+        for &entity in spared {
+            let scene = world.scenes_around(entity).find(|&scene| lasts(scene));
+            world.place_in_scene(entity, scene.map(Scene));
+        }
+        world.scenes.states.retain(|scene, state| {
+            state.made_in_frame = None;
+            lasts(scene.0)
+        });
+    }
+
+    /// Empties the entities that set-up made in both worlds, but for what it gave them that the
+    /// save knows nothing of. Returns their slots.
+    fn clear_paired(&mut self, world: &mut World) -> Bitset {
+        let program = self
+            .save
+            .state
+            .as_ref()
+            .and_then(|state| state.program.as_ref());
+        let mut paired = Bitset::new();
+        for pairs in self
+            .plan
+            .matches
+            .pairs
+            .chunk_by(|a, b| (a.member.0, a.saved_group) == (b.member.0, b.saved_group))
+        {
+            let saved = program
+                .zip(pairs[0].saved_group)
+                .map(|(p, index)| &p.entities[index]);
+            let kept = self.columns_to_keep(world, pairs[0].member.0, saved);
+            for pair in pairs {
+                let entity = self.plan.handles.entities[pair.entry];
+                if self.plan.matches.entries[pair.entry] == Match::SetUp(entity)
+                    && world.is_alive(entity)
+                {
+                    paired.insert(entity.slot());
+                    self.clear_entity(world, entity, |column| kept.contains(&column));
+                }
+            }
+        }
+        paired
+    }
+
+    /// What set-up gave a group that is not saved, or that it did not give in the saved program.
+    fn columns_to_keep(
+        &mut self,
+        world: &mut World,
+        group: usize,
+        saved: Option<&SetUpGroup>,
+    ) -> Vec<ColumnId> {
+        let description = world.set_up.get_mut().groups[group].description.clone();
+        let tags = description
+            .tags
+            .iter()
+            .filter_map(|name| world.lookup(world.find(name)?.into()));
+        let mut columns: Vec<_> = description.columns.iter().copied().chain(tags).collect();
+        columns.retain(|&column| {
+            let (info, label) = (&world.registry[column], self.types.label(world, column));
+            if !info.builtin && info.kind != Kind::Tag && self.types.at(column).is_none() {
+                return true;
+            }
+            let is_new = saved.is_some_and(|saved| !saved.has.contains(&label));
+            if is_new {
+                let whose = Role::Entity.describe(description.name.as_deref().unwrap_or_default());
+                self.additions
+                    .insert(format!("the save lacks the `{label}` of {whose}"));
+            }
+            is_new
+        });
+        let is_newly_named =
+            description.name.is_some() && saved.is_some_and(|saved| saved.name.is_none());
+        columns.extend(is_newly_named.then_some(IDENTITY));
+        columns
+    }
+
+    fn clear_entity(&self, world: &mut World, entity: Entity, keeps: impl Fn(ColumnId) -> bool) {
+        let slot = entity.slot();
+        // Taking the name records a removal, which is what makes a twin give up its own.
+        if !keeps(IDENTITY)
+            && let Some(name) = world.values.take(IDENTITY, slot)
+        {
+            world.values.release(IDENTITY, name);
+        }
+        let is_lasting_tag =
+            self.survivors.contains(slot) && world.entities.has_flag(slot, Flag::Key);
+        world.drop_values(slot, |world, column| {
+            let info = &world.registry[column];
+            // A tag's traits are part of the program's set-up.
+            let is_trait = is_lasting_tag
+                && info.builtin
+                && ![CHILD_OF, IS_A, DEPENDS_ON, SILENCE_SOURCE].contains(&column)
+                && Some(column) != world.lookup(Key::of::<Scene>());
+            // An alias goes with the component that it stands for.
+            let is_alias = matches!(info.kind, Kind::Interface(_));
+            !(is_trait || is_alias || (keeps(column) && world.values.owns(column, slot)))
+        });
+        world.unlabel(slot);
+    }
+}

@@ -1,0 +1,339 @@
+//! The record of one entity.
+
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer, ser::Error as _};
+use smallvec::SmallVec;
+
+use super::{Writer, cannot_save};
+use crate::{
+    ecs::{
+        DontSave, ErrorKind, Key, Query, Result, Scene,
+        builtins::{CHILD_OF, IDENTITY, IS_A},
+        component::Kind,
+        query::{Event, QueryId},
+        system::{EventValue, Progress, WaitingEvent},
+    },
+    snapshot::save::{
+        MAX_NESTING, context,
+        document::{ByType, ClockRecord, EventKind, EventRecord, Record, Role},
+        id::Id,
+        value::Encoded,
+    },
+    storage::{ColumnId, Entity, Lent, Place},
+};
+
+/// An encoded value on its way into the document.
+pub(super) enum Value {
+    Ron(String),
+    Json(String),
+    Cbor(SmallVec<[u8; 32]>),
+}
+
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Ron(text) => ron::value::RawValue::from_ron(text)
+                .map_err(S::Error::custom)?
+                .serialize(serializer),
+            Self::Json(text) => serde_json::from_str::<&serde_json::value::RawValue>(text)
+                .map_err(S::Error::custom)?
+                .serialize(serializer),
+            Self::Cbor(bytes) => serializer.serialize_bytes(bytes),
+        }
+    }
+}
+
+impl Writer<'_> {
+    /// A component entity is listed only if its type is saved and it holds something that is.
+    pub(super) fn lists_component(&mut self, entity: Entity) -> bool {
+        let (world, is_named) = (self.world, self.types.id_of(entity).is_some());
+        let mut is_listed = false;
+        for column in world.values.columns_at(entity.slot()) {
+            let info = &world.registry[column];
+            let is_saved =
+                info.kind == Kind::Tag || (self.types.at(column).is_some() && !info.builtin);
+            if is_saved && is_named {
+                is_listed = true;
+            } else if info.entity == entity || (is_saved && info.kind != Kind::Tag) {
+                self.leave_out(column);
+            }
+        }
+        is_listed
+    }
+
+    pub(super) fn record(&mut self, entity: Entity, role: Role) -> Result<Record<Value>> {
+        let world = self.world;
+        let mut record = Record::new(self.types.id_of(entity).unwrap_or(Id::DEAD), role);
+        let is_saved = |scene: &Entity| !self.left_out.contains(scene.slot());
+        let scene = world.scenes_around(entity).find(is_saved);
+        record.scene = scene.filter(|_| self.subtree.is_none()).map(Id::of);
+        if self.left_out.contains(entity.slot()) {
+            record.role = Role::LeftOut;
+            return Ok(record);
+        }
+        record.name = world.saved_name(entity, role, &self.types).map(Into::into);
+        let indexed = record
+            .name
+            .as_ref()
+            .and_then(|_| world.indexed_name(entity));
+        record.shadowed = indexed.is_some_and(|name| world.find(name) != Some(entity));
+        if !role.needs_code() {
+            self.describe_place(&mut record, entity)?;
+        }
+        for column in world.values.columns_at(entity.slot()) {
+            if ![IDENTITY, CHILD_OF, IS_A].contains(&column) && self.holds(entity, column) {
+                self.add_value(&mut record, entity, column)?;
+            }
+        }
+        record.components.sort();
+        record.edges.sort();
+        record.tags.sort_by_cached_key(Id::to_string);
+        match role {
+            Role::Scene => record.disabled = world.scenes.states[&Scene(entity)].paused,
+            Role::Module | Role::Query | Role::System => {
+                record.code = world.describe_code(entity, &self.types).map(Into::into);
+                if let Some(id) = world.queries.id_of(Query(entity)) {
+                    self.describe_progress(&mut record, id)?;
+                }
+            }
+            _ => {}
+        }
+        Ok(record)
+    }
+
+    fn describe_place(&mut self, record: &mut Record<Value>, entity: Entity) -> Result {
+        let (world, slot) = (self.world, entity.slot());
+        let template = world.target_in(IS_A, entity);
+        let too_deep = (template.is_some() && world.edges(IS_A).depth(slot) > MAX_NESTING)
+            || (world.scenes_around(entity).nth(MAX_NESTING as usize)).is_some();
+        if too_deep {
+            let why = format!("scenes or templates are nested more than {MAX_NESTING} deep");
+            return Err(world.attribute(cannot_save(why), Some(entity), None));
+        }
+        record.uid = world.known_uid(entity).map(Into::into);
+        record.parent = world
+            .target_in(CHILD_OF, entity)
+            .and_then(|e| self.other_end(e));
+        record.template = template.and_then(|e| self.other_end(e));
+        if record.template.is_some() {
+            let hidden = self
+                .hiding
+                .iter()
+                .filter(|&&c| world.registry[c].hidden.contains(slot));
+            let names =
+                hidden.filter_map(|&column| Some(self.types.at(column)?.codec.name.to_string()));
+            record.hidden = names.collect();
+            record.hidden.sort();
+        }
+        Ok(())
+    }
+
+    /// Whether the value that the entity shows goes into its record. An inherited one does if the
+    /// template lies outside the subtree.
+    fn holds(&self, entity: Entity, column: ColumnId) -> bool {
+        let is_outside = |template: Entity| {
+            (self.subtree.as_ref()).is_some_and(|slots| !slots.contains(template.slot()))
+        };
+        self.world.values.owns(column, entity.slot())
+            || self.world.target_in(IS_A, entity).is_some_and(is_outside)
+    }
+
+    fn add_value(
+        &mut self,
+        record: &mut Record<Value>,
+        entity: Entity,
+        column: ColumnId,
+    ) -> Result {
+        let (world, info) = (self.world, &self.world.registry[column]);
+        match (info.kind, self.types.at(column)) {
+            (Kind::Tag, _) => record.tags.extend(self.other_end(info.entity)),
+            // What is built in on a fixture, and a trait on a component, is the program's set-up.
+            _ if info.builtin && record.role.needs_code() => {}
+            (Kind::Interface(_), _) => {}
+            (_, None) if record.role == Role::Component => {}
+            (_, None) if info.builtin => {
+                let is_scene = world.lookup(Key::of::<Scene>()) == Some(column);
+                if !is_scene && self.subtree.is_none() && !world.set_up_record().contains(entity) {
+                    let what = format!(
+                        "the save lacks the trait `{}` of {}",
+                        world.column_name(column),
+                        world.label(entity)
+                    );
+                    self.inexact.insert(what);
+                }
+            }
+            (_, None) => self.leave_out(column),
+            (_, Some(saved)) => {
+                if info.edges.is_some() {
+                    let name = saved.codec.name.clone();
+                    let targets = world.targets_in(column, entity);
+                    let targets: Vec<_> = targets.filter_map(|e| self.other_end(e)).collect();
+                    if targets.is_empty() {
+                        return Ok(());
+                    }
+                    record.edges.0.push((name, targets));
+                }
+                if let Some(place) = world.values.locate(column, entity.slot()) {
+                    record
+                        .components
+                        .0
+                        .extend(self.encode(entity, column, place)?);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes that a value of a type which is not saved has been met.
+    fn leave_out(&mut self, column: ColumnId) {
+        let world = self.world;
+        let is_own = matches!(world.registry[column].kind, Kind::Value(name) if name.starts_with(concat!(env!("CARGO_CRATE_NAME"), "::")));
+        if world.skips_snapshots(column) || world.lookup(Key::of::<DontSave>()) == Some(column) {
+            return;
+        }
+        if is_own {
+            self.inexact
+                .insert(format!("the save lacks `{}`", world.column_name(column)));
+        } else {
+            self.unsaved.insert(column);
+        }
+    }
+
+    /// `None` if the type is not saved.
+    fn encode(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        place: Place,
+    ) -> Result<Option<(Arc<str>, Value)>> {
+        let (world, Some(saved)) = (self.world, self.types.at(column)) else {
+            return Ok(None);
+        };
+        let blame = |error| world.attribute(error, Some(entity), Some(column));
+        let value = world
+            .values
+            .any_at(column, place)
+            .map_err(|Lent| blame(ErrorKind::Borrowed.into()))?;
+        let encoded = (saved.codec.write)(value, self.format, &mut self.scratch);
+        let value = match encoded.map_err(|why| blame(cannot_save(why)))? {
+            Encoded::Ron(text) => Value::Ron(text.into()),
+            Encoded::Json(text) => Value::Json(text.into()),
+            Encoded::Cbor(bytes) => Value::Cbor(SmallVec::from_slice(bytes)),
+        };
+        Ok(Some((saved.codec.name.clone(), value)))
+    }
+
+    /// The id of a target or a tag, unless the save cannot name it.
+    fn other_end(&mut self, entity: Entity) -> Option<Id> {
+        let id = Some(context::id_of(entity)).filter(|id| match (id, &self.subtree) {
+            (Id::Handle(..), Some(slots)) => slots.contains(entity.slot()),
+            _ => *id != Id::DEAD,
+        });
+        self.omitted_edges += usize::from(id.is_none());
+        id
+    }
+
+    fn describe_progress(&mut self, record: &mut Record<Value>, id: QueryId) -> Result {
+        let (world, query) = (self.world, &self.world.queries[id]);
+        record.unbuilt = query.built.is_none();
+        let Some(system) = &query.system else {
+            return Ok(());
+        };
+        record.disabled = !system.enabled && !system.paused;
+        let chain = || world.clocks.progress(system.clock);
+        if chain().any(|progress| progress != Progress::default()) {
+            record.clocks.extend(chain().map(|progress| ClockRecord {
+                stopped: progress.stopped,
+                sum: progress.sum,
+                count: progress.count,
+                since_tick: progress.since_tick,
+            }));
+        }
+        if query.announces_resume {
+            return Ok(());
+        }
+        for waiting in world.waiting_events(id) {
+            if !(world.is_alive(waiting.entity) && self.left_out.contains(waiting.entity.slot())) {
+                record.inbox.push(self.event(waiting, query.entity)?);
+            }
+        }
+        if record
+            .inbox
+            .iter()
+            .any(|event| matches!(event.event, EventKind::Update(_)))
+        {
+            record.watches.extend(query.watchers.iter().map(|watcher| {
+                match world.registry[watcher.column].kind {
+                    Kind::Tag => context::id_of(world.tag_of(watcher.column)).to_string(),
+                    _ => self.types.label(world, watcher.column),
+                }
+            }));
+        }
+        Ok(())
+    }
+
+    fn event(
+        &mut self,
+        waiting: WaitingEvent<Place>,
+        system: Entity,
+    ) -> Result<EventRecord<Value>> {
+        let world = self.world;
+        let edges = waiting.edges.iter().map(|edge| {
+            let relationship = self.types.label(world, edge.relationship);
+            (
+                context::id_of(edge.source),
+                relationship,
+                edge.target.map(context::id_of),
+            )
+        });
+        let mut record = EventRecord {
+            event: match waiting.event {
+                Event::Enter => EventKind::Enter,
+                Event::Exit => EventKind::Exit,
+                Event::Update(index) => EventKind::Update(index),
+            },
+            entity: context::id_of(waiting.entity),
+            last: ByType::default(),
+            shared: ByType::default(),
+            inherited: Vec::new(),
+            absent: Vec::new(),
+            edges: edges.collect(),
+        };
+        for (column, value) in waiting.values {
+            let label = self.types.label(world, column);
+            let is_interface = matches!(world.registry[column].kind, Kind::Interface(_));
+            match value {
+                EventValue::Absent => record.absent.push(label),
+                EventValue::Shared(template) if !is_interface => {
+                    record
+                        .shared
+                        .0
+                        .push((label.into(), context::id_of(template)));
+                }
+                EventValue::Lost {
+                    value,
+                    was_inherited,
+                } if self.types.at(column).is_some() => {
+                    record
+                        .last
+                        .0
+                        .extend(self.encode(waiting.entity, column, value)?);
+                    record.inherited.extend(was_inherited.then_some(label));
+                }
+                _ => {
+                    if !is_interface && !world.registry[column].builtin {
+                        self.leave_out(column);
+                    }
+                    let system = world.label(system);
+                    (self.inexact).insert(format!(
+                        "an event that waits for `{system}` lacks its `{label}`"
+                    ));
+                }
+            }
+        }
+        record.last.sort();
+        record.shared.sort();
+        Ok(record)
+    }
+}
