@@ -37,8 +37,9 @@ pub fn plugin(app: &mut App) {
     );
 }
 
-fn save(world: Res<VecsWorld>) -> Result<&'static str> {
-    world.save(vecs::SaveFormat::Binary)?.write_to(FILE)?;
+fn save(bevy: &mut World) -> Result<&'static str> {
+    let saved = bevy.with_vecs(|world| world.save(vecs::SaveFormat::Binary))?;
+    saved.write_to(FILE)?;
     Ok("Saved")
 }
 
