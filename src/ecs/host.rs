@@ -3,7 +3,7 @@
 
 use std::any::TypeId;
 
-use super::{Component, Key, Result, System, World, write::Manner};
+use super::{Component, Key, Result, System, World, write::WriteMode};
 use crate::storage::{Entity, Flag};
 
 /// Keeps back the patches that are meant for a value which an entity has yet to be given.
@@ -101,7 +101,7 @@ impl World {
         if self.registry[column].edges.is_some() {
             return self.try_set(entity, value);
         }
-        self.store_now(entity, column, value, Manner::Set, |world| {
+        self.store_now(entity, column, value, WriteMode::Set, |world| {
             let may_lend = world.entities.has_flag(entity.slot(), Flag::Target);
             world.values.untouch(column, entity.slot(), may_lend);
         })

@@ -10,7 +10,7 @@ use super::{
     builtins::{IDENTITY, IS_A},
     component::{Key, Kind},
     query::Change,
-    write::{Departed, Departure, Manner},
+    write::{Departed, Departure, WriteMode},
 };
 use crate::storage::{ColumnId, Entity};
 
@@ -149,7 +149,7 @@ fn change_template(world: &mut World, write: &Write) -> Result {
             && let Some(place) = world.values.locate(column, template.slot())
         {
             let copy = world.stage_copy(entity, column, place)?;
-            world.apply_store(entity, column, copy, Manner::Set)?;
+            world.apply_store(entity, column, copy, WriteMode::Set)?;
         }
     }
     Ok(())

@@ -183,7 +183,13 @@ impl World {
     }
 
     fn link_phase(&mut self, phase: Entity, before: Entity) -> Result {
-        self.apply_link(phase, DEPENDS_ON, before, None, super::write::Manner::Set)
+        self.apply_link(
+            phase,
+            DEPENDS_ON,
+            before,
+            None,
+            super::write::WriteMode::Set,
+        )
     }
 
     pub(super) fn phase_entity(&self, phase: &impl IntoPhase) -> Result<Entity> {

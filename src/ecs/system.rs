@@ -3,17 +3,17 @@
 
 mod builder;
 mod clock;
+mod event_queue;
 mod handle;
 mod inbox;
-mod mail;
 mod run;
 
 pub use builder::SystemBuilder;
 pub use clock::{Cadence, Clock, TickSource};
 pub(crate) use clock::{ClockId, Clocks};
+pub(crate) use event_queue::{EventQueue, net_effect};
 pub use handle::{Callbacks, System, SystemStats};
-pub(crate) use inbox::LooseMail;
-pub(crate) use mail::{Mail, net_effect};
+pub(crate) use inbox::UnpinnedUpdates;
 pub(crate) use run::SystemState;
 pub(crate) use {
     clock::Progress,

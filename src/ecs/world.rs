@@ -15,7 +15,7 @@ use super::{
     report::Report,
     scene::Scenes,
     set_up::SetUp,
-    system::{Clocks, LooseMail},
+    system::{Clocks, UnpinnedUpdates},
     uid::Uids,
     write::{Departure, Queue},
 };
@@ -65,7 +65,7 @@ pub struct World<Unsized: ?Sized = [()]> {
     pub(crate) reactions: Reactions,
     pub(crate) teardown: Teardown,
     pub(crate) recipes: Recipes,
-    pub(crate) loose_mail: LooseMail,
+    pub(crate) unpinned_updates: UnpinnedUpdates,
     /// Values whose removal is being announced, innermost last.
     pub(crate) departures: Vec<Departure>,
     /// The parent of new entities; see [`World::scope`].
@@ -116,7 +116,7 @@ impl World {
             reactions: Reactions::default(),
             teardown: Teardown::default(),
             recipes: Recipes::default(),
-            loose_mail: LooseMail::default(),
+            unpinned_updates: UnpinnedUpdates::default(),
             departures: Vec::new(),
             scope: None,
             options,

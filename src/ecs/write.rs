@@ -10,4 +10,4 @@ mod queue;
 
 pub(crate) use apply::{Departed, Departure};
 pub use edit::Mut;
-pub(crate) use queue::{Action, Manner, Op, Queue};
+pub(crate) use queue::{Action, Op, Queue, WriteMode};

@@ -10,7 +10,7 @@ use std::{
 use crate::{
     ecs::{
         Component, Key, Relationship, Result, World,
-        write::{Manner, Op},
+        write::{Op, WriteMode},
     },
     storage::{Cell, ColumnId, Entity},
 };
@@ -133,11 +133,11 @@ impl Part {
 
     #[track_caller]
     pub fn link(&self, world: &mut World, source: Entity, target: Entity) {
-        let manner = match self.value.data() {
-            Some(_) => Manner::Set,
-            None => Manner::Add,
+        let mode = match self.value.data() {
+            Some(_) => WriteMode::Set,
+            None => WriteMode::Add,
         };
-        let linked = self.try_link(world, source, target, manner);
+        let linked = self.try_link(world, source, target, mode);
         world.keep_write(linked);
     }
 
@@ -147,13 +147,13 @@ impl Part {
         world: &mut World,
         source: Entity,
         target: Entity,
-        manner: Manner,
+        mode: WriteMode,
     ) -> Result {
         let edge = self.edge.as_ref().expect("the part should be an edge");
         world.require_alive(source)?;
         let column = world.resolve(edge.relationship)?;
         let data = self.value.stage(world, column);
-        world.submit(source, Op::Link(column, target, Some(data), manner))
+        world.submit(source, Op::Link(column, target, Some(data), mode))
     }
 }
 
@@ -231,7 +231,7 @@ impl<T: Component + Clone> Value for Whole<T> {
         if size_of::<T>() > 0 {
             world.set(entity, self.0.clone());
         } else if world.is_alive(entity) {
-            let added = world.store(entity, self.0.clone(), Manner::Add);
+            let added = world.store(entity, self.0.clone(), WriteMode::Add);
             world.keep_write(added);
         }
     }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::{
-    ecs::{ErrorKind, Result, World, component::Boxed, write::Manner},
+    ecs::{ErrorKind, Result, World, component::Boxed, write::WriteMode},
     storage::{ColumnId, Entity},
 };
 
@@ -60,7 +60,7 @@ impl World {
 
     fn set_boxed(&mut self, entity: Entity, column: ColumnId, value: Boxed) -> Result {
         let cell = value.stage(&mut self.values, column);
-        let stored = self.apply_store(entity, column, cell, Manner::Set);
+        let stored = self.apply_store(entity, column, cell, WriteMode::Set);
         self.resume_panic();
         stored
     }
@@ -79,7 +79,7 @@ impl World {
             let takes_data = self.is_alive(target) && !self.holds(entity, column);
             let data = value.take_if(|_| takes_data);
             let data = data.map(|value| value.stage(&mut self.values, column));
-            let linked = self.apply_link(entity, column, target, data, Manner::Add);
+            let linked = self.apply_link(entity, column, target, data, WriteMode::Add);
             self.resume_panic();
             if self.is_alive(target) {
                 linked?;

@@ -282,7 +282,7 @@ impl Entities {
 
     /// Makes a `Pending` occupant `Live`.
     #[inline]
-    pub(crate) fn list(&mut self, slot: u32) {
+    pub(crate) fn make_live(&mut self, slot: u32) {
         self.set_life(slot, Life::Live);
         self.listed.insert(slot);
     }

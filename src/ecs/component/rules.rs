@@ -115,7 +115,7 @@ impl World {
     /// Runs the guards and the `Before` effects. Returns whether the write should go on, which it
     /// should not after a panic or if they destroyed the entity.
     #[inline(always)]
-    pub(crate) fn clear_write(&mut self, write: &Write) -> Result<bool> {
+    pub(crate) fn run_guards(&mut self, write: &Write) -> Result<bool> {
         let refuse = |world: &Self, e| world.attribute(e, Some(write.entity), Some(write.column));
         let checked = self.guarded(|world| {
             if world.teardown.mode >= Mode::Closing {

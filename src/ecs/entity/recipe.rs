@@ -13,7 +13,7 @@ use crate::{
         Component, Components, World,
         component::{Destination, Sink},
         query::{QueryId, Role},
-        write::{Manner, Op},
+        write::{Op, WriteMode},
     },
     storage::{Bits, Cell, ColumnId, Entity, Life, TypeMap, Values, WORD_BITS},
 };
@@ -188,7 +188,7 @@ impl World {
             && self.queries.open.is_empty()
             && self.recipe_for::<C>().is_some()
         {
-            self.entities.list(entity.slot());
+            self.entities.make_live(entity.slot());
             return self.follow_recipe(index, entity, components);
         }
         let mut staged = SmallVec::new();
@@ -196,7 +196,7 @@ impl World {
         components.give_each((recipe.destination(&mut self.values), &mut staged));
         self.admit(entity);
         for (column, cell) in staged {
-            if let Err(error) = self.apply_store(entity, column, cell, Manner::Set) {
+            if let Err(error) = self.apply_store(entity, column, cell, WriteMode::Set) {
                 self.report_unless_dead(error.at(location));
             }
         }

@@ -236,7 +236,7 @@ impl World {
         if self.is_deferred() {
             return self.enqueue(entity, Op::Create);
         }
-        self.entities.list(entity.slot());
+        self.entities.make_live(entity.slot());
         if let Some(parent) = parent.filter(|&parent| {
             !self.queue.draining && self.scene_of(parent) == self.scene_of(entity)
         }) {
@@ -258,7 +258,7 @@ impl World {
         if self.entities.life(entity) != Life::Pending {
             return false;
         }
-        self.entities.list(entity.slot());
+        self.entities.make_live(entity.slot());
         self.offer_to_open_queries(entity);
         self.is_alive(entity)
     }

@@ -1,4 +1,4 @@
-//! Calling a system's event callback for a run of the letters in its inbox.
+//! Calling a system's event callback for a run of the events in its inbox.
 
 use super::{
     Callback,
@@ -7,13 +7,14 @@ use super::{
     injection::{Injection, Refusal},
 };
 use crate::{
-    ecs::{Result, World, system::Mail},
+    ecs::{Result, World, system::EventQueue},
     storage::Entity,
 };
 
-/// Reads the letter at a place and, unless told to read just one, those of the same kind that
+/// Reads the event at a place and, unless told to read just one, those of the same kind that
 /// follow it. It moves the place on. The world must be deferred. A panic is held.
-pub(crate) type OwnedCallback = Box<dyn FnMut(&mut World, &Mail, &mut usize, bool) + Send + Sync>;
+pub(crate) type OwnedCallback =
+    Box<dyn FnMut(&mut World, &EventQueue, &mut usize, bool) + Send + Sync>;
 
 /// Erases the type of a system's event callback.
 pub(crate) fn own<M: 'static, F: Callback<M> + Send + Sync + 'static>(
@@ -23,22 +24,22 @@ pub(crate) fn own<M: 'static, F: Callback<M> + Send + Sync + 'static>(
     world.note_callback(size_of::<F>());
     let injection = Injection::<F::Inject>::new(world)?;
     let access = injection.access.clone();
-    let erased: OwnedCallback = Box::new(move |world, mail, read, just_one| {
+    let erased: OwnedCallback = Box::new(move |world, queue, read, just_one| {
         injection.assert_planned_in(world);
-        let unread = &mail.letters[*read..if just_one {
+        let unread = &queue.events[*read..if just_one {
             *read + 1
         } else {
-            mail.letters.len()
+            queue.events.len()
         }];
         let kind = unread[0].kind;
         let mark = world.values.loan_mark();
         let mut visit = Visit::of(Entity::DEAD);
         world.guarded(|world| {
-            for (next, letter) in (*read + 1..).zip(unread.iter().take_while(|l| l.kind == kind)) {
+            for (next, queued) in (*read + 1..).zip(unread.iter().take_while(|e| e.kind == kind)) {
                 *read = next;
-                visit.entity = letter.entity(&world.entities);
-                visit.pins = mail.pins_of(letter);
-                visit.edges = mail.edges_of(next - 1);
+                visit.entity = queued.entity(&world.entities);
+                visit.pins = queue.pins_of(queued);
+                visit.edges = queue.edges_of(next - 1);
                 // SAFETY: planned in this world, and the callback has returned when the loans end.
                 unsafe {
                     injection.hand_over(

@@ -28,7 +28,7 @@ fn end_query(world: &mut World, write: &Write) -> Result {
         }
         if let Some(system) = &mut query.system {
             system.inbox.clear(&mut world.values);
-            world.loose_mail.forget(id);
+            world.unpinned_updates.forget(id);
         }
     }
     Ok(())

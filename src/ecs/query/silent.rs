@@ -64,7 +64,7 @@ impl World {
                     if query.members.contains(entity.slot()) {
                         query.changed = true;
                         if !silenced {
-                            self.post_loose(id, entity, watcher, bit);
+                            self.post_unpinned(id, entity, watcher, bit);
                         }
                     }
                 }
@@ -144,7 +144,7 @@ impl World {
 }
 
 impl QueryState {
-    /// Posts an entry or an exit, if one letter that there is room for will do. Returns whether.
+    /// Posts an entry or an exit, if one event that there is room for will do. Returns whether.
     #[inline(always)]
     fn post_bare(&mut self, entity: Entity, joins: bool) -> bool {
         match &mut self.system {

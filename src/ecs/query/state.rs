@@ -87,7 +87,7 @@ pub(crate) struct QueryState {
     pub calls_user_code: bool,
     /// Whether it has an `enter`, `exit` or `update` callback.
     pub reactive: bool,
-    /// Whether an entry or an exit is one letter that fixes no value.
+    /// Whether an entry or an exit is one event that fixes no value.
     pub has_bare_events: bool,
     pub changed: bool,
     /// It has been destroyed, but that is still queued.

@@ -5,7 +5,7 @@ use crate::{
     ecs::{
         ErrorKind, Result, World,
         builtins::CHILD_OF,
-        write::{Manner, Op},
+        write::{Op, WriteMode},
     },
     storage::{ColumnId, Entity},
 };
@@ -34,7 +34,7 @@ impl World {
         self.require_local(target)?;
         let column = self.relationship_column::<R>()?;
         let data = self.values.stage(column, data);
-        self.submit(source, Op::Link(column, target, Some(data), Manner::Set))
+        self.submit(source, Op::Link(column, target, Some(data), WriteMode::Set))
     }
 
     /// Points a one-target relationship at `target`, as a `set` that keeps the data.
@@ -53,7 +53,7 @@ impl World {
     ) -> Result {
         self.require_local(target)?;
         let column = self.column_for_link::<R>(source)?;
-        self.submit(source, Op::Link(column, target, None, Manner::Set))
+        self.submit(source, Op::Link(column, target, None, WriteMode::Set))
     }
 
     /// Adds an edge, in place of the old one unless `R` has many targets. This fires no `on_set`,
@@ -73,7 +73,7 @@ impl World {
     ) -> Result {
         self.require_local(target)?;
         let column = self.column_for_link::<R>(source)?;
-        self.submit(source, Op::Link(column, target, None, Manner::Add))
+        self.submit(source, Op::Link(column, target, None, WriteMode::Add))
     }
 
     /// Removes one edge, and the component with its last. [`remove`](Self::remove) drops them all.
@@ -146,7 +146,7 @@ impl World {
     pub fn try_set_parent(&mut self, child: Entity, parent: Entity) -> Result {
         self.require_alive(child)?;
         self.require_local(parent)?;
-        self.submit(child, Op::Link(CHILD_OF, parent, None, Manner::Set))
+        self.submit(child, Op::Link(CHILD_OF, parent, None, WriteMode::Set))
     }
 
     /// Takes the child's parent away. The child lives on.

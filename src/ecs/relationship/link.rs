@@ -4,7 +4,7 @@ use super::{ChildOf, EdgeChange, Edges, OnDeleteTarget};
 use crate::{
     ecs::{
         ErrorKind, Hook, Result, Stage, World, Write, WriteKind, builtins::CHILD_OF, inject::Visit,
-        query::Change, write::Manner,
+        query::Change, write::WriteMode,
     },
     storage::{Cell, ColumnId, Entity, Flag},
 };
@@ -23,7 +23,7 @@ impl World {
     }
 
     pub(crate) fn apply_parent(&mut self, child: Entity, parent: Entity) -> Result {
-        self.apply_link(child, CHILD_OF, parent, None, Manner::Set)
+        self.apply_link(child, CHILD_OF, parent, None, WriteMode::Set)
     }
 
     /// Adds an edge. `data` is used up whatever happens.
@@ -33,9 +33,9 @@ impl World {
         column: ColumnId,
         target: Entity,
         mut data: Option<Cell>,
-        manner: Manner,
+        mode: WriteMode,
     ) -> Result {
-        let linked = self.link(source, column, target, &mut data, manner);
+        let linked = self.link(source, column, target, &mut data, mode);
         if let Some(unused) = data {
             self.values.release(column, unused);
         }
@@ -48,7 +48,7 @@ impl World {
         column: ColumnId,
         target: Entity,
         data: &mut Option<Cell>,
-        manner: Manner,
+        mode: WriteMode,
     ) -> Result {
         self.revive(column)?;
         let target_alive = self.admit(target);
@@ -56,7 +56,7 @@ impl World {
             return Ok(());
         }
         let edges = self.edges(column);
-        if edges.many && manner == Manner::Set {
+        if edges.many && mode == WriteMode::Set {
             return Err(self.value_error(ErrorKind::ManyTargets, source, column));
         }
         if !target_alive {
@@ -67,8 +67,8 @@ impl World {
         }
         if edges.contains(source.slot(), target.slot()) {
             return match data.take() {
-                Some(cell) => self.apply_store(source, column, cell, manner),
-                None if manner == Manner::Set => self.announce_change(source, column, |_| Ok(())),
+                Some(cell) => self.apply_store(source, column, cell, mode),
+                None if mode == WriteMode::Set => self.announce_change(source, column, |_| Ok(())),
                 None => Ok(()),
             };
         }
@@ -77,7 +77,7 @@ impl World {
         let mut write = self.describe_link(source, column, target);
         let rules = &self.registry[column].rules;
         let has_effects = rules.has_effects();
-        if !rules.is_empty() && !self.clear_write(&write)? {
+        if !rules.is_empty() && !self.run_guards(&write)? {
             return Ok(());
         }
         if has_effects {
@@ -91,7 +91,7 @@ impl World {
         if first && data.is_none() && column != CHILD_OF {
             *data = Some(self.stage_default(source, column)?);
         }
-        match data.take_if(|_| first || manner == Manner::Set) {
+        match data.take_if(|_| first || mode == WriteMode::Set) {
             Some(cell) => self.values.put_cell(column, source.slot(), cell),
             None if first => _ = self.values.put(column, source.slot(), ChildOf),
             None => self.values.touch(column, source.slot()),
@@ -100,7 +100,7 @@ impl World {
         self.entities.set_flag(target.slot(), Flag::Target);
         let info = &self.registry[column];
         if has_effects || !info.hooks.is_empty() {
-            self.announce_link(&write, target, manner);
+            self.announce_link(&write, target, mode);
         } else {
             let change = if first { Change::Added } else { Change::Edges };
             self.with_lost_edges(source, column, write.edge.old.as_slice(), |world| {
@@ -125,7 +125,7 @@ impl World {
         self.describe_write(source, column, kind, edge)
     }
 
-    fn announce_link(&mut self, write: &Write, target: Entity, manner: Manner) {
+    fn announce_link(&mut self, write: &Write, target: Entity, mode: WriteMode) {
         let (source, column) = (write.entity, write.column);
         let visit = Visit {
             edge: write.edge,
@@ -137,7 +137,7 @@ impl World {
                 && world.edges(column).contains(source.slot(), target.slot())
         };
         let fire_set = |world: &mut Self| {
-            if manner == Manner::Set {
+            if mode == WriteMode::Set {
                 world.fire(column, Hook::Set, &visit, stands);
             }
         };
@@ -169,7 +169,7 @@ impl World {
         source: Entity,
         column: ColumnId,
         data: Cell,
-        manner: Manner,
+        mode: WriteMode,
     ) -> Result {
         let edges = self.edges(column);
         let target = if !self.is_alive(source) {
@@ -184,7 +184,7 @@ impl World {
             return target.map(drop);
         };
         self.place_in_scene(target, self.scene_of(source));
-        let linked = self.apply_link(source, column, target, Some(data), manner);
+        let linked = self.apply_link(source, column, target, Some(data), mode);
         self.discard_unlinked(source, column, target, linked)
     }
 
@@ -198,7 +198,7 @@ impl World {
         if !self.is_alive(target) {
             return Ok(());
         }
-        let linked = self.apply_link(source, column, target, None, Manner::Set);
+        let linked = self.apply_link(source, column, target, None, WriteMode::Set);
         self.discard_unlinked(source, column, target, linked)
     }
 
@@ -228,7 +228,7 @@ impl World {
         if self.edges(column).target_count(source.slot()) == 1 {
             return self.apply_remove(source, column);
         }
-        if self.clear_write(&self.describe_unlink(source, column, target))? {
+        if self.run_guards(&self.describe_unlink(source, column, target))? {
             self.cut_edge(source, column, target);
         }
         Ok(())

@@ -12,7 +12,7 @@ use crate::{
     ecs::{
         Traversable, World,
         builtins::CHILD_OF,
-        write::{Manner, Op},
+        write::{Op, WriteMode},
     },
     storage::{ColumnId, Entity, Life, Slots},
 };
@@ -81,7 +81,7 @@ impl World {
         let mut targets: BTreeSet<_> = self.targets_in(column, source).collect();
         for command in self.queue.commands.iter().filter(|c| c.entity == source) {
             match command.op {
-                Op::Link(_, _, _, Manner::Set) if many => {}
+                Op::Link(_, _, _, WriteMode::Set) if many => {}
                 Op::Link(c, target, ..) | Op::LinkFresh(c, target)
                     if c == column && self.is_alive(target) =>
                 {

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 pub(crate) use self::transfer::{EventValue, WaitingEvent};
 use super::{
-    mail::{Letter, Mail, PinRange},
+    event_queue::{EventQueue, PinRange, QueuedEvent},
     run::Code,
 };
 use crate::{
@@ -20,10 +20,10 @@ use crate::{
 const OUTLIVES_RUN: &str = "a running system's destruction should still be queued";
 
 pub(crate) struct Inbox {
-    mail: Mail,
-    /// If it may hold *loose* updates, the place from which on. Those have not pinned their value
+    queue: EventQueue,
+    /// If it may hold *unpinned* updates, the place from which on. Those have not pinned their value
     /// yet, which they need only do if a value of its type is removed before they are replayed.
-    loose_from: Option<usize>,
+    first_unpinned: Option<usize>,
     /// Entities whose `enter` was skipped as stale, until their `exit` comes.
     skipped: HashSet<Entity>,
     /// The size past which the inbox is folded.
@@ -34,8 +34,8 @@ pub(crate) struct Inbox {
 impl Inbox {
     pub(super) fn new(limit: usize) -> Self {
         Self {
-            mail: Mail::default(),
-            loose_from: None,
+            queue: EventQueue::default(),
+            first_unpinned: None,
             skipped: HashSet::default(),
             limit,
             warned: false,
@@ -44,48 +44,48 @@ impl Inbox {
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.mail.letters.is_empty()
+        self.queue.events.is_empty()
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.mail.letters.len()
+        self.queue.events.len()
     }
 
-    /// Whether it can take a letter with no allocation or folding.
+    /// Whether it can take an event with no allocation or folding.
     #[inline(always)]
     pub fn has_room(&self) -> bool {
-        self.len() < self.mail.letters.capacity() && self.len() < self.limit
+        self.len() < self.queue.events.capacity() && self.len() < self.limit
     }
 
-    /// Takes a letter with no pins. It must [have room](Self::has_room).
+    /// Takes an event with no pins. It must [have room](Self::has_room).
     #[inline(always)]
     pub fn push_bare(&mut self, entity: Entity, event: Event) {
-        self.mail
-            .letters
-            .push(Letter::new(entity, event, PinRange::default()));
+        self.queue
+            .events
+            .push(QueuedEvent::new(entity, event, PinRange::default()));
     }
 
     pub fn clear(&mut self, values: &mut Values) {
-        self.mail.clear(values);
+        self.queue.clear(values);
         self.skipped.clear();
         self.note_shift();
     }
 
-    /// For when letters have changed places.
+    /// For when events have changed places.
     fn note_shift(&mut self) {
-        self.loose_from = self.loose_from.and(Some(0));
+        self.first_unpinned = self.first_unpinned.and(Some(0));
     }
 }
 
-/// The inboxes that may hold loose updates, and those updates' columns as a signature.
+/// The inboxes that may hold unpinned updates, and those updates' columns as a signature.
 #[derive(Default)]
-pub(crate) struct LooseMail {
+pub(crate) struct UnpinnedUpdates {
     inboxes: Vec<QueryId>,
     columns: u64,
 }
 
-impl LooseMail {
+impl UnpinnedUpdates {
     pub fn forget(&mut self, system: QueryId) {
         self.inboxes.retain(|&id| id != system);
     }
@@ -100,28 +100,28 @@ impl World {
         let Some(system) = system.filter(|system| system.enabled) else {
             return;
         };
-        let mail = &mut system.inbox.mail;
+        let queue = &mut system.inbox.queue;
         let pins = handler.map_or(PinRange::default(), |handler| {
-            mail.add_pins(|pins| handler.pin(&mut self.values, &self.departures, entity, pins))
+            queue.add_pins(|pins| handler.pin(&mut self.values, &self.departures, entity, pins))
         });
-        mail.push(Letter::new(entity, event, pins), &edges);
-        if mail.letters.len() > system.inbox.limit {
+        queue.push(QueuedEvent::new(entity, event, pins), &edges);
+        if queue.events.len() > system.inbox.limit {
             self.fold_inbox(id);
         }
     }
 
     /// [`Self::post`] for an update of a value that the entity owns, in the column with this bit.
     #[inline(always)]
-    pub(crate) fn post_loose(&mut self, id: QueryId, entity: Entity, watcher: u16, column: u64) {
+    pub(crate) fn post_unpinned(&mut self, id: QueryId, entity: Entity, watcher: u16, column: u64) {
         let system = self.queries[id].system.as_deref_mut();
         match system.filter(|system| system.enabled && system.inbox.has_room()) {
             Some(system) => {
                 let inbox = &mut system.inbox;
                 inbox.push_bare(entity, Event::Update(watcher));
-                self.loose_mail.columns |= column;
-                if inbox.loose_from.is_none() {
-                    inbox.loose_from = Some(inbox.len() - 1);
-                    self.loose_mail.inboxes.push(id);
+                self.unpinned_updates.columns |= column;
+                if inbox.first_unpinned.is_none() {
+                    inbox.first_unpinned = Some(inbox.len() - 1);
+                    self.unpinned_updates.inboxes.push(id);
                 }
             }
             None => self.post(id, entity, Event::Update(watcher)),
@@ -131,27 +131,31 @@ impl World {
     /// Must come before the removal of any value in the columns of this signature.
     #[inline(always)]
     pub(crate) fn prepare_for_removal(&mut self, columns: u64) {
-        if self.loose_mail.columns & columns != 0 {
-            self.pin_loose_mail();
+        if self.unpinned_updates.columns & columns != 0 {
+            self.pin_updates();
         }
     }
 
     #[inline(never)]
-    fn pin_loose_mail(&mut self) {
-        self.loose_mail.columns = 0;
-        for id in self.loose_mail.inboxes.drain(..) {
+    fn pin_updates(&mut self) {
+        self.unpinned_updates.columns = 0;
+        for id in self.unpinned_updates.inboxes.drain(..) {
             let Some(query) = self.queries.get_mut(id) else {
                 continue;
             };
-            let inbox = &mut query.system.as_mut().expect("it has had mail").inbox;
-            let mail = &mut inbox.mail;
-            for place in inbox.loose_from.take().unwrap_or(0)..mail.letters.len() {
-                let letter = mail.letters[place];
-                if let (Event::Update(index), 0) = (letter.event(), letter.pins.len) {
-                    let entity = letter.entity(&self.entities);
+            let inbox = &mut query
+                .system
+                .as_mut()
+                .expect("only a system has an inbox")
+                .inbox;
+            let queue = &mut inbox.queue;
+            for place in inbox.first_unpinned.take().unwrap_or(0)..queue.events.len() {
+                let queued = queue.events[place];
+                if let (Event::Update(index), 0) = (queued.event(), queued.pins.len) {
+                    let entity = queued.entity(&self.entities);
                     let handler = &query.watchers[usize::from(index)].handler;
-                    mail.letters[place].pins =
-                        mail.add_pins(|pins| handler.pin(&mut self.values, &[], entity, pins));
+                    queue.events[place].pins =
+                        queue.add_pins(|pins| handler.pin(&mut self.values, &[], entity, pins));
                 }
             }
         }
@@ -165,7 +169,7 @@ impl World {
         };
         let inbox = &mut system.inbox;
         let before = inbox.len();
-        inbox.mail.fold(&self.entities, &mut self.values);
+        inbox.queue.fold(&self.entities, &mut self.values);
         inbox.note_shift();
         // Folding must stay rare even when there are more entities than the limit.
         inbox.limit = limit.max(inbox.len() * 2);
@@ -182,42 +186,42 @@ impl World {
             return;
         };
         let skips = system.skip_stale_enter && code.enter.is_some();
-        let mut mail = std::mem::take(&mut system.inbox.mail);
+        let mut queue = std::mem::take(&mut system.inbox.queue);
         let mut read = 0;
-        while let Some(&letter) = mail.letters.get(read)
+        while let Some(&queued) = queue.events.get(read)
             && !(self.pipeline.interrupted || self.values.panics.is_due())
         {
             let first = read;
-            match code.callback(letter.event()) {
-                _ if skips && self.is_stale(id, letter) => read += 1,
-                Some(callback) => callback(self, &mail, &mut read, skips),
+            match code.callback(queued.event()) {
+                _ if skips && self.is_stale(id, queued) => read += 1,
+                Some(callback) => callback(self, &queue, &mut read, skips),
                 None => read += 1,
             }
-            mail.unpin(&mail.letters[first..read], &mut self.values);
+            queue.unpin(&queue.events[first..read], &mut self.values);
             self.collect_edits();
         }
-        mail.drop_first(read);
-        if mail.letters.is_empty() || self.pipeline.interrupted {
-            mail.clear(&mut self.values);
+        queue.drop_first(read);
+        if queue.events.is_empty() || self.pipeline.interrupted {
+            queue.clear(&mut self.values);
         }
-        let limit = self.options.inbox_limit.max(mail.letters.len() * 2);
+        let limit = self.options.inbox_limit.max(queue.events.len() * 2);
         let inbox = &mut self.system_state_mut(id).expect(OUTLIVES_RUN).inbox;
         for index in 0..inbox.len() {
-            mail.take_over(&inbox.mail, index);
+            queue.take_over(&inbox.queue, index);
         }
-        (inbox.mail, inbox.limit) = (mail, limit);
+        (inbox.queue, inbox.limit) = (queue, limit);
         inbox.note_shift();
     }
 
     /// Whether the event belongs to a stay that had ended before its `enter` could be replayed.
-    fn is_stale(&mut self, id: QueryId, letter: Letter) -> bool {
-        let entity = letter.entity(&self.entities);
+    fn is_stale(&mut self, id: QueryId, queued: QueuedEvent) -> bool {
+        let entity = queued.entity(&self.entities);
         let is_member = self.is_member(id, entity);
         let Some(system) = self.system_state_mut(id) else {
             return true;
         };
         let skipped = &mut system.inbox.skipped;
-        match letter.event() {
+        match queued.event() {
             Event::Enter if is_member => false,
             Event::Enter => {
                 skipped.insert(entity);

@@ -12,7 +12,7 @@ use crate::{
     ecs::{
         Component, ComponentMut, ErrorKind, Key, Result, Stage, World, Write, WriteKind,
         component::Kind,
-        write::{Manner, Op},
+        write::{Op, WriteMode},
     },
     storage::{ColumnId, Entity, Lent},
 };
@@ -341,6 +341,6 @@ impl World {
         interfaces.push((interface, derive));
         let list = self.column::<Implements>()?;
         let cell = self.values.stage(list, Implements { owner, interfaces });
-        self.apply_store(owner, list, cell, Manner::Set)
+        self.apply_store(owner, list, cell, WriteMode::Set)
     }
 }

@@ -6,7 +6,7 @@ use super::{MultiTarget, refuse, relationship, require_unused};
 use crate::{
     ecs::{
         Component, ComponentMut, ErrorKind, Key, Relationship, Result, Stage, World, Write,
-        WriteKind, write::Manner,
+        WriteKind, write::WriteMode,
     },
     storage::Entity,
 };
@@ -118,7 +118,7 @@ fn bring(world: &mut World, write: &Write) -> Result {
         match (write.kind, write.edge.new) {
             (_, Some(target)) => {
                 let column = world.resolve(other.into())?;
-                world.apply_link(entity, column, target, None, Manner::Add)?;
+                world.apply_link(entity, column, target, None, WriteMode::Add)?;
             }
             (WriteKind::Add, None) => world.try_add_key(entity, other)?,
             (WriteKind::Remove, None) if !world.is_brought_on(entity, other) => {

@@ -2,7 +2,7 @@
 //!
 //! Any callback may change anything, so each step looks again at what it depends on.
 
-use super::Manner;
+use super::WriteMode;
 use crate::{
     ecs::{
         EdgeChange, Hook, Result, Stage, World, Write, WriteKind, component::Kind, inject::Visit,
@@ -67,15 +67,15 @@ impl World {
         &mut self,
         entity: Entity,
         column: ColumnId,
-        manner: Manner,
+        mode: WriteMode,
     ) -> Result<Option<Held>> {
-        let wanted = |held| Some(held).filter(|&held| manner == Manner::Set || held == Held::Not);
+        let wanted = |held| Some(held).filter(|&held| mode == WriteMode::Set || held == Held::Not);
         if !self.admit(entity) {
             return Ok(None);
         }
         match wanted(self.held(entity, column)) {
             Some(held) if !self.registry[column].rules.is_empty() => {
-                let cleared = self.clear_write(&self.describe_store(entity, column, held))?;
+                let cleared = self.run_guards(&self.describe_store(entity, column, held))?;
                 Ok(wanted(self.held(entity, column)).filter(|_| cleared))
             }
             held => Ok(held),
@@ -88,23 +88,23 @@ impl World {
         entity: Entity,
         column: ColumnId,
         cell: Cell,
-        manner: Manner,
+        mode: WriteMode,
     ) -> Result {
         if self.is_direct(entity, column) {
-            self.store_cell_directly(entity, column, cell, manner);
+            self.store_cell_directly(entity, column, cell, mode);
             return Ok(());
         }
         if self.registry[column].edges.is_some() && !self.holds(entity, column) {
-            return self.apply_without_target(entity, column, cell, manner);
+            return self.apply_without_target(entity, column, cell, mode);
         }
         let held = match self.revive(column) {
-            Ok(true) => self.prepare_store(entity, column, manner),
+            Ok(true) => self.prepare_store(entity, column, mode),
             failed => failed.map(|_| None),
         };
         match held {
             Ok(Some(held)) => {
                 self.values.put_cell(column, entity.slot(), cell);
-                self.announce_store(entity, column, held, manner);
+                self.announce_store(entity, column, held, mode);
             }
             _ => self.values.release(column, cell),
         }
@@ -130,10 +130,10 @@ impl World {
         entity: Entity,
         column: ColumnId,
         held: Held,
-        manner: Manner,
+        mode: WriteMode,
     ) {
         if self.registry[column].has_behaviour() {
-            self.announce_with_behaviour(entity, column, held, manner, false);
+            self.announce_with_behaviour(entity, column, held, mode, false);
         } else if held == Held::Not {
             self.notify(entity, column, Change::Added);
         } else {
@@ -146,7 +146,7 @@ impl World {
         entity: Entity,
         column: ColumnId,
         held: Held,
-        manner: Manner,
+        mode: WriteMode,
         marked: bool,
     ) {
         let write = self.describe_store(entity, column, held);
@@ -165,7 +165,7 @@ impl World {
         if held == Held::Not {
             self.notify_all(entity, &group, Change::Added);
         }
-        if manner == Manner::Set {
+        if mode == WriteMode::Set {
             fire(self, Hook::Set);
         }
         if marked {
@@ -184,22 +184,22 @@ impl World {
         column: ColumnId,
         edit: impl FnOnce(&mut Self) -> Result,
     ) -> Result {
-        if self.prepare_store(entity, column, Manner::Set)? == Some(Held::Owned) {
+        if self.prepare_store(entity, column, WriteMode::Set)? == Some(Held::Owned) {
             edit(self)?;
-            self.announce_store(entity, column, Held::Owned, Manner::Set);
+            self.announce_store(entity, column, Held::Owned, WriteMode::Set);
         }
         Ok(())
     }
 
     pub(super) fn apply_modified(&mut self, entity: Entity, column: ColumnId) -> Result {
         let held = if self.has_column(entity, column) {
-            self.prepare_store(entity, column, Manner::Set)
+            self.prepare_store(entity, column, WriteMode::Set)
         } else {
             Ok(None)
         };
         let inherited = match held {
             Ok(Some(Held::Owned)) if self.registry[column].has_behaviour() => {
-                self.announce_with_behaviour(entity, column, Held::Owned, Manner::Set, true);
+                self.announce_with_behaviour(entity, column, Held::Owned, WriteMode::Set, true);
                 return Ok(());
             }
             Ok(Some(Held::Inherited)) => self.values.locate(column, entity.slot()),
@@ -211,7 +211,7 @@ impl World {
             self.values.put_cell(column, entity.slot(), copy);
         }
         if let Some(held) = held?.filter(|&held| held == Held::Owned || inherited.is_some()) {
-            self.announce_store(entity, column, held, Manner::Set);
+            self.announce_store(entity, column, held, WriteMode::Set);
         }
         Ok(())
     }
@@ -242,7 +242,7 @@ impl World {
             Held::Owned => {
                 let (_, edge) = self.departing_edges(entity, column);
                 let write = self.describe_write(entity, column, WriteKind::Remove, edge);
-                if self.clear_write(&write)? {
+                if self.run_guards(&write)? {
                     self.detach(entity, column);
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use super::{Manner, Op};
+use super::{Op, WriteMode};
 use crate::{
     ecs::{Component, ErrorKind, Key, Result, World, component::Kind},
     storage::{Cell, ColumnId, Entity, Lent, Place},
@@ -21,9 +21,9 @@ impl World {
         if let Some(column) = self.direct_column::<T>(entity) {
             self.set_directly(entity, column, value);
         } else if let Some(column) = self.queued_column::<T>(entity) {
-            self.queue_store(entity, column, value, Manner::Set);
+            self.queue_store(entity, column, value, WriteMode::Set);
         } else if self.is_alive(entity) {
-            let stored = self.store(entity, value, Manner::Set);
+            let stored = self.store(entity, value, WriteMode::Set);
             self.keep_write(stored);
         }
     }
@@ -37,7 +37,7 @@ impl World {
             return Ok(());
         }
         self.require_alive(entity)?;
-        self.store(entity, value, Manner::Set)
+        self.store(entity, value, WriteMode::Set)
     }
 
     /// A [`set`](Self::set) that does nothing, and announces nothing, if the entity has an equal
@@ -71,7 +71,7 @@ impl World {
             Ok::<_, Lent>(world.get(entity) != Some(new))
         });
         if let Some(Ok(true)) = differs {
-            return self.apply_store(entity, column, cell, Manner::Set);
+            return self.apply_store(entity, column, cell, WriteMode::Set);
         }
         self.values.release(column, cell);
         Ok(())
@@ -101,7 +101,7 @@ impl World {
             if size_of::<T>() == 0 && !std::mem::needs_drop::<T>() {
                 self.enqueue(entity, Op::AddEmpty(column, Self::apply_add_empty::<T>));
             } else {
-                self.queue_store(entity, column, T::default(), Manner::Add);
+                self.queue_store(entity, column, T::default(), WriteMode::Add);
             }
         } else if self.is_alive(entity) {
             let added = self.try_add::<T>(entity);
@@ -119,7 +119,7 @@ impl World {
         if !self.is_deferred() && self.values.has(column, entity.slot()) {
             return Ok(());
         }
-        self.store(entity, T::default(), Manner::Add)
+        self.store(entity, T::default(), WriteMode::Add)
     }
 
     /// [`add`](Self::add) for a tag entity, or a component named at run time.
@@ -140,7 +140,7 @@ impl World {
         }
         let cell = self.stage_default(entity, column);
         self.resume_panic();
-        self.submit(entity, Op::Store(column, cell?, Manner::Add))
+        self.submit(entity, Op::Store(column, cell?, WriteMode::Add))
     }
 
     /// A [`set`](Self::set) of some fields only: `edit` gets the value that is there when the write
@@ -208,7 +208,7 @@ impl World {
             self.values.release(column, cell);
             return Ok(());
         }
-        self.apply_store(entity, column, cell, Manner::Set)
+        self.apply_store(entity, column, cell, WriteMode::Set)
     }
 
     /// Takes the component away: exits and enters fire, then `on_remove` with the last value.
@@ -312,14 +312,14 @@ impl World {
         &mut self,
         entity: Entity,
         value: T,
-        manner: Manner,
+        mode: WriteMode,
     ) -> Result {
         let column = self.column::<T>()?;
         if self.is_deferred() || self.registry[column].edges.is_some() {
             let cell = self.values.stage(column, value);
-            return self.submit(entity, Op::Store(column, cell, manner));
+            return self.submit(entity, Op::Store(column, cell, mode));
         }
-        self.store_now(entity, column, value, manner, |_| ())
+        self.store_now(entity, column, value, mode, |_| ())
     }
 
     /// Applies a store to a column that is no relationship's. `on_stored` runs once the value is in
@@ -330,15 +330,15 @@ impl World {
         entity: Entity,
         column: ColumnId,
         value: T,
-        manner: Manner,
+        mode: WriteMode,
         on_stored: impl FnOnce(&mut Self),
     ) -> Result {
-        let held = self.prepare_store(entity, column, manner);
+        let held = self.prepare_store(entity, column, mode);
         if let Ok(Some(held)) = held {
             // The old value is dropped last, so that a panic in its `Drop` costs no event.
             let old = self.values.put(column, entity.slot(), value);
             on_stored(self);
-            self.announce_store(entity, column, held, manner);
+            self.announce_store(entity, column, held, mode);
             self.drop_guarded(old);
         }
         self.resume_panic();

@@ -2,7 +2,7 @@
 //!
 //! It has the same effect as [`apply`](super::apply), less the steps that have nothing to do.
 
-use super::{Manner, Op};
+use super::{Op, WriteMode};
 use crate::{
     ecs::{Component, Result, World, query::Change},
     storage::{Cell, ColumnId, Entity},
@@ -44,10 +44,10 @@ impl World {
         entity: Entity,
         column: ColumnId,
         value: T,
-        manner: Manner,
+        mode: WriteMode,
     ) {
         let cell = self.values.stage(column, value);
-        self.enqueue(entity, Op::Store(column, cell, manner));
+        self.enqueue(entity, Op::Store(column, cell, mode));
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -78,7 +78,7 @@ impl World {
         };
         if !self.is_direct(entity, column) {
             let cell = self.values.stage(column, value);
-            return self.apply_store(entity, column, cell, Manner::Add);
+            return self.apply_store(entity, column, cell, WriteMode::Add);
         }
         if !self.values.owns(column, entity.slot()) {
             self.values.put(column, entity.slot(), value);
@@ -93,12 +93,12 @@ impl World {
         entity: Entity,
         column: ColumnId,
         cell: Cell,
-        manner: Manner,
+        mode: WriteMode,
     ) {
-        let change = match (self.values.owns(column, entity.slot()), manner) {
+        let change = match (self.values.owns(column, entity.slot()), mode) {
             (false, _) => Change::Added,
-            (true, Manner::Set) => Change::Set,
-            (true, Manner::Add) => return self.values.release(column, cell),
+            (true, WriteMode::Set) => Change::Set,
+            (true, WriteMode::Add) => return self.values.release(column, cell),
         };
         self.values.put_cell(column, entity.slot(), cell);
         self.notify_at_once(entity, column, change);

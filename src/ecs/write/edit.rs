@@ -6,7 +6,7 @@ use std::{
     panic::Location,
 };
 
-use super::{Manner, Op};
+use super::{Op, WriteMode};
 use crate::{
     ecs::{Component, Error, ErrorKind, Key, Result, World},
     storage::{Cell, ColumnId, Entity, Lent, Place},
@@ -233,7 +233,9 @@ impl World {
 
     pub(super) fn apply_pending(&mut self, entity: Entity, column: ColumnId) -> Result {
         let pending = self.queue.pending_values.remove(&(column, entity));
-        pending.map_or(Ok(()), |c| self.apply_store(entity, column, c, Manner::Set))
+        pending.map_or(Ok(()), |c| {
+            self.apply_store(entity, column, c, WriteMode::Set)
+        })
     }
 
     /// Ends a deferred edit of an inherited value. As with a value that the entity owns, a `set` or
@@ -343,7 +345,7 @@ impl<'w, T: Component> Mut<'w, T> {
             }
             Ending::Mark => self.world.mark(self.entity, self.column, self.opened_at),
             Ending::Store(cell) => {
-                (self.world).submit(self.entity, Op::Store(self.column, cell, Manner::Set))
+                (self.world).submit(self.entity, Op::Store(self.column, cell, WriteMode::Set))
             }
         }
     }

@@ -18,7 +18,7 @@ const REACTIONS_PER_COMMAND: usize = 16;
 pub(crate) type Action = Box<dyn FnOnce(&mut World) -> Result + Send + Sync>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Manner {
+pub(crate) enum WriteMode {
     /// Leaves what is there, and fires no `on_set`.
     Add,
     Set,
@@ -29,7 +29,7 @@ pub(crate) enum Op {
     Create,
     /// A `Create` and the `Store`s that follow it, whose values wait with this recipe.
     Spawn(QueuedSpawn, u32),
-    Store(ColumnId, Cell, Manner),
+    Store(ColumnId, Cell, WriteMode),
     /// Sets the value in the cell, if this function finds that it differs from the entity's.
     Assign(
         ColumnId,
@@ -45,7 +45,7 @@ pub(crate) enum Op {
     Modified(ColumnId),
     Remove(ColumnId),
     /// Adds an edge. With no cell, the data stays, or is the default.
-    Link(ColumnId, Entity, Option<Cell>, Manner),
+    Link(ColumnId, Entity, Option<Cell>, WriteMode),
     /// Links to a target that was made for the purpose.
     LinkFresh(ColumnId, Entity),
     Unlink(ColumnId, Entity),
@@ -196,14 +196,14 @@ impl World {
                 spawn(self, recipe as usize, entity, location);
                 Ok(())
             }
-            Op::Store(column, cell, manner) => self.apply_store(entity, column, cell, manner),
+            Op::Store(column, cell, mode) => self.apply_store(entity, column, cell, mode),
             Op::Assign(column, cell, assign) => assign(self, entity, column, cell),
             Op::AddEmpty(column, add) => add(self, entity, column),
             Op::StorePending(column) => self.apply_pending(entity, column),
             Op::StoreCopy(column) => self.apply_pending_copy(entity, column),
             Op::Modified(column) => self.apply_modified(entity, column),
             Op::Remove(column) => self.apply_remove(entity, column),
-            Op::Link(column, to, data, manner) => self.apply_link(entity, column, to, data, manner),
+            Op::Link(column, to, data, mode) => self.apply_link(entity, column, to, data, mode),
             Op::LinkFresh(column, to) => self.apply_fresh_link(entity, column, to),
             Op::Unlink(column, target) => self.apply_unlink(entity, column, target),
             Op::Destroy => self.apply_destroy(entity),

@@ -12,7 +12,7 @@ use super::{
     types::ComponentType,
 };
 use crate::{
-    ecs::{ErrorKind, Result, World, write::Manner},
+    ecs::{ErrorKind, Result, World, write::WriteMode},
     prefab::{EdgeTarget, Prefab, SpawnedPrefab, part::Part, plan::Plan},
     storage::Entity,
 };
@@ -111,7 +111,7 @@ impl World {
                     (Some(old_part), target) => {
                         self.amend(entity, old_part, part, registry);
                         if let Some(&target) = target.filter(|_| target != old_targets.get(&edge)) {
-                            let linked = part.try_link(self, entity, target, Manner::Add);
+                            let linked = part.try_link(self, entity, target, WriteMode::Add);
                             self.keep_write(linked);
                         }
                     }

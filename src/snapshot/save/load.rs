@@ -19,7 +19,7 @@ use crate::{
     ecs::{
         ErrorKind, Identity, Result, World,
         builtins::{CHILD_OF, IDENTITY, IS_A},
-        write::Manner,
+        write::WriteMode,
     },
     snapshot::batch::Part,
     storage::{Bitset, Entity},
@@ -195,7 +195,7 @@ impl World {
 
         // What the fixtures held cannot be put back, so every guard is asked before any is written.
         for part in of_fixtures.iter().filter(|part| part.targets.is_empty()) {
-            self.prepare_store(part.entity, part.column, Manner::Set)?;
+            self.prepare_store(part.entity, part.column, WriteMode::Set)?;
             self.resume_panic();
         }
         let (plain, links) = (of_fixtures.into_iter()).partition(|part| part.targets.is_empty());

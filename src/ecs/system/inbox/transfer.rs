@@ -1,6 +1,6 @@
 //! Reading the events that wait in an inbox, and putting them into another.
 
-use super::Letter;
+use super::QueuedEvent;
 use crate::{
     ecs::{
         World,
@@ -45,13 +45,13 @@ impl World {
         let Some(system) = self.system_state(id) else {
             return Vec::new();
         };
-        let describe = |(index, letter): (usize, &Letter)| {
-            let (entity, event) = (letter.entity(&self.entities), letter.event());
+        let describe = |(index, queued): (usize, &QueuedEvent)| {
+            let (entity, event) = (queued.entity(&self.entities), queued.event());
             let mut values = Vec::new();
             let (late, columns) = pinned_columns(&self.queries[id], event).unwrap_or_default();
-            let mut pins = system.inbox.mail.pins_of(letter).iter().skip(late);
+            let mut pins = system.inbox.queue.pins_of(queued).iter().skip(late);
             for &(column, is_interface) in columns {
-                // A loose update has no pins, and its value is the present one.
+                // An unpinned update has no pins, and its value is the present one.
                 let Some(pinned) = pins.next() else { break };
                 if is_interface {
                     pins.next();
@@ -66,10 +66,10 @@ impl World {
                 entity,
                 event,
                 values,
-                edges: system.inbox.mail.edges_of(index).to_vec(),
+                edges: system.inbox.queue.edges_of(index).to_vec(),
             }
         };
-        let events = system.inbox.mail.letters.iter();
+        let events = system.inbox.queue.events.iter();
         events.enumerate().map(describe).collect()
     }
 
@@ -99,13 +99,13 @@ impl World {
         let Some(system) = &mut self.queries[id].system else {
             return;
         };
-        let old = std::mem::take(&mut system.inbox.mail);
+        let old = std::mem::take(&mut system.inbox.queue);
         system.inbox.clear(&mut self.values);
-        for (index, letter) in old.letters.iter().enumerate() {
-            if keeps(letter.entity(&self.entities)) {
-                system.inbox.mail.take_over(&old, index);
+        for (index, queued) in old.events.iter().enumerate() {
+            if keeps(queued.entity(&self.entities)) {
+                system.inbox.queue.take_over(&old, index);
             } else {
-                old.unpin(&[*letter], &mut self.values);
+                old.unpin(&[*queued], &mut self.values);
             }
         }
     }
@@ -146,9 +146,9 @@ impl World {
         }
         match self.system_state_mut(id).filter(|system| system.enabled) {
             Some(system) => {
-                let mail = &mut system.inbox.mail;
-                let pins = mail.add_pins(|all| all.extend(pins));
-                mail.push(Letter::new(entity, event, pins), &waiting.edges);
+                let queue = &mut system.inbox.queue;
+                let pins = queue.add_pins(|all| all.extend(pins));
+                queue.push(QueuedEvent::new(entity, event, pins), &waiting.edges);
             }
             None => (pins.iter().filter_map(|p| p.id)).for_each(|id| self.values.unpin(id)),
         }

@@ -13,14 +13,14 @@ use crate::{
 
 /// An event in two words, since a write may leave one with each of many systems.
 #[derive(Clone, Copy)]
-pub(crate) struct Letter {
+pub(crate) struct QueuedEvent {
     entity: u64,
     /// The same for events of the same kind.
     pub kind: u16,
     pub pins: PinRange,
 }
 
-/// Where a letter's pins lie among the mail's. With none, its values are looked up at replay.
+/// Where an event's pins lie among the queue's. With none, its values are looked up at replay.
 #[derive(Clone, Copy, Default)]
 #[repr(Rust, packed(2))]
 pub(crate) struct PinRange {
@@ -28,7 +28,7 @@ pub(crate) struct PinRange {
     pub len: u16,
 }
 
-impl Letter {
+impl QueuedEvent {
     #[inline(always)]
     pub fn new(entity: Entity, event: Event, pins: PinRange) -> Self {
         let kind = match event {
@@ -56,8 +56,8 @@ impl Letter {
 }
 
 #[derive(Default)]
-pub(crate) struct Mail {
-    pub letters: Vec<Letter>,
+pub(crate) struct EventQueue {
+    pub events: Vec<QueuedEvent>,
     pub pins: Vec<Pinned>,
     /// The edges that the events remember, which few do.
     edges: Vec<EventEdge>,
@@ -65,10 +65,10 @@ pub(crate) struct Mail {
     edge_owners: Vec<usize>,
 }
 
-impl Mail {
+impl EventQueue {
     #[inline(always)]
-    pub fn pins_of(&self, letter: &Letter) -> &[Pinned] {
-        let (start, len) = (letter.pins.start as usize, usize::from(letter.pins.len));
+    pub fn pins_of(&self, queued: &QueuedEvent) -> &[Pinned] {
+        let (start, len) = (queued.pins.start as usize, usize::from(queued.pins.len));
         self.pins.get(start..start + len).unwrap_or_default()
     }
 
@@ -82,17 +82,17 @@ impl Mail {
 
     /// Adds an event, with the edges that it remembers.
     #[inline]
-    pub fn push(&mut self, letter: Letter, edges: &[EventEdge]) {
+    pub fn push(&mut self, queued: QueuedEvent, edges: &[EventEdge]) {
         if !edges.is_empty() {
             self.edges.extend_from_slice(edges);
-            (self.edge_owners).resize(self.edges.len(), self.letters.len());
+            (self.edge_owners).resize(self.edges.len(), self.events.len());
         }
-        self.letters.push(letter);
+        self.events.push(queued);
     }
 
     /// Drops the first `count` events, which must have been unpinned.
     pub fn drop_first(&mut self, count: usize) {
-        self.letters.drain(..count);
+        self.events.drain(..count);
         let edges = self.edge_owners.partition_point(|&owner| owner < count);
         self.edges.drain(..edges);
         self.edge_owners.drain(..edges);
@@ -112,41 +112,41 @@ impl Mail {
         }
     }
 
-    /// Lets go of the values of some of the letters, which must then be dropped.
-    pub fn unpin(&self, letters: &[Letter], values: &mut Values) {
+    /// Lets go of the values of some of the events, which must then be dropped.
+    pub fn unpin(&self, events: &[QueuedEvent], values: &mut Values) {
         if self.pins.is_empty() {
             return;
         }
-        for letter in letters {
-            for id in self.pins_of(letter).iter().filter_map(|pinned| pinned.id) {
+        for queued in events {
+            for id in self.pins_of(queued).iter().filter_map(|pinned| pinned.id) {
                 values.unpin(id);
             }
         }
     }
 
     pub fn clear(&mut self, values: &mut Values) {
-        self.unpin(&self.letters, values);
-        self.drop_first(self.letters.len());
+        self.unpin(&self.events, values);
+        self.drop_first(self.events.len());
         self.pins.clear();
     }
 
     /// Adds the event at `index` in `from`, which must then drop it without unpinning it.
     pub fn take_over(&mut self, from: &Self, index: usize) {
-        let letter = &from.letters[index];
-        let pins = self.add_pins(|pins| pins.extend_from_slice(from.pins_of(letter)));
-        self.push(Letter { pins, ..*letter }, from.edges_of(index));
+        let queued = &from.events[index];
+        let pins = self.add_pins(|pins| pins.extend_from_slice(from.pins_of(queued)));
+        self.push(QueuedEvent { pins, ..*queued }, from.edges_of(index));
     }
 
     /// Keeps only the events that make up the net effect for each entity.
     #[cold]
     pub fn fold(&mut self, entities: &Entities, values: &mut Values) {
         let old = std::mem::take(self);
-        let keep = net_effect(old.letters.iter().map(|l| (l.entity(entities), l.event())));
+        let keep = net_effect(old.events.iter().map(|e| (e.entity(entities), e.event())));
         for (index, is_kept) in keep.into_iter().enumerate() {
             if is_kept {
                 self.take_over(&old, index);
             } else {
-                old.unpin(&[old.letters[index]], values);
+                old.unpin(&[old.events[index]], values);
             }
         }
     }
