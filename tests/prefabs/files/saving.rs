@@ -211,3 +211,35 @@ fn a_world_with_no_app_keeps_a_files_bevy_components_for_one() {
         Some(&Transform::from_xyz(4.0, 0.0, 0.0))
     );
 }
+
+/// FIL-12
+#[test]
+fn what_cannot_be_saved_of_an_instance_makes_a_resume_inexact() {
+    let is_listed = |game: &mut Game| {
+        let saved = game.world_mut().save(SaveFormat::Ron).unwrap();
+        let mut other = start(&boss(10, ""));
+        let resumed = other.world_mut().resume(saved.bytes()).unwrap();
+        other.app.update();
+        assert_eq!(
+            format!("{resumed:?}").contains("prefab"),
+            !resumed.is_exact()
+        );
+        !resumed.is_exact()
+    };
+    let mut game = start(&boss(10, ""));
+    let (root, _) = game.spawn(game.load(BOSS));
+    game.world_mut().patch(root, |h: &mut Health| h.now = 3);
+    assert!(is_listed(&mut game));
+    game.run_until_has(root, health(3, 10));
+    assert!(!is_listed(&mut game));
+
+    let bevy = game.app.world_mut();
+    let handle = (bevy.resource_mut::<bevy_asset::Assets<Prefab>>()).add(Prefab::new());
+    let (root, _) = game.spawn(PrefabSource::live(handle));
+    assert!(is_listed(&mut game));
+    game.app.update();
+    assert!(is_listed(&mut game));
+    game.world_mut().destroy(root);
+    game.app.update();
+    assert!(!is_listed(&mut game));
+}
