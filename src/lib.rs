@@ -233,16 +233,21 @@
 //! The package's `docs` folder holds the manual, with `migrating-from-vecs.md` for those who know
 //! vecs from TypeScript, and `examples` shows one idea in each file.
 #![warn(missing_debug_implementations)]
-// The world has no feature switches, so what only saves ask of it goes unused without them.
-#![cfg_attr(not(feature = "save"), allow(dead_code, unused_imports))]
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod bridge;
 #[cfg(doctest)]
 mod docs;
+// The world and its storage have no feature switches, so what only saves or prefab files ask of
+// them is unused in a build without those. The default build still finds real dead code.
+#[cfg_attr(
+    not(all(feature = "asset", feature = "save")),
+    allow(dead_code, unused_imports)
+)]
 mod ecs;
 mod prefab;
 mod snapshot;
+#[cfg_attr(not(feature = "save"), allow(dead_code, unused_imports))]
 mod storage;
 
 pub use bridge::*;

@@ -40,7 +40,7 @@ pub(super) fn collect(bevy: &mut World, is_new_frame: bool) {
         with_logs(world, |world, events| {
             let resumes = world.resume_count();
             let has_resumed = std::mem::replace(&mut events.resumes, resumes) != resumes;
-            let limit = world.options.inbox_limit;
+            let limit = world.options().inbox_limit;
             for log in &mut events.logs {
                 let has_new_messages = log.poll(bevy, is_new_frame);
                 if has_resumed {

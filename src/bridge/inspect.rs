@@ -73,7 +73,7 @@ fn systems_by_phase(world: &vecs::World) -> Vec<(String, Vec<vecs::System>)> {
 
 /// Each relationship with its name, by ascending id.
 fn relationships(world: &vecs::World) -> impl Iterator<Item = (ColumnId, String)> {
-    let columns = world.registry.relationships.iter();
+    let columns = world.relationship_columns().iter();
     columns.map(|&column| (column, world.column_name(column)))
 }
 

@@ -32,7 +32,6 @@ pub use self::{
     lists::{TwinSources, TwinTargets},
 };
 use super::world::resource_mut;
-use crate::{storage::Flag, vecs};
 
 /// Which way a mirror's writes go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,15 +64,6 @@ fn query_all<D: QueryData>(bevy: &mut World) -> QueryState<D> {
     let query = bevy.query();
     filters.and_then(|filters| swap(bevy, filters));
     query
-}
-
-/// Whether the entity is a component, query, system, phase or module. Its edges are not mirrored.
-fn is_machinery(world: &vecs::World, entity: vecs::Entity) -> bool {
-    world.entities.has_flag(entity.slot(), Flag::Key)
-        || world.has::<vecs::Query>(entity)
-        || world.has::<vecs::System>(entity)
-        || world.has::<vecs::Phase>(entity)
-        || world.modules.contains(entity)
 }
 
 /// Registers a component for twins. Bevy's resources are components too, but belong on no twin.

@@ -138,7 +138,8 @@ pub(crate) fn watches(bevy: &World) -> Option<&Watches> {
 
 /// Whether vecs has written the entity's value since the last push.
 pub(crate) fn is_unsent(bevy: &World, world: &vecs::World, column: ColumnId, slot: u32) -> bool {
-    world.values.is_written(column, slot) || watches(bevy).is_some_and(|w| w.is_dirty(column, slot))
+    world.values().is_written(column, slot)
+        || watches(bevy).is_some_and(|w| w.is_dirty(column, slot))
 }
 
 /// Brings Bevy's writes into vecs. Inside a sync it does nothing.
@@ -398,14 +399,9 @@ impl Syncer {
 
 /// A scope that a Bevy system left open would hold back every write from then on.
 fn close_forgotten_scopes(bevy: &mut World) {
-    if VecsWorld::of(bevy).queue.manual_scopes > 0 {
-        VecsWorld::lend(bevy, |world| {
-            let unclosed = "a Bevy system's `begin_defer` was never ended";
-            world.report(vecs::ErrorKind::Custom(unclosed.into()).into());
-            world.queue.abandon_manual_scopes(0);
-            world.settle();
-            world.resume_panic();
-        });
+    if VecsWorld::of(bevy).has_manual_scopes() {
+        let why = "a Bevy system's `begin_defer` was never ended";
+        VecsWorld::lend(bevy, |world| world.close_manual_scopes(why));
     }
 }
 

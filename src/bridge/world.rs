@@ -43,8 +43,7 @@ pub struct VecsWorld(Option<Box<vecs::World>>);
 
 impl VecsWorld {
     pub(super) fn new(mut world: Box<vecs::World>) -> Self {
-        world.threads = Some(super::threads::run_on_pool);
-        world.host = Some(Box::new(Host {
+        let host = Host {
             bevy: World::new(),
             is_lent: false,
             commands: CommandQueue::silent(),
@@ -52,7 +51,8 @@ impl VecsWorld {
             events: EventLogs::default(),
             params: ParamStates::default(),
             has_events: false,
-        }));
+        };
+        world.attach_host(host, super::threads::run_on_pool);
         Self(Some(world))
     }
 
@@ -139,12 +139,12 @@ impl Host {
     /// `None` for a world that is not an app's.
     #[inline]
     pub fn try_of(world: &vecs::World) -> Option<&Self> {
-        world.host.as_ref()?.downcast_ref()
+        world.host()
     }
 
     #[inline]
     pub fn try_of_mut(world: &mut vecs::World) -> Option<&mut Self> {
-        world.host.as_mut()?.downcast_mut()
+        world.host_mut()
     }
 
     #[inline]

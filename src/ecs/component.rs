@@ -17,7 +17,7 @@ pub use builder::{ComponentMut, OnDelete, Untyped};
 pub use hooks::{Hook, HookHandler, ListenerId};
 pub use key::{ComponentList, Components, Key};
 pub(crate) use key::{Destination, Sink};
-pub(crate) use registry::{Kind, Registry};
+pub(crate) use registry::{ComponentInfo, Kind, Registry};
 pub use rules::{Stage, Write, WriteKind};
 pub use view::View;
 

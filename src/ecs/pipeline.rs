@@ -12,7 +12,7 @@ use crate::storage::Entity;
 /// A system's place in the frame.
 #[derive(Clone, Copy)]
 pub(crate) struct Scheduled {
-    id: QueryId,
+    pub id: QueryId,
     clock: ClockId,
     /// Dead if it has none, which a custom pipeline allows.
     pub phase: Entity,
@@ -233,17 +233,6 @@ impl World {
                 self.resume_panic();
             }
         }
-    }
-
-    /// The systems of the open frame, or else of the last.
-    pub(crate) fn scheduled_systems(&self) -> impl Iterator<Item = System> {
-        (0..self.pipeline.schedule.len()).filter_map(|index| self.scheduled_system(index))
-    }
-
-    /// The system at this place in that frame, unless it has been destroyed.
-    pub(crate) fn scheduled_system(&self, index: usize) -> Option<System> {
-        let id = self.pipeline.schedule.get(index)?.id;
-        Some(System(Query(self.queries.get(id)?.entity)))
     }
 
     /// Orders systems as the last frame did, and those that it left out after them.

@@ -117,10 +117,4 @@ impl World {
         });
         Ok(())
     }
-
-    /// Queues the writes, and applies them unless the world was deferred already.
-    pub(super) fn in_one_run(&mut self, writes: impl FnOnce(&mut Self)) {
-        self.in_scope(|world| world.guarded(writes));
-        self.resume_panic();
-    }
 }

@@ -10,9 +10,9 @@ use std::{
 use crate::{
     ecs::{
         Component, Key, Relationship, Result, World,
-        write::{Op, WriteMode},
+        host::{NewEdge, WriteMode},
     },
-    storage::{Cell, ColumnId, Entity},
+    storage::Entity,
 };
 
 /// Where an edge of a [`Prefab`](super::Prefab) points. Pass a slot's name or an entity.
@@ -150,10 +150,16 @@ impl Part {
         mode: WriteMode,
     ) -> Result {
         let edge = self.edge.as_ref().expect("the part should be an edge");
-        world.require_alive(source)?;
-        let column = world.resolve(edge.relationship)?;
-        let data = self.value.stage(world, column);
-        world.submit(source, Op::Link(column, target, Some(data), mode))
+        let relationship = edge.relationship;
+        self.value.link(
+            world,
+            NewEdge {
+                source,
+                relationship,
+                target,
+                mode,
+            },
+        )
     }
 }
 
@@ -191,8 +197,9 @@ pub(super) trait Value: Any + Send + Sync {
         self.write(world, entity);
     }
 
-    /// Puts a copy in a cell, which the caller must use up.
-    fn stage(&self, world: &mut World, column: ColumnId) -> Cell;
+    /// Adds the edge, with a copy of this as its data.
+    #[track_caller]
+    fn link(&self, world: &mut World, edge: NewEdge) -> Result;
 }
 
 struct Added<T>(PhantomData<fn() -> T>);
@@ -210,8 +217,8 @@ impl<T: Component + Default> Value for Added<T> {
         world.add::<T>(entity);
     }
 
-    fn stage(&self, world: &mut World, column: ColumnId) -> Cell {
-        world.values.stage(column, T::default())
+    fn link(&self, world: &mut World, edge: NewEdge) -> Result {
+        world.try_link(edge, T::default)
     }
 }
 
@@ -230,14 +237,13 @@ impl<T: Component + Clone> Value for Whole<T> {
     fn write(&self, world: &mut World, entity: Entity) {
         if size_of::<T>() > 0 {
             world.set(entity, self.0.clone());
-        } else if world.is_alive(entity) {
-            let added = world.store(entity, self.0.clone(), WriteMode::Add);
-            world.keep_write(added);
+        } else {
+            world.add_value(entity, self.0.clone());
         }
     }
 
-    fn stage(&self, world: &mut World, column: ColumnId) -> Cell {
-        world.values.stage(column, self.0.clone())
+    fn link(&self, world: &mut World, edge: NewEdge) -> Result {
+        world.try_link(edge, || self.0.clone())
     }
 }
 
@@ -284,7 +290,7 @@ impl<T: Component + Clone + Default> Value for Patched<T> {
         });
     }
 
-    fn stage(&self, world: &mut World, column: ColumnId) -> Cell {
-        self.value.stage(world, column)
+    fn link(&self, world: &mut World, edge: NewEdge) -> Result {
+        self.value.link(world, edge)
     }
 }

@@ -122,7 +122,7 @@ impl World {
     /// [`spawn_prefab`](Self::spawn_prefab), with the root a [child](Self::spawn_child) of `parent`.
     #[track_caller]
     pub fn spawn_child_prefab(&mut self, parent: Entity, prefab: &Prefab) -> SpawnedPrefab {
-        let spawned = self.instantiate(prefab, |world| world.spawn_node(parent));
+        let spawned = self.instantiate(prefab, |world| world.try_spawn_empty_child(parent));
         self.keep(spawned).unwrap_or_else(SpawnedPrefab::failed)
     }
 
@@ -180,7 +180,7 @@ impl World {
         for node in &plan.nodes {
             let entity = match node.parent {
                 Some(parent) => {
-                    let child = self.spawn_node(entities[parent]);
+                    let child = self.try_spawn_empty_child(entities[parent]);
                     child.inspect_err(|_| self.destroy(root))?
                 }
                 None => root,
@@ -202,13 +202,5 @@ impl World {
             plan: plan.clone(),
             entities,
         })
-    }
-
-    #[inline]
-    #[track_caller]
-    fn spawn_node(&mut self, parent: Entity) -> Result<Entity> {
-        let child = self.try_spawn_beside(parent)?;
-        self.set_parent(child, parent);
-        Ok(child)
     }
 }

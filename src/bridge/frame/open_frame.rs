@@ -14,7 +14,6 @@ use crate::{
         panics::{attempt, resume},
         world::resource_mut,
     },
-    ecs::pipeline::Scheduled,
     vecs,
 };
 
@@ -37,15 +36,13 @@ impl Frame {
         let (now, delta) = time.map_or_else(Default::default, |t| (t.elapsed(), t.delta()));
         VecsWorld::lend(bevy, |world| {
             phases.refresh(world);
-            let takes_part = |system: &Scheduled| phases.is_per_frame(system.phase) == is_per_frame;
-            if let Err(error) = world.open_frame(delta, takes_part) {
+            let takes_part = |phase| phases.is_per_frame(phase) == is_per_frame;
+            if let Err(error) = world.begin_hosted_frame(now, delta, takes_part) {
                 world.report(error);
                 return None;
             }
             backlog::begin_frame(world);
-            // This runs no system, but sets the clock for the Bevy systems that come before any.
-            world.run_systems(now, delta, |_, _| false);
-            world.pipeline.frame_open = false;
+
             Some(Self {
                 number: world.frame(),
                 now,
@@ -57,17 +54,17 @@ impl Frame {
     }
 
     pub fn has_systems_left(&self, world: &vecs::World, phases: &PhaseOrder) -> bool {
-        let mut rest = world.pipeline.schedule.iter().skip(self.next_system);
+        let mut rest = world.scheduled_phases().skip(self.next_system);
         world.frame() == self.number
-            && rest.any(|system| phases.is_per_frame(system.phase) == self.is_per_frame)
+            && rest.any(|phase| phases.is_per_frame(phase) == self.is_per_frame)
     }
 
     /// Runs the schedule up to the phase's last system. That keeps the order of `progress` even
     /// where the systems of two phases are interleaved.
     pub fn run_phase(&mut self, bevy: &mut World, phases: &PhaseOrder, entry: &Entry) {
         let world = VecsWorld::of(bevy);
-        let schedule = &world.pipeline.schedule;
-        let last = (schedule.iter()).rposition(|s| entry.is_last || s.phase == entry.phase);
+        let last =
+            (world.scheduled_phases()).rposition(|phase| entry.is_last || phase == entry.phase);
         let turns = self.next_system..last.map_or(0, |last| last + 1);
         if turns.is_empty() || world.frame() != self.number {
             return;
@@ -86,14 +83,14 @@ impl Frame {
     fn run_systems(&self, world: &mut vecs::World, phases: &PhaseOrder, turns: Range<usize>) {
         // A panic ends the phase early. The systems that it did not get to keep their messages.
         let reached = Cell::new(0);
-        world.pipeline.frame_open = true;
+
         let outcome = attempt(|| {
-            world.run_systems(self.now, self.delta, |index, system| {
+            world.run_hosted_systems(self.now, self.delta, |index, phase| {
                 reached.set(index + 1);
-                turns.contains(&index) && phases.is_per_frame(system.phase) == self.is_per_frame
+                turns.contains(&index) && phases.is_per_frame(phase) == self.is_per_frame
             });
         });
-        world.pipeline.frame_open = false;
+
         backlog::end_turns(world, turns.start..turns.end.min(reached.get()));
         resume(outcome);
     }

@@ -4,10 +4,7 @@ use std::borrow::Cow;
 
 use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 
-use crate::{
-    ecs::builtins::DEPENDS_ON,
-    vecs::{self, BuiltinPhase, Key, Phase},
-};
+use crate::vecs::{self, BuiltinPhase, Key, Phase};
 
 /// A built-in phase is the label of its own Bevy schedule, which runs after its vecs systems.
 impl ScheduleLabel for BuiltinPhase {
@@ -123,13 +120,13 @@ impl PhaseOrder {
             world.has::<Phase>(entry.phase)
                 && world.indexed_name(entry.phase) == entry.name.as_deref()
         };
-        self.version == world.edges(DEPENDS_ON).version
+        self.version == world.phase_order_version()
             && self.entries.len() == world.usage_count(Key::of::<Phase>())
             && self.entries.iter().all(is_unchanged)
     }
 
     fn rebuild(&mut self, world: &mut vecs::World) {
-        self.version = world.edges(DEPENDS_ON).version;
+        self.version = world.phase_order_version();
         self.entries.clear();
         let (mut stage, mut is_per_frame) = (Stage::Load, false);
         for phase in world.phases() {

@@ -34,7 +34,7 @@ impl<V> Sink<V> {
             entity,
             twin: None,
             value,
-            from_resume: world.queries.resuming,
+            from_resume: world.is_resuming(),
         });
     }
 }

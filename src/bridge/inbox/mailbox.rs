@@ -20,7 +20,7 @@ use crate::{
         twin::Journal,
         world::{Host, NEEDS_PLUGIN, VecsWorld, resource_mut},
     },
-    ecs::{query::Event, system::net_effect},
+    ecs::host::{Event, net_effect},
     vecs::{self, ErrorKind},
 };
 
@@ -149,7 +149,7 @@ impl<W: Watched> Route for InboxRoute<W> {
                 ..event
             }));
             // Folding must stay rare even when there are more entities than the limit.
-            if unread.len() > world.options.inbox_limit.max(self.folded_to * 2) {
+            if unread.len() > world.options().inbox_limit.max(self.folded_to * 2) {
                 self.fold(world, &mut unread);
             }
         }
@@ -193,7 +193,7 @@ impl<W: Watched> InboxRoute<W> {
         unread.retain(|_| keep.next() == Some(true));
         self.folded_to = unread.len();
         if drops_some && !std::mem::replace(&mut self.has_warned, true) {
-            let folded = ErrorKind::InboxFolded(world.options.inbox_limit).into();
+            let folded = ErrorKind::InboxFolded(world.options().inbox_limit).into();
             let query = self.feed.query().map(vecs::Query::entity);
             world.warn(world.attribute(folded, query, None));
         }

@@ -38,7 +38,7 @@ pub(super) fn relationships(world: &World) -> Graph<'_> {
     let mut edges = Vec::new();
     for (column, name) in super::relationships(world) {
         let sources = world
-            .values
+            .values()
             .owners(column)
             .filter_map(|s| world.entity_at(s));
         for source in sources.filter(|&source| !world.is_infrastructure(source)) {

@@ -3,7 +3,7 @@ use std::time::Duration;
 use super::{relationships, systems_by_phase, title};
 use crate::{
     bridge::BevyAccess,
-    ecs::builtins::IDENTITY,
+    ecs::host::IDENTITY,
     vecs::{Cadence, Entity, System, World},
 };
 
@@ -92,7 +92,7 @@ fn count(n: usize, noun: &str) -> String {
 }
 
 pub(super) fn entity(world: &World, entity: Entity) -> String {
-    if !world.is_present(entity) {
+    if !world.is_alive(entity) && !world.is_dying(entity) {
         return format!("{entity} is dead\n");
     }
     let mut text = match title(world, entity) {
@@ -126,9 +126,9 @@ pub(super) fn entity(world: &World, entity: Entity) -> String {
 fn components(world: &World, entity: Entity) -> String {
     let columns = world.components(entity).into_iter();
     let columns = columns.filter_map(|component| world.lookup(component.into()));
-    let plain = columns.filter(|&c| c != IDENTITY && world.registry[c].edges.is_none());
+    let plain = columns.filter(|&c| c != IDENTITY && !world.info(c).is_relationship());
     let names = plain.map(|column| match world.column_name(column) {
-        name if world.values.owns(column, entity.slot()) => name,
+        name if world.values().owns(column, entity.slot()) => name,
         name => format!("{name} (inherited)"),
     });
     names.collect::<Vec<_>>().join(", ")

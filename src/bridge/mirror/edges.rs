@@ -43,7 +43,7 @@ where
     sync::configure(bevy, |bevy, syncer| {
         let world = VecsWorld::of(bevy);
         assert!(
-            !(world.declared::<R>()).is_some_and(|column| world.edges(column).many),
+            !(world.declared::<R>()).is_some_and(|column| world.info(column).has_many_targets()),
             "vecs's `{}` has many targets, and Bevy's `{}` has one; use `mirror_targets`",
             ShortName::of::<R>(),
             ShortName::of::<B>(),

@@ -5,7 +5,6 @@ use std::{fmt, marker::PhantomData, ops::Deref};
 use bevy_ecs::prelude::*;
 use smallvec::SmallVec;
 
-use super::is_machinery;
 use crate::{
     bridge::{
         panics::Persevere,
@@ -146,7 +145,7 @@ impl<R: Relationship> Lists<R> {
     fn list_targets(&mut self, sides: &mut Sides, slot: u32) -> bool {
         let world = &*sides.world;
         let source = world.entity_at(slot);
-        let source = source.filter(|&e| !twin::is_cut(world, e) && !is_machinery(world, e));
+        let source = source.filter(|&e| !twin::is_cut(world, e) && !world.is_machinery(e));
         let targets = source
             .into_iter()
             .flat_map(|source| world.targets::<R>(source));

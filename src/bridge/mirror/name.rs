@@ -9,7 +9,7 @@ use crate::{
         twin,
         world::VecsWorld,
     },
-    ecs::builtins::IDENTITY,
+    ecs::host::IDENTITY,
 };
 
 pub(crate) fn names(bevy: &mut World) {

@@ -158,7 +158,7 @@ impl<B: Component<Mutability = Mutable>> Target<B> {
         let (mut was_shown, mut is_kept, mut has_source) = (false, false, false);
         for source in &self.sources {
             let watch = &mut sides.watches[source.watch()];
-            let has_value = world.values.has(watch.column, slot);
+            let has_value = world.values().has(watch.column, slot);
             was_shown |= twin.is_some() && watch.shown.contains(slot);
             is_kept |= watch.is_kept(world, slot);
             has_source |= has_value;

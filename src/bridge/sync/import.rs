@@ -71,7 +71,7 @@ impl Watches {
         self.note_agreement(route, entity.slot(), true);
         if let Err(error) = world.import(entity, value) {
             // The way back, if any, takes the refused value off the twin.
-            world.values.touch(route.to, entity.slot());
+            world.mark_written(entity, route.to);
             world.report_unless_dead(error);
         }
     }
@@ -89,7 +89,7 @@ impl Watches {
         self.note_agreement(route, entity.slot(), false);
         // A guard, a hook or a prefab may have kept a value there, which Bevy must be given again.
         if world.has::<V>(entity) {
-            world.values.touch(route.to, entity.slot());
+            world.mark_written(entity, route.to);
         }
     }
 

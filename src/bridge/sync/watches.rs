@@ -71,8 +71,8 @@ impl Watch {
     #[inline]
     pub fn is_kept(&self, world: &vecs::World, slot: u32) -> bool {
         self.shown.contains(slot)
-            && world.values.has(self.column, slot)
-            && !(self.removed.contains(slot) && world.values.owns(self.column, slot))
+            && world.values().has(self.column, slot)
+            && !(self.removed.contains(slot) && world.values().owns(self.column, slot))
     }
 }
 
@@ -99,7 +99,9 @@ pub(crate) struct Watches {
     pub yielding: Vec<ColumnId>,
     /// Destroyed entities whose twins are still to be despawned.
     pub destroyed: Vec<vecs::Entity>,
-    drained: Bitset,
+    // These are kept for their capacity.
+    written: Bitset,
+    removed: Bitset,
 }
 
 impl Watches {
@@ -112,9 +114,9 @@ impl Watches {
     ) -> WatchId {
         if !self.columns.contains(&column) {
             self.columns.push(column);
-            world.values.track_touched(column);
+            world.track_writes(column);
         }
-        let values = &world.values;
+        let values = world.values();
         let is_reverse = |route: &Route| route.to == column && writes.contains(&route.from);
         self.watches.push(Watch {
             column,
@@ -184,23 +186,23 @@ impl Watches {
                     }
                 }
             };
-            world.values.drain_touched(column, &mut self.drained);
-            if !self.drained.is_empty() {
-                share(&mut self.drained, |watch| &mut watch.dirty);
-                world.values.drain_removed(column, &mut self.drained);
-                share(&mut self.drained, |watch| &mut watch.removed);
+            world.take_writes(column, &mut self.written, &mut self.removed);
+            if !self.written.is_empty() {
+                share(&mut self.written, |watch| &mut watch.dirty);
+                share(&mut self.removed, |watch| &mut watch.removed);
             }
         }
-        let cut = &Host::of(world).twins.cut;
-        if !(cut.is_empty() && world.destroyed.is_empty()) {
+        let known = self.destroyed.len();
+        world.take_destroyed(&mut self.destroyed);
+        let (destroyed, cut) = (&self.destroyed[known..], &Host::of(world).twins.cut);
+        if !(cut.is_empty() && destroyed.is_empty()) {
             let sets = (self.watches.iter_mut()).flat_map(|w| [&mut w.shown, &mut w.withdrawn]);
             for set in sets.filter(|set| !set.is_empty()) {
-                for entity in world.destroyed.iter().chain(cut) {
+                for entity in destroyed.iter().chain(cut) {
                     set.remove(entity.slot());
                 }
             }
             Host::of_mut(world).twins.cut.clear();
-            self.destroyed.append(&mut world.destroyed);
         }
     }
 
@@ -210,7 +212,7 @@ impl Watches {
             if world.has_column(entity, watch.column) {
                 watch.dirty.insert(entity.slot());
             }
-            if world.registry[watch.column].edges.is_some() {
+            if world.info(watch.column).is_relationship() {
                 let sources = world.sources_in(watch.column, entity);
                 watch.dirty.extend(sources.map(vecs::Entity::slot));
             }

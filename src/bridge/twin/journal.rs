@@ -8,7 +8,7 @@ use bevy_ecs::{
     world::{CommandQueue, DeferredWorld},
 };
 
-use super::{Adopt, Twin, restart, saving::Adoption};
+use super::{Adopt, Twin, saving::Adoption};
 use crate::{
     bridge::{
         panics::{attempt, resume},
@@ -96,7 +96,7 @@ pub(super) fn note_loss(
     twin: Entity,
     is_despawned: bool,
 ) {
-    let restarts = VecsWorld::peek(&bevy).map(restart::count);
+    let restarts = VecsWorld::peek(&bevy).map(vecs::World::restart_count);
     if let Some(mut journal) = bevy.get_resource_mut::<Journal>() {
         journal.losses.push(Loss {
             entity,
@@ -113,7 +113,7 @@ pub(crate) fn take_losses(bevy: &mut World, world: &mut vecs::World, losses: &mu
         if super::get(world, loss.entity) != Some(loss.twin) {
             continue;
         }
-        if (loss.restarts).is_some_and(|then| then != restart::count(world)) {
+        if (loss.restarts).is_some_and(|then| then != world.restart_count()) {
             // The entity is now that of a save, which knows nothing of the loss.
             super::unlink(world, loss.entity);
             Host::of_mut(world).twins.requested.push(loss.entity);

@@ -7,11 +7,6 @@ use crate::{
     vecs::{self, Filter, has},
 };
 
-/// How many restarts the world has had.
-pub(super) fn count(world: &vecs::World) -> u64 {
-    world.restarts
-}
-
 /// Tells a sync that the world has restarted.
 #[derive(Default)]
 pub(crate) struct Restarts {
@@ -23,13 +18,13 @@ pub(crate) struct Restarts {
 
 impl Restarts {
     pub fn is_pending(&self, world: &vecs::World) -> bool {
-        self.seen != count(world)
+        self.seen != world.restart_count()
     }
 
     /// Returns whether the world has restarted since the last call.
     pub fn take(&mut self, world: &vecs::World) -> bool {
         let has_restarted = self.is_pending(world);
-        self.seen = count(world);
+        self.seen = world.restart_count();
         self.has_stale_twins |= has_restarted;
         has_restarted
     }

@@ -10,7 +10,7 @@ use bevy_ecs::{
 use super::Twin;
 use crate::{
     bridge::VecsCommandsExt,
-    ecs::predicate::mix,
+    ecs::host::mix,
     vecs::{self, DontSave},
 };
 

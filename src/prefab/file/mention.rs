@@ -10,9 +10,9 @@ use bevy_reflect::{PartialReflect, Reflect};
 
 use super::patch::Patch;
 use crate::{
-    ecs::World,
+    ecs::{self, World, host::NewEdge},
     prefab::part::{Part, Value, Whole},
-    storage::{Cell, ColumnId, Entity},
+    storage::Entity,
 };
 
 pub(in crate::prefab) struct Mention {
@@ -105,7 +105,7 @@ impl<T: Reflect + Clone + Default> Value for Mentioned<T> {
         }
     }
 
-    fn stage(&self, world: &mut World, column: ColumnId) -> Cell {
-        self.value().stage(world, column)
+    fn link(&self, world: &mut World, edge: NewEdge) -> ecs::Result {
+        self.value().link(world, edge)
     }
 }

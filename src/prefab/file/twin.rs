@@ -23,9 +23,9 @@ use super::{
     types::{ComponentType, short_name},
 };
 use crate::{
-    ecs::{Key, World},
+    ecs::{self, Key, World, host::NewEdge},
     prefab::part::{Part, Value},
-    storage::{Cell, ColumnId, Entity},
+    storage::Entity,
 };
 
 const UNREGISTERED: &str = "the app has not registered it with `#[reflect(Component)]`";
@@ -184,7 +184,7 @@ impl Value for TwinComponent {
         });
     }
 
-    fn stage(&self, _: &mut World, _: ColumnId) -> Cell {
+    fn link(&self, _: &mut World, _: NewEdge) -> ecs::Result {
         unreachable!("a Bevy component should never be the data of an edge")
     }
 }

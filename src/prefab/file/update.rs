@@ -12,7 +12,7 @@ use super::{
     types::ComponentType,
 };
 use crate::{
-    ecs::{ErrorKind, Result, World, write::WriteMode},
+    ecs::{ErrorKind, Result, World, host::WriteMode},
     prefab::{EdgeTarget, Prefab, SpawnedPrefab, part::Part, plan::Plan},
     storage::Entity,
 };
@@ -69,7 +69,7 @@ impl World {
             let parent = node.parent.map(|parent| entities[parent]);
             entities.push(match (counterpart, parent) {
                 (&Some(before), _) => old.entities[before],
-                (None, Some(parent)) if self.is_alive(parent) => self.spawn_under(parent),
+                (None, Some(parent)) if self.is_alive(parent) => self.spawn_child(parent, ()),
                 (None, _) => Entity::DEAD,
             });
         }

@@ -8,7 +8,6 @@ use bevy_ecs::{
 use super::{Edges, moves::Moves};
 use crate::{
     bridge::{
-        mirror::is_machinery,
         panics::Persevere,
         sync::Sides,
         twin::{self, EdgeKind},
@@ -79,7 +78,7 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
         }
 
         for source in watch.dirty.iter().filter_map(|slot| world.entity_at(slot)) {
-            if twin::is_cut(world, source) || is_machinery(world, source) {
+            if twin::is_cut(world, source) || world.is_machinery(source) {
                 continue;
             }
             let target = shown_target(self, source);

@@ -13,7 +13,7 @@ use crate::{
         twin::{self, Twin},
         world::{Host, VecsWorld},
     },
-    vecs::{self, OnDeleteTarget},
+    vecs::{self},
 };
 
 pub(super) fn install<R: vecs::Relationship, B: Relationship>(bevy: &mut World, flow: Flow) {
@@ -72,8 +72,7 @@ fn survives<R: vecs::Relationship>(
         return was_twin || target.is_some_and(|target| twin::is_cut(world, target));
     };
     let column = world.declared::<R>();
-    let cascades =
-        column.is_some_and(|c| world.edges(c).on_delete_target == OnDeleteTarget::Delete);
+    let cascades = column.is_some_and(|column| world.info(column).cascades());
     if target == Some(lost) {
         return !cascades;
     }

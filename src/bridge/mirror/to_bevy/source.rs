@@ -160,7 +160,7 @@ where
         // A projection that panicked may have left these filled.
         tables.slots.clear();
         tables.ids.clear();
-        let values = world.values.owned::<V>(self.id);
+        let values = world.values().owned::<V>(self.id);
         let page = |word, dirty: u64| {
             let plain = dirty & watch.shown.word(word) & !watch.removed.word(word);
             values.page(word).masked(plain)
@@ -212,8 +212,12 @@ impl<V: vecs::Component, W> Column<V, W> {
     /// The slot's own value or its inherited one. Nothing is borrowed during a sync.
     #[inline]
     fn get<'a>(&self, world: &'a vecs::World, slot: u32) -> Option<&'a V> {
-        let own = world.values.owned(self.id).page(slot / WORD_BITS).get(slot);
-        own.or_else(|| world.values.get_in(self.id, slot).ok()?)
+        let own = world
+            .values()
+            .owned(self.id)
+            .page(slot / WORD_BITS)
+            .get(slot);
+        own.or_else(|| world.values().get_in(self.id, slot).ok()?)
     }
 
     /// Writes to one Bevy table the values that `page` gives for each word of slots, and returns

@@ -1,0 +1,83 @@
+//! Giving entities components that are known only at run time, with the normal events.
+
+use std::{any::TypeId, sync::Arc};
+
+use crate::{
+    ecs::{
+        Component, Key, Result, World,
+        write::{Op, WriteMode},
+    },
+    storage::Entity,
+};
+
+/// Keeps back the patches that are meant for a value which an entity has yet to be given.
+pub(crate) trait PatchHolder: Send + Sync {
+    /// Asked when a patch finds that the entity has no value of its own.
+    fn wants(&self, world: &World, entity: Entity, type_id: TypeId) -> bool;
+
+    fn hold(&self, world: &mut World, entity: Entity, patch: HeldPatch);
+}
+
+pub(crate) struct HeldPatch {
+    pub type_id: TypeId,
+    pub key: Key,
+    pub apply: Box<dyn FnOnce(&mut World) + Send + Sync>,
+}
+
+/// An edge that is to be added. With [`WriteMode::Add`], data that is there already stays.
+pub(crate) struct NewEdge {
+    pub source: Entity,
+    pub relationship: Key,
+    pub target: Entity,
+    pub mode: WriteMode,
+}
+
+impl World {
+    pub(crate) fn set_patch_holder(&mut self, holder: impl PatchHolder + 'static) {
+        self.patch_holder = Some(Arc::new(holder));
+    }
+
+    /// Queues the writes, and applies them unless the world was deferred already.
+    pub(crate) fn in_one_run(&mut self, writes: impl FnOnce(&mut Self)) {
+        self.in_scope(|world| world.guarded(writes));
+        self.resume_panic();
+    }
+
+    /// [`spawn_child`](Self::spawn_child) with no components, failing if the pool is full.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn try_spawn_empty_child(&mut self, parent: Entity) -> Result<Entity> {
+        let child = self.try_spawn_beside(parent)?;
+        self.set_parent(child, parent);
+        Ok(child)
+    }
+
+    /// [`add`](Self::add) for a type that has no default.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn add_value<T: Component>(&mut self, entity: Entity, value: T) {
+        if self.is_alive(entity) {
+            let added = self.store(entity, value, WriteMode::Add);
+            self.keep_write(added);
+        }
+    }
+
+    /// Adds an edge with its data. Its relationship must be of type `T`.
+    #[track_caller]
+    pub(crate) fn try_link<T: Component>(
+        &mut self,
+        edge: NewEdge,
+        data: impl FnOnce() -> T,
+    ) -> Result {
+        let NewEdge {
+            source,
+            target,
+            mode,
+            ..
+        } = edge;
+        self.require_alive(source)?;
+        let column = self.resolve(edge.relationship)?;
+        let data = self.values.stage(column, data());
+        self.submit(source, Op::Link(column, target, Some(data), mode))
+    }
+}
