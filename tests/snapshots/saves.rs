@@ -14,4 +14,5 @@ mod round_trip;
 mod support;
 mod values;
 mod version1;
+mod version2;
 mod writing;

@@ -219,8 +219,13 @@ pub(super) fn tag_label(name: &str) -> String {
 impl World {
     /// Registers the crate's own types that the save holds, which a program never has to.
     pub(super) fn register_own_types(&mut self, save: &Save<'_>) {
-        let is_undeclared = |name| save.holds_type(name) && Types::of(self).is_ok_and(|types| types.named(name).is_none());
-        if [SPAWNED_PREFAB, "vecs.TwinComponents"].into_iter().any(is_undeclared) {
+        let is_undeclared = |name| {
+            save.holds_type(name) && Types::of(self).is_ok_and(|types| types.named(name).is_none())
+        };
+        if [SPAWNED_PREFAB, "vecs.TwinComponents"]
+            .into_iter()
+            .any(is_undeclared)
+        {
             crate::prefab::declare(self);
         }
     }
