@@ -7,11 +7,14 @@ use crate::side::Side;
 /// One piece of work, and each library's way to do it.
 pub struct Case {
     pub name: &'static str,
+    /// What is done, in the words of the manual's table.
+    pub work: &'static str,
     /// What a reported time is the cost of.
     pub unit: &'static str,
     pub units_per_step: usize,
     pub round: Round,
-    /// The libraries that can do the work.
+    /// The libraries that can do the work. One with several ways to do it is listed once for each,
+    /// and its best time counts.
     pub sides: &'static [(Library, BuildSide)],
 }
 

@@ -5,34 +5,47 @@
 mod add_remove;
 mod deferred_churn;
 mod each;
-mod each_optional;
+mod each_optional_mix;
+mod each_tagged;
+mod game_frame;
+mod game_sweeps;
 mod hierarchy;
 mod idle;
+mod inbox;
 mod lifecycle;
 mod mirror;
 mod par_each;
 mod parent_query;
 mod prefab;
 mod random_get;
+mod sorted_sweep;
 mod sparse_update;
-mod spawn_batch;
+mod with_app;
 mod with_bevy;
 mod with_flecs;
 mod with_hecs;
 mod with_vecs;
 
-pub use self::mirror::{mirrored_game, use_one_thread};
+pub use self::{
+    mirror::mirrored_game,
+    with_app::started,
+    with_vecs::{frame, moving},
+};
 use crate::case::Case;
 
 /// Every case, in the order of the table.
 pub const ALL: &[Case] = &[
+    game_frame::GAME_FRAME,
+    game_sweeps::GAME_SWEEPS,
     each::DENSE,
+    each::HOLES,
     each::SCATTERED,
-    each_optional::IN_RUNS,
-    each_optional::MIXED,
+    each_tagged::TAGGED,
+    each_optional_mix::MIXED,
+    sorted_sweep::SORTED_SWEEP,
     par_each::PAR_EACH,
     lifecycle::SPAWN,
-    spawn_batch::SPAWN_BATCH,
+    lifecycle::SPAWN_BATCH,
     lifecycle::DESTROY,
     add_remove::WATCHED,
     deferred_churn::CHURN,
@@ -47,6 +60,24 @@ pub const ALL: &[Case] = &[
     mirror::SPARSE,
     mirror::CHURN,
 ];
+
+/// The basic writes: in a fresh world, in a crowded one, and with Bevy listening.
+pub const CLIFFS: &[[Case; 3]] = &[
+    [lifecycle::SPAWN_FRESH, lifecycle::SPAWN, inbox::SPAWN],
+    [
+        lifecycle::SPAWN_BATCH_FRESH,
+        lifecycle::SPAWN_BATCH,
+        inbox::SPAWN_BATCH,
+    ],
+    [lifecycle::DESTROY_FRESH, lifecycle::DESTROY, inbox::DESTROY],
+    [add_remove::FRESH, add_remove::WATCHED, inbox::ADD_REMOVE],
+];
+
+/// The cases that the command line can name.
+pub fn named() -> impl Iterator<Item = &'static Case> {
+    let variants = CLIFFS.iter().flat_map(|[fresh, _, heard]| [fresh, heard]);
+    ALL.iter().chain(variants)
+}
 
 /// Some cases, each with itself in a world of ten times the size.
 pub const GROWING: &[(Case, Case)] = &[

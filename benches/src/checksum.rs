@@ -10,7 +10,7 @@ use bevy_ecs::resource::Resource;
 use crate::components::Position;
 
 /// A digest of a set of values. It ignores their order, which differs between libraries.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Checksum {
     values: usize,
     digest: u64,
@@ -50,9 +50,18 @@ impl Tally {
         self.0 = self.0.wrapping_add(1);
     }
 
+    pub fn add(&mut self, amount: u32) {
+        self.0 = self.0.wrapping_add(amount.into());
+    }
+
     /// Records a value that was read.
     pub fn read(&mut self, position: &Position) {
         self.0 = self.0.wrapping_add(position.to_bits());
+    }
+
+    /// Records a value in a way that depends on the order of the reads.
+    pub fn read_next(&mut self, position: &Position) {
+        self.0 = self.0.rotate_left(1).wrapping_add(position.to_bits());
     }
 }
 

@@ -27,6 +27,16 @@ pub struct Boost(pub f32);
 #[derive(BevyComponent, FlecsComponent, Clone, Copy, Default)]
 pub struct Stunned;
 
+/// The same tag in a Bevy sparse set, which is quicker to add and remove, and slower to loop over.
+#[derive(BevyComponent, Clone, Copy, Default)]
+#[component(storage = "SparseSet")]
+pub struct SparseStunned;
+
+/// A position for which Bevy records, for each table, when any row last changed.
+#[derive(BevyComponent, Clone, Copy)]
+#[component(summary_tick)]
+pub struct Summarized(pub Position);
+
 impl Position {
     /// Moves by one whole `velocity`.
     pub fn advance(&mut self, velocity: &Velocity) {

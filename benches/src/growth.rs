@@ -10,7 +10,7 @@ use crate::measure::measure;
 pub fn report(out: &mut impl Write) -> Result<(), Box<dyn Error>> {
     writeln!(
         out,
-        "| case | library | ns at 100,000 | ns at 1,000,000 | growth |"
+        "| Case | Library | ns at 100,000 | ns at 1,000,000 | Growth |"
     )?;
     writeln!(out, "|---|---|--:|--:|--:|")?;
     for (small, large) in cases::GROWING {

@@ -4,8 +4,8 @@ use fastrand::Rng;
 
 use crate::components::{Position, Velocity};
 
-/// The size of a world.
-pub const ENTITIES: usize = 100_000;
+/// The size of a world. Tests check that the sides agree in a smaller one.
+pub const ENTITIES: usize = if cfg!(test) { 10_000 } else { 100_000 };
 /// The size of a large world.
 pub const LARGE: usize = ENTITIES * 10;
 

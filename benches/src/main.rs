@@ -1,9 +1,12 @@
 //! Measures `bevy_vecs` beside other ECS libraries.
 //!
 //! ```text
-//! cargo run --release -p peers [CASE...]            a Markdown table
+//! cargo run --release -p peers [CASE...]            a table of one run
 //! cargo run --release -p peers -- --json [CASE...]  a line of JSON per case
-//! cargo run --release -p peers -- --scaling         how our cost grows with size
+//! cargo run --release -p peers -- --markdown        the manual's tables, from three runs
+//! cargo run --release -p peers -- --profile CASE    our side alone, for a profiler
+//! cargo run --release -p peers -- --cliffs          writes in a fresh, a crowded and a watched world
+//! cargo run --release -p peers -- --scaling [ROW...] how our cost grows with size
 //! cargo run --release -p peers -- --growth          the same, beside Bevy
 //! cargo run --release -p peers -- --memory          bytes an entity, beside Bevy
 //! cargo run --release -p peers -- --soak            the heap over a million frames
@@ -14,13 +17,17 @@
 mod case;
 mod cases;
 mod checksum;
+mod cliffs;
 mod components;
+mod crowd;
 mod growth;
 mod heap;
 mod inputs;
+mod manual;
 mod measure;
 mod memory;
 mod options;
+mod profile;
 mod report;
 mod scaling;
 mod side;
@@ -44,8 +51,8 @@ fn main() -> ExitCode {
 
 fn run() -> Result<(), Box<dyn Error>> {
     let Options {
-        format,
         cases,
+        rows,
         report,
     } = Options::parse(std::env::args().skip(1))?;
     if cfg!(debug_assertions) {
@@ -54,16 +61,23 @@ fn run() -> Result<(), Box<dyn Error>> {
 
     let mut out = io::stdout().lock();
     match report {
-        Report::Scaling => return Ok(scaling::report(&mut out)?),
-        Report::Growth => return growth::report(&mut out),
-        Report::Memory => return Ok(memory::report(&mut out)?),
-        Report::Soak => return soak::report(&mut out),
-        Report::Cases => {}
-    }
-    write!(out, "{}", format.header())?;
-    for case in cases {
-        let timings = measure::measure(case)?;
-        writeln!(out, "{}", format.line(case, &timings))?;
+        Report::Cases(format) => {
+            write!(out, "{}", format.header())?;
+            for case in cases {
+                writeln!(out, "{}", format.line(case, &measure::measure(case)?))?;
+            }
+        }
+        Report::Profile { library, rounds } => {
+            for case in cases {
+                profile::report(&mut out, case, library, rounds)?;
+            }
+        }
+        Report::Manual => manual::report(&mut out, &cases)?,
+        Report::Cliffs => cliffs::report(&mut out)?,
+        Report::Scaling => scaling::report(&mut out, &rows)?,
+        Report::Growth => growth::report(&mut out)?,
+        Report::Memory => memory::report(&mut out)?,
+        Report::Soak => soak::report(&mut out)?,
     }
     Ok(())
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
-use crate::case::{Case, Library, Round};
+use crate::case::{BuildSide, Case, Library, Round};
 use crate::checksum::Checksum;
 use crate::side::Side;
 
 const WARM_UP_ROUNDS: usize = 3;
 /// How many rounds are sampled: as many as fit in [`BUDGET`], within these bounds.
 const ROUNDS: RangeInclusive<usize> = 15..=1001;
-const BUDGET: Duration = Duration::from_secs(3);
+const BUDGET: Duration = Duration::from_millis(1500);
 /// The shortest sample of a [`Round::Calibrated`] case.
 const SHORTEST_SAMPLE: Duration = Duration::from_millis(1);
 
@@ -31,9 +31,30 @@ pub struct Disagreement {
     other: (Library, Checksum),
 }
 
-/// Measures every side of `case`, interleaved so that a slow spell of the machine hits them all.
+/// Measures every side of `case`. A library with several sides gets the time of its best.
 pub fn measure(case: &Case) -> Result<Timings, Disagreement> {
-    let mut runners = warm_up(case)?;
+    let mut timings = Timings::new();
+    for (&(library, _), time) in case.sides.iter().zip(time_sides(case, case.sides)?) {
+        let best = timings.entry(library).or_insert(time);
+        *best = best.min(time);
+    }
+    Ok(timings)
+}
+
+/// Measures one library's sides of two cases that do the same work.
+pub fn measure_together(cases: [&Case; 2], library: Library) -> Result<[f64; 2], Disagreement> {
+    let sides = cases.map(|case| {
+        let side = case.sides.iter().find(|side| side.0 == library);
+        *side.expect("both cases should have a side for the library")
+    });
+    let times = time_sides(cases[0], &sides)?;
+    Ok([times[0], times[1]])
+}
+
+/// The median time of each side. They are interleaved, so that a slow spell of the machine hits
+/// them all.
+fn time_sides(case: &Case, sides: &[(Library, BuildSide)]) -> Result<Vec<f64>, Disagreement> {
+    let mut runners = warm_up(case, sides)?;
 
     let start = Instant::now();
     for round in 0..*ROUNDS.end() {
@@ -41,8 +62,8 @@ pub fn measure(case: &Case) -> Result<Timings, Disagreement> {
             break;
         }
         // Take turns to go first.
-        runners.rotate_left(1);
-        for runner in &mut runners {
+        for turn in 0..sides.len() {
+            let runner = &mut runners[(round + turn) % sides.len()];
             runner.side.reset();
             let sample = runner.time_step(case.round);
             runner.samples.push(sample / case.units_per_step as f64);
@@ -52,14 +73,13 @@ pub fn measure(case: &Case) -> Result<Timings, Disagreement> {
 
     Ok(runners
         .into_iter()
-        .map(|runner| (runner.library, median(runner.samples)))
+        .map(|runner| median(runner.samples))
         .collect())
 }
 
 /// Builds the sides and runs unsampled rounds, comparing the sides before and after each.
-fn warm_up(case: &Case) -> Result<Vec<Runner>, Disagreement> {
-    let mut runners: Vec<_> = case
-        .sides
+fn warm_up(case: &Case, sides: &[(Library, BuildSide)]) -> Result<Vec<Runner>, Disagreement> {
+    let mut runners: Vec<_> = sides
         .iter()
         .map(|&(library, build)| Runner {
             library,
@@ -144,9 +164,10 @@ mod tests {
             .checksum(|count| Checksum::of([*count]))
     }
 
-    fn case(sides: &'static [(Library, crate::case::BuildSide)]) -> Case {
+    fn case(sides: &'static [(Library, BuildSide)]) -> Case {
         Case {
             name: "count",
+            work: "",
             unit: "step",
             units_per_step: 1,
             round: Round::Single,
@@ -173,6 +194,15 @@ mod tests {
     fn a_side_that_drifts_after_warm_up_is_caught() {
         let case = case(&[(Library::Bevy, counter::<9>), (Library::Hecs, counter::<8>)]);
         assert_eq!(measure(&case).unwrap_err().moment, "after the last round");
+    }
+
+    #[test]
+    fn the_sides_of_every_case_agree() {
+        for case in crate::cases::named() {
+            if let Err(disagreement) = warm_up(case, case.sides) {
+                panic!("{disagreement}");
+            }
+        }
     }
 
     #[test]

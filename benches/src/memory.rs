@@ -57,14 +57,11 @@ fn bytes_per_entity<W>(build: impl FnOnce() -> W) -> f64 {
 }
 
 pub fn report(out: &mut impl Write) -> io::Result<()> {
-    writeln!(
-        out,
-        "| bytes an entity | bevy_vecs | bevy_ecs | bevy_vecs/bevy_ecs |"
-    )?;
+    writeln!(out, "| Bytes an entity | bevy_vecs | bevy_ecs | Ratio |")?;
     writeln!(out, "|---|--:|--:|--:|")?;
     let worlds = [
         ("four components", Vec::new()),
-        ("and 200 types, each on a random 0.1%", rare_types()),
+        ("and 200 more types, each on a random 0.1%", rare_types()),
     ];
     for (name, types) in worlds {
         let ours = bytes_per_entity(|| {

@@ -1,20 +1,27 @@
 //! The command line.
 
-use crate::case::Case;
-use crate::cases;
+use crate::case::{Case, Library};
 use crate::report::Format;
+use crate::{cases, scaling};
+
+const USAGE: &str = "peers [--json|--markdown|--profile[=ROUNDS]|--profile-bevy[=ROUNDS]] [CASE...], \
+                     peers --scaling [ROW...], or peers --cliffs|--growth|--memory|--soak";
 
 /// What to measure and how to print it.
 pub struct Options {
-    pub format: Format,
     pub cases: Vec<&'static Case>,
+    /// The starts of the names of the rows that `--scaling` is to print.
+    pub rows: Vec<String>,
     pub report: Report,
 }
 
 /// The cases, or a table in place of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Report {
-    Cases,
+    Cases(Format),
+    Manual,
+    Profile { library: Library, rounds: usize },
+    Cliffs,
     Scaling,
     Growth,
     Memory,
@@ -24,47 +31,67 @@ pub enum Report {
 /// An argument that makes no sense.
 #[derive(Debug, thiserror::Error)]
 pub enum UsageError {
-    #[error(
-        "unknown option `{0}`; usage: peers [--json] [CASE...], or peers --scaling|--growth|--memory|--soak"
-    )]
+    #[error("unknown option `{0}`; usage: {USAGE}")]
     UnknownOption(String),
     #[error("unknown case `{0}`; the cases are {names}", names = case_names())]
     UnknownCase(String),
+    #[error("no row starts with `{0}`; the rows are {names}", names = Vec::from_iter(scaling::names()).join(", "))]
+    UnknownRow(String),
 }
 
 impl Options {
-    /// Reads `[--json] [CASE...]`. Naming no case selects them all.
+    /// Reads an option and the names of cases. Naming no case selects those of the main table.
     pub fn parse(args: impl IntoIterator<Item = String>) -> Result<Self, UsageError> {
-        let mut format = Format::Markdown;
-        let mut cases = Vec::new();
-        let mut report = Report::Cases;
+        let (mut cases, mut rows) = (Vec::new(), Vec::new());
+        let mut report = Report::Cases(Format::Table);
         for arg in args {
-            match arg.as_str() {
-                "--json" => format = Format::Json,
-                "--scaling" => report = Report::Scaling,
-                "--growth" => report = Report::Growth,
-                "--memory" => report = Report::Memory,
-                "--soak" => report = Report::Soak,
-                _ if arg.starts_with('-') => return Err(UsageError::UnknownOption(arg)),
-                _ => {
-                    let case = cases::ALL.iter().find(|case| case.name == arg);
-                    cases.push(case.ok_or(UsageError::UnknownCase(arg))?);
+            if arg.starts_with('-') {
+                report = Report::parse(&arg).ok_or(UsageError::UnknownOption(arg))?;
+            } else if report == Report::Scaling {
+                if !scaling::names().any(|name| name.starts_with(&arg)) {
+                    return Err(UsageError::UnknownRow(arg));
                 }
+                rows.push(arg);
+            } else {
+                let case = cases::named().find(|case| case.name == arg);
+                cases.push(case.ok_or(UsageError::UnknownCase(arg))?);
             }
         }
         if cases.is_empty() {
             cases.extend(cases::ALL);
         }
         Ok(Self {
-            format,
             cases,
+            rows,
             report,
         })
     }
 }
 
+impl Report {
+    fn parse(option: &str) -> Option<Self> {
+        let (name, rounds) = option.split_once('=').unwrap_or((option, "1"));
+        let profile = |library| {
+            let rounds = rounds.parse().ok()?;
+            Some(Self::Profile { library, rounds })
+        };
+        match option {
+            "--json" => Some(Self::Cases(Format::Json)),
+            "--markdown" => Some(Self::Manual),
+            "--cliffs" => Some(Self::Cliffs),
+            "--scaling" => Some(Self::Scaling),
+            "--growth" => Some(Self::Growth),
+            "--memory" => Some(Self::Memory),
+            "--soak" => Some(Self::Soak),
+            _ if name == "--profile" => profile(Library::Vecs),
+            _ if name == "--profile-bevy" => profile(Library::Bevy),
+            _ => None,
+        }
+    }
+}
+
 fn case_names() -> String {
-    let names: Vec<_> = cases::ALL.iter().map(|case| case.name).collect();
+    let names: Vec<_> = cases::named().map(|case| case.name).collect();
     names.join(", ")
 }
 
@@ -79,7 +106,7 @@ mod tests {
     #[test]
     fn no_arguments_select_a_table_of_every_case() {
         let options = parse("").unwrap();
-        assert_eq!(options.format, Format::Markdown);
+        assert_eq!(options.report, Report::Cases(Format::Table));
         assert_eq!(options.cases.len(), cases::ALL.len());
     }
 
@@ -87,8 +114,15 @@ mod tests {
     fn named_cases_keep_their_order() {
         let options = parse("--json idle spawn").unwrap();
         let names: Vec<_> = options.cases.iter().map(|case| case.name).collect();
-        assert_eq!(options.format, Format::Json);
+        assert_eq!(options.report, Report::Cases(Format::Json));
         assert_eq!(names, ["idle", "spawn"]);
+    }
+
+    #[test]
+    fn a_profile_takes_a_number_of_rounds() {
+        let (library, rounds) = (Library::Bevy, 40);
+        let report = parse("--profile-bevy=40 spawn_inbox").unwrap().report;
+        assert_eq!(report, Report::Profile { library, rounds });
     }
 
     #[test]
@@ -100,6 +134,8 @@ mod tests {
 
     #[test]
     fn an_unknown_option_is_refused() {
-        assert!(matches!(parse("--jsno"), Err(UsageError::UnknownOption(_))));
+        for option in ["--jsno", "--profile=many", "--json=2"] {
+            assert!(matches!(parse(option), Err(UsageError::UnknownOption(_))));
+        }
     }
 }

@@ -6,7 +6,7 @@ use crate::measure::Timings;
 /// A form of output, printed a line at a time so that a long run shows its progress.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
-    Markdown,
+    Table,
     Json,
 }
 
@@ -14,7 +14,7 @@ impl Format {
     /// The whole lines that come before the first case.
     pub fn header(self) -> String {
         match self {
-            Self::Markdown => {
+            Self::Table => {
                 let libraries = Library::ALL.map(|library| library.to_string());
                 let titles = row("case", "ns per", libraries, "bevy_vecs/bevy_ecs");
                 let right = |width| format!("{:->width$}", ":");
@@ -33,7 +33,7 @@ impl Format {
     /// The line for one case.
     pub fn line(self, case: &Case, timings: &Timings) -> String {
         match self {
-            Self::Markdown => {
+            Self::Table => {
                 let time = |library| timings.get(&library).copied();
                 let cell = |value: Option<f64>| value.map(rounded).unwrap_or_default();
                 let ratio = time(Library::Vecs)
@@ -61,7 +61,7 @@ fn row(case: &str, unit: &str, times: [String; Library::ALL.len()], ratio: &str)
 }
 
 /// Keeps the whole part, and decimals up to three significant digits.
-fn rounded(value: f64) -> String {
+pub fn rounded(value: f64) -> String {
     let decimals = (2.0 - value.log10().floor()).clamp(0.0, 7.0) as usize;
     format!("{value:.decimals$}")
 }
@@ -73,6 +73,7 @@ mod tests {
 
     const SPAWN: Case = Case {
         name: "spawn",
+        work: "",
         unit: "entity",
         units_per_step: 1,
         round: Round::Single,
@@ -80,7 +81,7 @@ mod tests {
     };
 
     fn table_cells(timings: &Timings) -> String {
-        Format::Markdown.line(&SPAWN, timings).replace(' ', "")
+        Format::Table.line(&SPAWN, timings).replace(' ', "")
     }
 
     #[test]

@@ -8,7 +8,7 @@ use bevy_app::Update;
 use bevy_ecs::prelude::*;
 use bevy_vecs::prelude::*;
 
-use crate::cases::{mirrored_game, use_one_thread};
+use crate::cases::{mirrored_game, started};
 use crate::components::{Health, Position, Stunned};
 use crate::heap;
 use crate::inputs::{position, rng, velocity};
@@ -72,7 +72,7 @@ pub fn report(out: &mut impl Write) -> Result<(), Box<dyn Error>> {
                 }
             },
         );
-    use_one_thread(&mut app);
+    let mut app = started(app);
     let [before, after] = [SETTLED, FRAMES - SETTLED].map(|frames| {
         (0..frames).for_each(|_| app.update());
         heap::live_bytes()

@@ -1,77 +1,98 @@
-//! A system adds velocity to position. Every entity has a position; `MOVING` have a velocity.
+//! A system adds velocity to position. The cases differ in where the moving entities lie among
+//! the others.
 
 use super::{with_bevy, with_flecs, with_hecs, with_vecs};
 use crate::case::{Case, Library, Round};
-use crate::inputs::{ENTITIES, LARGE, population};
+use crate::crowd;
+use crate::inputs::{ENTITIES, LARGE, population, shuffled};
 use crate::side::{Fixture, Side};
 
-pub const DENSE: Case = case::<ENTITIES>("each_dense", Round::Repeated(10));
-pub const DENSE_LARGE: Case = case::<LARGE>("each_dense", Round::Repeated(3));
-pub const SCATTERED: Case = case::<{ ENTITIES / 10 }>("each_scattered", Round::Repeated(50));
+pub const DENSE: Case = case::<ENTITIES, 0>("each_dense", "position += velocity; all match", 10);
+pub const DENSE_LARGE: Case = case::<LARGE, 0>(DENSE.name, DENSE.work, 3);
+pub const HOLES: Case = case::<ENTITIES, { ENTITIES / 20 }>(
+    "each_holes",
+    "the same, after a random 5% were destroyed",
+    10,
+);
+pub const SCATTERED: Case = case::<{ ENTITIES / 10 }, 0>(
+    "each_scattered",
+    "the same; a random 10% were spawned with a velocity",
+    50,
+);
 
-const fn case<const MOVING: usize>(name: &'static str, round: Round) -> Case {
+/// Every entity has a position, and `MOVING` have a velocity. Then `DESTROYED` are destroyed.
+const fn case<const MOVING: usize, const DESTROYED: usize>(
+    name: &'static str,
+    work: &'static str,
+    steps: usize,
+) -> Case {
     Case {
         name,
+        work,
         unit: "matching entity",
-        units_per_step: MOVING,
-        round,
+        units_per_step: MOVING - DESTROYED,
+        round: Round::Repeated(steps),
         sides: &[
-            (Library::Vecs, vecs::<MOVING>),
-            (Library::Bevy, bevy::<MOVING>),
-            (Library::Hecs, hecs::<MOVING>),
-            (Library::Flecs, flecs::<MOVING>),
+            (Library::Vecs, || vecs(MOVING, DESTROYED)),
+            (Library::Bevy, || bevy(MOVING, DESTROYED)),
+            (Library::Hecs, || hecs(MOVING, DESTROYED)),
+            (Library::Flecs, || flecs(MOVING, DESTROYED)),
         ],
     }
 }
 
-fn vecs<const MOVING: usize>() -> Side {
-    let mut world = with_vecs::moving_world();
-    for (position, velocity) in population(MOVING) {
-        match velocity {
-            Some(velocity) => world.spawn_with((position, velocity)),
-            None => world.spawn_with((position,)),
-        };
+fn vecs(moving: usize, destroyed: usize) -> Side {
+    let mut world = with_vecs::moving(crowd::vecs_world());
+    let entities = population(moving).map(|(position, velocity)| match velocity {
+        Some(velocity) => world.spawn_with((position, velocity)),
+        None => world.spawn_with((position,)),
+    });
+    for &entity in &shuffled(entities)[..destroyed] {
+        world.destroy(entity);
     }
     Fixture::new(world)
         .step(|world, _| with_vecs::frame(world))
         .checksum(|world| with_vecs::positions(world))
 }
 
-fn bevy<const MOVING: usize>() -> Side {
-    let mut world = bevy_ecs::world::World::new();
-    for (position, velocity) in population(MOVING) {
-        match velocity {
-            Some(velocity) => world.spawn((position, velocity)),
-            None => world.spawn(position),
-        };
+fn bevy(moving: usize, destroyed: usize) -> Side {
+    let mut world = crowd::bevy_world();
+    let entities = population(moving).map(|(position, velocity)| match velocity {
+        Some(velocity) => world.spawn((position, velocity)).id(),
+        None => world.spawn(position).id(),
+    });
+    for &entity in &shuffled(entities)[..destroyed] {
+        world.despawn(entity);
     }
-    let mut schedule = with_bevy::schedule(with_bevy::advance);
+    let mut schedule = with_bevy::schedule(with_bevy::advance::<()>);
     Fixture::new(world)
         .step(move |world, _| schedule.run(world))
         .checksum(with_bevy::positions)
 }
 
-fn hecs<const MOVING: usize>() -> Side {
+fn hecs(moving: usize, destroyed: usize) -> Side {
     let mut world = hecs::World::new();
-    for (position, velocity) in population(MOVING) {
-        match velocity {
-            Some(velocity) => world.spawn((position, velocity)),
-            None => world.spawn((position,)),
-        };
+    let entities = population(moving).map(|(position, velocity)| match velocity {
+        Some(velocity) => world.spawn((position, velocity)),
+        None => world.spawn((position,)),
+    });
+    for &entity in &shuffled(entities)[..destroyed] {
+        world.despawn(entity).expect("the entity should be alive");
     }
     Fixture::new(world)
         .step(|world, _| with_hecs::advance(world))
         .checksum(with_hecs::positions)
 }
 
-fn flecs<const MOVING: usize>() -> Side {
+fn flecs(moving: usize, destroyed: usize) -> Side {
+    use flecs_ecs::prelude::*;
+
     let world = with_flecs::moving_world();
-    for (position, velocity) in population(MOVING) {
-        let entity = world.entity().set(position);
-        if let Some(velocity) = velocity {
-            entity.set(velocity);
-        }
-    }
+    let entities = population(moving).map(|(position, velocity)| match velocity {
+        Some(velocity) => world.entity().set(position).set(velocity).id(),
+        None => world.entity().set(position).id(),
+    });
+    with_flecs::destroy(&world, shuffled(entities).into_iter().take(destroyed));
     Fixture::new(world)
         .step(|world, _| with_flecs::frame(world))
         .checksum(|world| with_flecs::positions(world))

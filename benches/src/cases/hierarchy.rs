@@ -5,11 +5,13 @@ use super::{with_bevy, with_flecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::Checksum;
 use crate::components::Position;
+use crate::crowd;
 use crate::inputs::{ENTITIES, position, rng};
 use crate::side::{Fixture, Side};
 
 pub const DESTROY: Case = Case {
     name: "hierarchy_destroy",
+    work: "1,000 trees of 100",
     unit: "entity",
     units_per_step: PARENTS + ENTITIES,
     round: Round::Single,
@@ -22,6 +24,7 @@ pub const DESTROY: Case = Case {
 
 pub const RETARGET: Case = Case {
     name: "retarget",
+    work: "move 100,000 children among 1,000 parents",
     unit: "child",
     units_per_step: ENTITIES,
     round: Round::Single,
@@ -32,7 +35,7 @@ pub const RETARGET: Case = Case {
     ],
 };
 
-const PARENTS: usize = 1000;
+const PARENTS: usize = ENTITIES / 100;
 const CHILDREN: usize = ENTITIES / PARENTS;
 
 /// The position of each parent and of its children, in the order in which to spawn them.
@@ -77,7 +80,7 @@ impl<E: Copy> Moves<E> {
 }
 
 fn vecs_destroy() -> Side {
-    Fixture::new((bevy_vecs::vecs::World::new(), Vec::new()))
+    Fixture::new((crowd::vecs_world(), Vec::new()))
         .reset(|(world, parents)| (*parents, _) = with_vecs::spawn_trees(world))
         .step(|(world, parents), _| {
             for parent in parents.drain(..) {
@@ -88,7 +91,7 @@ fn vecs_destroy() -> Side {
 }
 
 fn bevy_destroy() -> Side {
-    Fixture::new((bevy_ecs::world::World::new(), Vec::new()))
+    Fixture::new((crowd::bevy_world(), Vec::new()))
         .reset(|(world, parents)| (*parents, _) = with_bevy::spawn_trees(world))
         .step(|(world, parents), _| {
             for parent in parents.drain(..) {
@@ -99,7 +102,7 @@ fn bevy_destroy() -> Side {
 }
 
 fn flecs_destroy() -> Side {
-    Fixture::new((flecs_ecs::core::World::new(), Vec::new()))
+    Fixture::new((crowd::flecs_world(), Vec::new()))
         .reset(|(world, parents)| (*parents, _) = with_flecs::spawn_trees(world))
         .step(|(world, parents), _| with_flecs::destroy(world, parents.drain(..)))
         .checksum(|(world, _)| with_flecs::positions(world))
@@ -107,7 +110,7 @@ fn flecs_destroy() -> Side {
 
 /// The checksum pairs each parent's position with each of its children's, found from the parent.
 fn vecs_retarget() -> Side {
-    let mut world = bevy_vecs::vecs::World::new();
+    let mut world = crowd::vecs_world();
     let moves = Moves::new(with_vecs::spawn_trees(&mut world));
     Fixture::new((world, moves))
         .reset(|(_, moves)| moves.draw())
@@ -134,7 +137,7 @@ fn vecs_retarget() -> Side {
 fn bevy_retarget() -> Side {
     use bevy_ecs::prelude::*;
 
-    let mut world = World::new();
+    let mut world = crowd::bevy_world();
     let moves = Moves::new(with_bevy::spawn_trees(&mut world));
     Fixture::new((world, moves))
         .reset(|(_, moves)| moves.draw())
@@ -156,9 +159,7 @@ fn bevy_retarget() -> Side {
 }
 
 fn flecs_retarget() -> Side {
-    use flecs_ecs::prelude::*;
-
-    let world = World::new();
+    let world = crowd::flecs_world();
     let moves = Moves::new(with_flecs::spawn_trees(&world));
     Fixture::new((world, moves))
         .reset(|(_, moves)| moves.draw())

@@ -6,11 +6,13 @@
 use super::{with_bevy, with_flecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::{SharedTally, Tally};
-use crate::components::Position;
+use crate::components::{Position, Summarized};
+use crate::crowd;
 use crate::side::{Fixture, Side};
 
 pub const IDLE: Case = Case {
     name: "idle",
+    work: "100 reactive systems and no change",
     unit: "frame",
     units_per_step: 1,
     round: Round::Calibrated,
@@ -26,7 +28,7 @@ const SYSTEMS: usize = 100;
 const PROBE: Position = Position { x: -1.0, y: -2.0 };
 
 fn vecs() -> Side {
-    let mut world = bevy_vecs::vecs::World::new();
+    let mut world = crowd::vecs_world();
     let entities = with_vecs::spawn_movers(&mut world);
     let tally = SharedTally::default();
     for _ in 0..SYSTEMS {
@@ -40,29 +42,26 @@ fn vecs() -> Side {
         .checksum(move |world| with_vecs::positions(world).and(tally.get()))
 }
 
-/// The `Changed` filter, which tests every entity. A system written by hand against a component
-/// that opts in to summary ticks could skip unchanged tables; this case does not measure that.
+/// Summary ticks let each system pass over the whole table, where `Changed` would test every row.
 fn bevy() -> Side {
-    use bevy_ecs::prelude::*;
-
-    let mut world = World::new();
-    let entities = with_bevy::spawn_movers(&mut world);
-    let mut schedule = with_bevy::schedule(with_bevy::read_changed);
+    let mut world = crowd::bevy_world();
+    let entities = with_bevy::spawn_summarized(&mut world);
+    let mut schedule = with_bevy::schedule(with_bevy::read_summarized);
     for _ in 1..SYSTEMS {
-        schedule.add_systems(with_bevy::read_changed);
+        schedule.add_systems(with_bevy::read_summarized);
     }
     with_bevy::settle(&mut world, &mut schedule);
-    world.entity_mut(entities[0]).insert(PROBE);
+    world.entity_mut(entities[0]).insert(Summarized(PROBE));
     schedule.run(&mut world);
 
     Fixture::new(world)
         .step(move |world, _| schedule.run(world))
-        .checksum(|world| with_bevy::positions(world).and(world.resource::<Tally>()))
+        .checksum(|world| with_bevy::summarized_positions(world).and(world.resource::<Tally>()))
 }
 
 /// Observers, which are no part of a frame: this is the cost of an empty pipeline.
 fn flecs() -> Side {
-    let world = flecs_ecs::core::World::new();
+    let world = crowd::flecs_world();
     let entities = with_flecs::spawn_movers(&world);
     let tally = SharedTally::default();
     for _ in 0..SYSTEMS {

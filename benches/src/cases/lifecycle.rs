@@ -1,59 +1,125 @@
-//! Entities with two components are spawned one at a time, or destroyed one at a time, oldest
-//! first. A frame of the movement system, which matches them, follows.
+//! Entities with two components are spawned, or destroyed one at a time, oldest first. A frame of
+//! the movement system, which matches them, follows.
 //!
-//! Each case is the other's reset, so a world reuses its slots and memory as a running game does.
+//! Each is the other's reset, so a world reuses its slots and memory as a running game does.
+
+use bevy_vecs::vecs;
 
 use super::{with_bevy, with_flecs, with_hecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::Checksum;
+use crate::crowd;
 use crate::inputs::{ENTITIES, LARGE, movers_of};
 use crate::side::{Fixture, Side};
 
-pub const SPAWN: Case = case::<true, ENTITIES>("spawn");
-pub const SPAWN_LARGE: Case = case::<true, LARGE>("spawn");
-pub const DESTROY: Case = case::<false, ENTITIES>("destroy");
-pub const DESTROY_LARGE: Case = case::<false, LARGE>("destroy");
+pub const SPAWN: Case = spawn::<ENTITIES>();
+pub const SPAWN_LARGE: Case = spawn::<LARGE>();
+pub const DESTROY: Case = destroy::<ENTITIES>();
+pub const DESTROY_LARGE: Case = destroy::<LARGE>();
 
-const fn case<const TIME_SPAWN: bool, const SIZE: usize>(name: &'static str) -> Case {
+pub const SPAWN_BATCH: Case = Case {
+    name: "spawn_batch",
+    work: "the same in one call",
+    sides: &[
+        (Library::Vecs, || crowded(Timed::SpawnBatch, ENTITIES)),
+        (Library::Bevy, || bevy(Timed::SpawnBatch, ENTITIES)),
+        (Library::Hecs, || hecs(Timed::SpawnBatch, ENTITIES)),
+    ],
+    ..SPAWN
+};
+
+pub const SPAWN_FRESH: Case = Case {
+    name: "spawn_fresh",
+    sides: &[(Library::Vecs, || fresh(Timed::Spawn))],
+    ..SPAWN
+};
+
+pub const SPAWN_BATCH_FRESH: Case = Case {
+    name: "spawn_batch_fresh",
+    sides: &[(Library::Vecs, || fresh(Timed::SpawnBatch))],
+    ..SPAWN_BATCH
+};
+
+pub const DESTROY_FRESH: Case = Case {
+    name: "destroy_fresh",
+    sides: &[(Library::Vecs, || fresh(Timed::Destroy))],
+    ..DESTROY
+};
+
+const fn spawn<const SIZE: usize>() -> Case {
     Case {
-        name,
+        name: "spawn",
+        work: "one at a time, two components, one system",
         unit: "entity",
         units_per_step: SIZE,
         round: Round::Single,
         sides: &[
-            (Library::Vecs, vecs::<TIME_SPAWN, SIZE>),
-            (Library::Bevy, bevy::<TIME_SPAWN, SIZE>),
-            (Library::Hecs, hecs::<TIME_SPAWN, SIZE>),
-            (Library::Flecs, flecs::<TIME_SPAWN, SIZE>),
+            (Library::Vecs, || crowded(Timed::Spawn, SIZE)),
+            (Library::Bevy, || bevy(Timed::Spawn, SIZE)),
+            (Library::Hecs, || hecs(Timed::Spawn, SIZE)),
+            (Library::Flecs, || flecs(Timed::Spawn, SIZE)),
         ],
     }
 }
 
-/// Times one of `spawn` and `destroy`, and resets with the other.
-pub fn side<S: 'static>(
-    time_spawn: bool,
-    state: S,
-    spawn: fn(&mut S),
-    destroy: fn(&mut S),
-    checksum: fn(&mut S) -> Checksum,
-) -> Side {
-    let (reset, step) = if time_spawn {
-        (destroy, spawn)
-    } else {
-        (spawn, destroy)
-    };
-    Fixture::new(state)
-        .reset(reset)
-        .step(move |state, _| step(state))
-        .checksum(checksum)
+const fn destroy<const SIZE: usize>() -> Case {
+    Case {
+        name: "destroy",
+        work: "the reverse of `spawn`",
+        sides: &[
+            (Library::Vecs, || crowded(Timed::Destroy, SIZE)),
+            (Library::Bevy, || bevy(Timed::Destroy, SIZE)),
+            (Library::Hecs, || hecs(Timed::Destroy, SIZE)),
+            (Library::Flecs, || flecs(Timed::Destroy, SIZE)),
+        ],
+        ..spawn::<SIZE>()
+    }
 }
 
-fn vecs<const TIME_SPAWN: bool, const SIZE: usize>() -> Side {
+/// The half of a life that is timed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Timed {
+    Spawn,
+    SpawnBatch,
+    Destroy,
+}
+
+/// Times one of `spawn` and `destroy`, and resets with the other.
+pub fn side<S: 'static>(
+    timed: Timed,
+    state: S,
+    spawn: impl Fn(&mut S) + 'static,
+    destroy: impl Fn(&mut S) + 'static,
+    checksum: fn(&mut S) -> Checksum,
+) -> Side {
+    let fixture = Fixture::new(state);
+    if timed == Timed::Destroy {
+        let step = move |state: &mut S, _| destroy(state);
+        fixture.reset(spawn).step(step).checksum(checksum)
+    } else {
+        let step = move |state: &mut S, _| spawn(state);
+        fixture.reset(destroy).step(step).checksum(checksum)
+    }
+}
+
+fn crowded(timed: Timed, size: usize) -> Side {
+    vecs(crowd::vecs_world(), timed, size)
+}
+
+fn fresh(timed: Timed) -> Side {
+    vecs(vecs::World::new(), timed, ENTITIES)
+}
+
+fn vecs(world: Box<vecs::World>, timed: Timed, size: usize) -> Side {
     side(
-        TIME_SPAWN,
-        (with_vecs::moving_world(), Vec::new()),
-        |(world, entities)| {
-            entities.extend(movers_of(SIZE).map(|mover| world.spawn_with(mover)));
+        timed,
+        (with_vecs::moving(world), Vec::new()),
+        move |(world, entities)| {
+            if timed == Timed::SpawnBatch {
+                *entities = world.spawn_batch(movers_of(size));
+            } else {
+                entities.extend(movers_of(size).map(|mover| world.spawn_with(mover)));
+            }
             with_vecs::frame(world);
         },
         |(world, entities)| {
@@ -66,13 +132,17 @@ fn vecs<const TIME_SPAWN: bool, const SIZE: usize>() -> Side {
     )
 }
 
-fn bevy<const TIME_SPAWN: bool, const SIZE: usize>() -> Side {
-    let schedule = with_bevy::schedule(with_bevy::advance);
+fn bevy(timed: Timed, size: usize) -> Side {
+    let schedule = with_bevy::schedule(with_bevy::advance::<()>);
     side(
-        TIME_SPAWN,
-        (bevy_ecs::world::World::new(), schedule, Vec::new()),
-        |(world, schedule, entities)| {
-            entities.extend(movers_of(SIZE).map(|mover| world.spawn(mover).id()));
+        timed,
+        (crowd::bevy_world(), schedule, Vec::new()),
+        move |(world, schedule, entities)| {
+            if timed == Timed::SpawnBatch {
+                entities.extend(world.spawn_batch(movers_of(size)));
+            } else {
+                entities.extend(movers_of(size).map(|mover| world.spawn(mover).id()));
+            }
             schedule.run(world);
         },
         |(world, schedule, entities)| {
@@ -85,12 +155,16 @@ fn bevy<const TIME_SPAWN: bool, const SIZE: usize>() -> Side {
     )
 }
 
-fn hecs<const TIME_SPAWN: bool, const SIZE: usize>() -> Side {
+fn hecs(timed: Timed, size: usize) -> Side {
     side(
-        TIME_SPAWN,
+        timed,
         (hecs::World::new(), Vec::new()),
-        |(world, entities)| {
-            entities.extend(movers_of(SIZE).map(|mover| world.spawn(mover)));
+        move |(world, entities)| {
+            if timed == Timed::SpawnBatch {
+                entities.extend(world.spawn_batch(movers_of(size)));
+            } else {
+                entities.extend(movers_of(size).map(|mover| world.spawn(mover)));
+            }
             with_hecs::advance(world);
         },
         |(world, entities)| {
@@ -103,14 +177,14 @@ fn hecs<const TIME_SPAWN: bool, const SIZE: usize>() -> Side {
     )
 }
 
-fn flecs<const TIME_SPAWN: bool, const SIZE: usize>() -> Side {
+fn flecs(timed: Timed, size: usize) -> Side {
     use flecs_ecs::prelude::*;
 
     side(
-        TIME_SPAWN,
+        timed,
         (with_flecs::moving_world(), Vec::new()),
-        |(world, entities)| {
-            for (position, velocity) in movers_of(SIZE) {
+        move |(world, entities)| {
+            for (position, velocity) in movers_of(size) {
                 entities.push(world.entity().set(position).set(velocity).id());
             }
             with_flecs::frame(world);

@@ -1,90 +1,64 @@
 //! Whole frames of an `App` in which every entity's position ends up in a `Transform`.
 //!
-//! The `bevy_ecs` side is the same game written natively: one system moves entities, and another
-//! copies the positions that changed. No side propagates transforms.
+//! The `bevy_ecs` side is the same game written natively. One system moves entities, and another
+//! copies the table of movers, so that resting entities cost nothing. No side propagates transforms.
 
 use std::collections::VecDeque;
-use std::time::Duration;
 
 use bevy_app::{App, PostUpdate, Update};
 use bevy_ecs::prelude::*;
-use bevy_ecs::schedule::SingleThreadedExecutor;
-use bevy_time::{Time, TimePlugin, TimeUpdateStrategy};
-use bevy_transform::components::Transform;
-use bevy_vecs::{VecsAppExt, VecsPlugin, VecsWorld, vecs};
+use bevy_time::Time;
+use bevy_vecs::{VecsAppExt, VecsWorld, vecs};
 
+use super::{with_app, with_bevy};
 use crate::case::{Case, Library, Round};
-use crate::checksum::Checksum;
 use crate::components::{Position, Velocity};
 use crate::inputs::{ENTITIES, population, position};
 use crate::side::{Fixture, Side};
 
-/// Every entity moves.
-pub const ALL: Case = moving::<ENTITIES>("mirror_all", Round::Repeated(4));
+pub const ALL: Case = moving::<ENTITIES>(
+    "mirror_all",
+    "a whole `App` frame; all move and reach `Transform`",
+    Round::Repeated(4),
+);
 
-/// A random 1% of the entities have a velocity, and the others rest.
-pub const SPARSE: Case = moving::<{ ENTITIES / 100 }>("mirror_sparse", Round::Repeated(20));
+pub const SPARSE: Case = moving::<{ ENTITIES / 100 }>(
+    "mirror_sparse",
+    "the same; a random 1% have a velocity",
+    Round::Repeated(20),
+);
 
-/// All entities rest. Each frame a system destroys the oldest 1,000 and spawns 1,000 more.
+/// Each frame a system destroys the oldest entities, and spawns as many.
 pub const CHURN: Case = Case {
     name: "mirror_churn",
+    work: "the same; all rest, but 1% come and 1% go",
     unit: "spawn and destroy",
     units_per_step: TURNOVER,
     round: Round::Repeated(10),
     sides: &[(Library::Vecs, vecs_churn), (Library::Bevy, bevy_churn)],
 };
 
-const TURNOVER: usize = 1000;
-/// 1/64 s, which a float holds exactly.
-const FRAME: Duration = Duration::from_micros(15_625);
+const TURNOVER: usize = ENTITIES / 100;
 
-const fn moving<const MOVING: usize>(name: &'static str, round: Round) -> Case {
+const fn moving<const MOVING: usize>(name: &'static str, work: &'static str, round: Round) -> Case {
     Case {
         name,
+        work,
         unit: "moving entity",
         units_per_step: MOVING,
         round,
         sides: &[
-            (Library::Vecs, vecs_moving::<MOVING>),
-            (Library::Bevy, bevy_moving::<MOVING>),
+            (Library::Vecs, || vecs_moving(MOVING)),
+            (Library::Bevy, || bevy_moving(MOVING)),
         ],
     }
 }
 
-/// An app with nothing but a manual clock.
-fn app() -> App {
-    let mut app = App::new();
-    app.add_plugins(TimePlugin)
-        .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME));
-    app
-}
-
-/// One thread is the faster way to run so few systems. This covers the schedules made so far.
-pub fn use_one_thread(app: &mut App) {
-    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
-        schedule.set_executor(SingleThreadedExecutor::new());
-    }
-}
-
 /// Times the frames of `app` after its first, and checks its transforms.
-fn frames(mut app: App) -> Side {
-    use_one_thread(&mut app);
-    app.finish();
-    app.cleanup();
-    app.update();
-    Fixture::new(app)
+fn frames(app: App) -> Side {
+    Fixture::new(with_app::started(app))
         .step(|app, _| app.update())
-        .checksum(|app| {
-            let world = app.world_mut();
-            let mut transforms = world.query::<&Transform>();
-            let translations = transforms.iter(world).map(|t| t.translation.to_array());
-            Checksum::of(translations.map(|xyz| xyz.map(f32::to_bits)))
-        })
-}
-
-fn project(position: &Position, transform: &mut Transform) {
-    transform.translation.x = position.x;
-    transform.translation.y = position.y;
+        .checksum(with_app::transforms)
 }
 
 /// The positions of the next `count` entities of a churning world.
@@ -96,9 +70,8 @@ fn newcomers(spawned: &mut usize, count: usize) -> impl Iterator<Item = Position
 
 /// The game in vecs, with what `populate` adds to its world.
 pub fn mirrored_game(populate: impl FnOnce(&mut vecs::World)) -> App {
-    let mut app = app();
-    app.add_plugins(VecsPlugin.panic_on_error())
-        .project(project);
+    let mut app = with_app::with_plugin();
+    app.project(with_app::project);
     let mut world = app.world_mut().resource_mut::<VecsWorld>();
     world.system("Move").each(
         |world: &mut vecs::World, _, (position, velocity): (&mut Position, &Velocity)| {
@@ -109,9 +82,9 @@ pub fn mirrored_game(populate: impl FnOnce(&mut vecs::World)) -> App {
     app
 }
 
-fn vecs_moving<const MOVING: usize>() -> Side {
+fn vecs_moving(moving: usize) -> Side {
     frames(mirrored_game(|world| {
-        for (position, velocity) in population(MOVING) {
+        for (position, velocity) in population(moving) {
             match velocity {
                 Some(velocity) => world.spawn_with((position, velocity)),
                 None => world.spawn_with((position,)),
@@ -149,25 +122,19 @@ fn native_game() -> App {
         }
     }
 
-    fn copy_changed(mut changed: Query<(&Position, &mut Transform), Changed<Position>>) {
-        changed
-            .iter_mut()
-            .for_each(|(position, mut transform)| project(position, &mut transform));
-    }
-
-    let mut app = app();
+    let mut app = with_app::native();
     app.add_systems(Update, advance)
-        .add_systems(PostUpdate, copy_changed);
+        .add_systems(PostUpdate, with_bevy::copy_movers);
     app
 }
 
-fn bevy_moving<const MOVING: usize>() -> Side {
+fn bevy_moving(moving: usize) -> Side {
     let mut app = native_game();
     let world = app.world_mut();
-    for (position, velocity) in population(MOVING) {
+    for (position, velocity) in population(moving) {
         match velocity {
-            Some(velocity) => world.spawn((position, velocity, Transform::IDENTITY)),
-            None => world.spawn((position, Transform::IDENTITY)),
+            Some(velocity) => world.spawn((with_bevy::placed(position), velocity)),
+            None => world.spawn(with_bevy::placed(position)),
         };
     }
     frames(app)
@@ -177,8 +144,7 @@ fn bevy_moving<const MOVING: usize>() -> Side {
 fn bevy_churn() -> Side {
     let mut spawned = 0;
     let mut spawn = move |world: &mut World, living: &mut VecDeque<Entity>, count| {
-        let bundles = newcomers(&mut spawned, count).map(|at| (at, Transform::IDENTITY));
-        living.extend(world.spawn_batch(bundles));
+        living.extend(world.spawn_batch(newcomers(&mut spawned, count).map(with_bevy::placed)));
     };
 
     let mut app = native_game();

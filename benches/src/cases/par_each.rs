@@ -7,11 +7,13 @@ use bevy_vecs::{VecsPlugin, VecsWorld};
 use super::{with_bevy, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::components::{Position, Velocity};
+use crate::crowd;
 use crate::inputs::ENTITIES;
 use crate::side::{Fixture, Side};
 
 pub const PAR_EACH: Case = Case {
     name: "par_each",
+    work: "a heavy body on two threads",
     unit: "entity",
     units_per_step: ENTITIES,
     round: Round::Single,
@@ -33,6 +35,7 @@ fn vecs() -> Side {
     let mut app = App::new();
     app.add_plugins(VecsPlugin);
     let mut world = (app.world_mut().remove_resource::<VecsWorld>()).expect("the plugin adds it");
+    crowd::fill_vecs(&mut world);
     with_vecs::spawn_movers(&mut world);
     (world.system("Orbit"))
         .par_each(|(at, velocity): (&mut Position, &Velocity)| orbit(at, velocity));
@@ -47,7 +50,7 @@ fn bevy() -> Side {
     }
 
     bevy_tasks::ComputeTaskPool::get_or_init(Default::default);
-    let mut world = World::new();
+    let mut world = crowd::bevy_world();
     with_bevy::spawn_movers(&mut world);
     let mut schedule = with_bevy::schedule(orbit_all);
     Fixture::new(world)

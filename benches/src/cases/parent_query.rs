@@ -4,27 +4,30 @@
 use super::{with_bevy, with_flecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::{SharedTally, Tally};
-use crate::components::{Position, Stunned};
+use crate::components::{Position, SparseStunned, Stunned};
+use crate::crowd;
 use crate::inputs::{ENTITIES, OnePercent};
 use crate::side::{Fixture, Side};
 
 pub const PARENT_QUERY: Case = Case {
     name: "parent_query",
+    work: "tag 1% of parents and visit their children",
     unit: "child visited",
     units_per_step: ENTITIES / 100,
     round: Round::Repeated(100),
     sides: &[
         (Library::Vecs, vecs),
-        (Library::Bevy, bevy),
+        (Library::Bevy, bevy::<Stunned>),
+        (Library::Bevy, bevy::<SparseStunned>),
         (Library::Flecs, flecs),
     ],
 };
 
 /// A query over `parent`, whose membership follows the tag.
 fn vecs() -> Side {
-    use bevy_vecs::vecs::{World, has, parent};
+    use bevy_vecs::vecs::{has, parent};
 
-    let mut world = World::new();
+    let mut world = crowd::vecs_world();
     let (parents, _) = with_vecs::spawn_trees(&mut world);
     let chosen = OnePercent::of(parents);
     let tally = SharedTally::default();
@@ -48,11 +51,11 @@ fn vecs() -> Side {
         .checksum(move |world| with_vecs::positions(world).and(tally.get()))
 }
 
-fn bevy() -> Side {
+fn bevy<Tag: bevy_ecs::component::Component + Default>() -> Side {
     use bevy_ecs::prelude::*;
 
-    fn visit(
-        parents: Query<&Children, With<Stunned>>,
+    fn visit<Tag: Component>(
+        parents: Query<&Children, With<Tag>>,
         positions: Query<&Position>,
         mut tally: ResMut<Tally>,
     ) {
@@ -64,19 +67,19 @@ fn bevy() -> Side {
         }
     }
 
-    let mut world = World::new();
+    let mut world = crowd::bevy_world();
     world.init_resource::<Tally>();
     let (parents, _) = with_bevy::spawn_trees(&mut world);
     let chosen = OnePercent::of(parents);
-    let mut schedule = with_bevy::schedule(visit);
+    let mut schedule = with_bevy::schedule(visit::<Tag>);
 
     Fixture::new(world)
         .step(move |world, step| {
             for &parent in chosen.at(step) {
-                world.entity_mut(parent).remove::<Stunned>();
+                world.entity_mut(parent).remove::<Tag>();
             }
             for &parent in chosen.at(step + 1) {
-                world.entity_mut(parent).insert(Stunned);
+                world.entity_mut(parent).insert(Tag::default());
             }
             schedule.run(world);
         })
@@ -88,7 +91,7 @@ fn bevy() -> Side {
 fn flecs() -> Side {
     use flecs_ecs::prelude::*;
 
-    let world = World::new();
+    let world = crowd::flecs_world();
     let (parents, _) = with_flecs::spawn_trees(&world);
     let chosen = OnePercent::of(parents);
     let tally = SharedTally::default();

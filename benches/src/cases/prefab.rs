@@ -6,11 +6,13 @@ use super::with_flecs;
 use crate::case::{Case, Library, Round};
 use crate::checksum::Checksum;
 use crate::components::{Health, Position, Velocity};
-use crate::inputs::{position, velocity};
+use crate::crowd;
+use crate::inputs::{ENTITIES, position, velocity};
 use crate::side::{Fixture, Side};
 
 pub const SPAWN: Case = Case {
     name: "prefab_spawn",
+    work: "10,000 trees of five, three components each",
     unit: "entity",
     units_per_step: TREES * (1 + CHILDREN.len()),
     round: Round::Single,
@@ -21,7 +23,7 @@ pub const SPAWN: Case = Case {
     ],
 };
 
-const TREES: usize = 10_000;
+const TREES: usize = ENTITIES / 10;
 const ROOT: usize = 0;
 const CHILDREN: [usize; 4] = [1, 2, 3, 4];
 
@@ -31,7 +33,7 @@ fn node(index: usize) -> (Position, Velocity, Health) {
 }
 
 fn vecs() -> Side {
-    use bevy_vecs::vecs::{Prefab, SpawnedPrefab, World};
+    use bevy_vecs::vecs::{Prefab, SpawnedPrefab};
 
     let prefab = |index| {
         let (position, velocity, health) = node(index);
@@ -39,7 +41,7 @@ fn vecs() -> Side {
     };
     let tree = prefab(ROOT).with_children(CHILDREN.map(prefab));
 
-    Fixture::new((World::new(), Vec::<SpawnedPrefab>::new()))
+    Fixture::new((crowd::vecs_world(), Vec::<SpawnedPrefab>::new()))
         .reset(|(world, trees)| {
             for tree in trees.drain(..) {
                 world.destroy(tree.root());
@@ -64,7 +66,7 @@ fn bevy() -> Side {
     use bevy_ecs::prelude::*;
 
     let (root, [a, b, c, d]) = (node(ROOT), CHILDREN.map(node));
-    Fixture::new((World::new(), Vec::new()))
+    Fixture::new((crowd::bevy_world(), Vec::new()))
         .reset(|(world, roots)| {
             for root in roots.drain(..) {
                 world.despawn(root);
@@ -85,7 +87,7 @@ fn bevy() -> Side {
 fn flecs() -> Side {
     use flecs_ecs::prelude::*;
 
-    let world = World::new();
+    let world = crowd::flecs_world();
     let prefab = |index| {
         let (position, velocity, health) = node(index);
         world.prefab().set(position).set(velocity).set(health)

@@ -3,6 +3,7 @@
 use crate::case::{Case, Library, Round};
 use crate::checksum::{Checksum, Tally};
 use crate::components::Position;
+use crate::crowd;
 use crate::inputs::{ENTITIES, LARGE, movers_of, shuffled};
 use crate::side::{Fixture, Side};
 
@@ -12,6 +13,7 @@ pub const RANDOM_GET_LARGE: Case = case::<LARGE>();
 const fn case<const SIZE: usize>() -> Case {
     Case {
         name: "random_get",
+        work: "one component by random handle, through a view or query",
         unit: "read",
         units_per_step: SIZE,
         round: Round::Repeated(2),
@@ -26,7 +28,7 @@ const fn case<const SIZE: usize>() -> Case {
 
 /// Like Bevy's query and `hecs`'s view, a view finds the component once.
 fn vecs<const SIZE: usize>() -> Side {
-    let mut world = bevy_vecs::vecs::World::new();
+    let mut world = crowd::vecs_world();
     let handles = shuffled(world.spawn_batch(movers_of(SIZE)));
     Fixture::new(Tally::default())
         .step(move |tally, _| {
@@ -40,7 +42,7 @@ fn vecs<const SIZE: usize>() -> Side {
 
 /// A query finds the component's id once, where `World::get` would find it at every call.
 fn bevy<const SIZE: usize>() -> Side {
-    let mut world = bevy_ecs::world::World::new();
+    let mut world = crowd::bevy_world();
     let handles = shuffled(world.spawn_batch(movers_of(SIZE)));
     let mut positions = world.query::<&Position>();
     Fixture::new(Tally::default())
@@ -70,7 +72,7 @@ fn hecs<const SIZE: usize>() -> Side {
 fn flecs<const SIZE: usize>() -> Side {
     use flecs_ecs::prelude::*;
 
-    let world = World::new();
+    let world = crowd::flecs_world();
     let handles =
         shuffled(movers_of(SIZE).map(|(at, velocity)| world.entity().set(at).set(velocity).id()));
     Fixture::new(Tally::default())

@@ -4,18 +4,21 @@
 use super::{with_bevy, with_flecs, with_hecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::checksum::{SharedTally, Tally};
-use crate::components::Position;
+use crate::components::{Position, Summarized};
+use crate::crowd;
 use crate::inputs::{ENTITIES, OnePercent};
 use crate::side::{Fixture, Side};
 
 pub const SPARSE_UPDATE: Case = Case {
     name: "sparse_update",
+    work: "set on 1%, delivered to `update`; Bevy reads change ticks",
     unit: "set",
     units_per_step: ENTITIES / 100,
     round: Round::Repeated(20),
     sides: &[
         (Library::Vecs, vecs),
         (Library::Bevy, bevy),
+        (Library::Bevy, bevy_summarized),
         (Library::Hecs, hecs),
         (Library::Flecs, flecs),
     ],
@@ -29,7 +32,7 @@ fn writes<E: Copy>(chosen: &OnePercent<E>, step: usize) -> impl Iterator<Item = 
 }
 
 fn vecs() -> Side {
-    let mut world = bevy_vecs::vecs::World::new();
+    let mut world = crowd::vecs_world();
     let chosen = OnePercent::of(with_vecs::spawn_movers(&mut world));
     let tally = SharedTally::default();
     with_vecs::watch_positions(&mut world, &tally);
@@ -45,9 +48,7 @@ fn vecs() -> Side {
 }
 
 fn bevy() -> Side {
-    use bevy_ecs::prelude::*;
-
-    let mut world = World::new();
+    let mut world = crowd::bevy_world();
     let chosen = OnePercent::of(with_bevy::spawn_movers(&mut world));
     let mut positions = world.query::<&mut Position>();
     let mut schedule = with_bevy::schedule(with_bevy::read_changed);
@@ -64,6 +65,25 @@ fn bevy() -> Side {
             schedule.run(world);
         })
         .checksum(|world| with_bevy::positions(world).and(world.resource::<Tally>()))
+}
+
+fn bevy_summarized() -> Side {
+    let mut world = crowd::bevy_world();
+    let chosen = OnePercent::of(with_bevy::spawn_summarized(&mut world));
+    let mut positions = world.query::<&mut Summarized>();
+    let mut schedule = with_bevy::schedule(with_bevy::read_summarized);
+    with_bevy::settle(&mut world, &mut schedule);
+
+    Fixture::new(world)
+        .step(move |world, step| {
+            let mut positions = positions.query_mut(&mut *world);
+            for (entity, position) in writes(&chosen, step) {
+                let row = positions.get_mut(entity);
+                row.expect("all should have a position").0 = position;
+            }
+            schedule.run(world);
+        })
+        .checksum(|world| with_bevy::summarized_positions(world).and(world.resource::<Tally>()))
 }
 
 fn hecs() -> Side {
@@ -90,7 +110,7 @@ fn hecs() -> Side {
 
 /// An observer, since flecs's change detection tells only which tables changed.
 fn flecs() -> Side {
-    let world = flecs_ecs::core::World::new();
+    let world = crowd::flecs_world();
     let chosen = OnePercent::of(with_flecs::spawn_movers(&world));
     let tally = SharedTally::default();
     with_flecs::watch_positions(&world, &tally);

@@ -6,8 +6,8 @@ use flecs_ecs::prelude::*;
 
 use super::hierarchy::trees;
 use crate::checksum::{Checksum, SharedTally};
-use crate::components::{Position, Velocity};
-use crate::inputs;
+use crate::components::{Position, Stunned, Velocity};
+use crate::{crowd, inputs};
 
 /// Runs the pipeline once. Giving it a delta spares it reading the clock.
 pub fn frame(world: &World) {
@@ -16,10 +16,18 @@ pub fn frame(world: &World) {
 
 /// A world with the movement system.
 pub fn moving_world() -> World {
-    let world = World::new();
+    let world = crowd::flecs_world();
     world
         .system::<(&mut Position, &Velocity)>()
         .each(|(position, velocity)| position.advance(velocity));
+    world
+}
+
+/// Makes a world keep the tag outside its tables.
+pub fn sparse_tag(world: World) -> World {
+    world
+        .component::<Stunned>()
+        .add_trait::<flecs::DontFragment>();
     world
 }
 

@@ -9,9 +9,8 @@ use crate::checksum::{Checksum, SharedTally};
 use crate::components::{Position, Velocity};
 use crate::inputs;
 
-/// A world with the movement system, built.
-pub fn moving_world() -> Box<World> {
-    let mut world = World::new();
+/// Gives a world the movement system.
+pub fn moving(mut world: Box<World>) -> Box<World> {
     world
         .system("Move")
         .each(|(position, velocity): (&mut Position, &Velocity)| position.advance(velocity))

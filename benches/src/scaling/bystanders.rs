@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bevy_vecs::vecs::{Entity, World, has};
+use bevy_vecs::vecs::{Entity, has};
 
 use super::{Shape, time};
 use crate::components::{Health, Position, Stunned};
@@ -16,7 +16,7 @@ pub const SHAPES: &[Shape] = &[Shape {
 
 /// Sets a watched component on each entity, and adds and removes a tag.
 fn write_beside(systems: usize) -> Duration {
-    let mut world = World::new();
+    let mut world = crate::crowd::vecs_world();
     let entities = world.spawn_batch(movers());
     world.system("Watch").update(|_: &Position| ()).build();
     for _ in 0..systems {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Shape, time};
-use crate::cases::{mirrored_game, use_one_thread};
+use crate::cases::{mirrored_game, started};
 use crate::inputs::position;
 
 pub const SHAPES: &[Shape] = &[Shape {
@@ -13,13 +13,12 @@ pub const SHAPES: &[Shape] = &[Shape {
 }];
 
 fn idle(size: usize) -> Duration {
-    let mut app = mirrored_game(|world| {
+    let app = mirrored_game(|world| {
         for index in 0..size {
             world.spawn_with((position(index),));
         }
     });
-    use_one_thread(&mut app);
     // The first frame spawns the twins.
-    app.update();
+    let mut app = started(app);
     time(|| (0..1000).for_each(|_| app.update()))
 }

@@ -1,38 +1,28 @@
-//! A system adds velocity to position, scaled by a boost that half of the entities have.
-//!
-//! In `each_optional` those are spawned after the others, as two kinds of entity are. In
-//! `each_optional_mix` they are a random half, which only an archetype's order makes predictable.
+//! A system adds velocity to position, scaled by a boost that a random half of the entities have.
 
 use super::{with_bevy, with_hecs, with_vecs};
 use crate::case::{Case, Library, Round};
 use crate::components::{Boost, Position, Velocity};
+use crate::crowd;
 use crate::inputs::{ENTITIES, movers, shuffled};
 use crate::side::{Fixture, Side};
 
-pub const IN_RUNS: Case = case::<false>("each_optional");
-pub const MIXED: Case = case::<true>("each_optional_mix");
+pub const MIXED: Case = Case {
+    name: "each_optional_mix",
+    work: "the same, with an `Option<&T>` that a random half were spawned with",
+    unit: "entity",
+    units_per_step: ENTITIES,
+    round: Round::Repeated(10),
+    sides: &[
+        (Library::Vecs, vecs),
+        (Library::Bevy, bevy),
+        (Library::Hecs, hecs),
+    ],
+};
 
-const fn case<const MIX: bool>(name: &'static str) -> Case {
-    Case {
-        name,
-        unit: "entity",
-        units_per_step: ENTITIES,
-        round: Round::Repeated(10),
-        sides: &[
-            (Library::Vecs, vecs::<MIX>),
-            (Library::Bevy, bevy::<MIX>),
-            (Library::Hecs, hecs::<MIX>),
-        ],
-    }
-}
-
-fn population(mix: bool) -> impl Iterator<Item = ((Position, Velocity), Option<Boost>)> {
+fn population() -> impl Iterator<Item = ((Position, Velocity), Option<Boost>)> {
     let boosts = (0..ENTITIES).map(|index| (index >= ENTITIES / 2).then_some(Boost(2.0)));
-    movers().zip(if mix {
-        shuffled(boosts)
-    } else {
-        boosts.collect()
-    })
+    movers().zip(shuffled(boosts))
 }
 
 fn advance((position, velocity, boost): (&mut Position, &Velocity, Option<&Boost>)) {
@@ -42,10 +32,10 @@ fn advance((position, velocity, boost): (&mut Position, &Velocity, Option<&Boost
     }
 }
 
-fn vecs<const MIX: bool>() -> Side {
-    let mut world = bevy_vecs::vecs::World::new();
+fn vecs() -> Side {
+    let mut world = crowd::vecs_world();
     world.system("Move").each(advance);
-    for ((position, velocity), boost) in population(MIX) {
+    for ((position, velocity), boost) in population() {
         match boost {
             Some(boost) => world.spawn_with((position, velocity, boost)),
             None => world.spawn_with((position, velocity)),
@@ -56,7 +46,7 @@ fn vecs<const MIX: bool>() -> Side {
         .checksum(|world| with_vecs::positions(world))
 }
 
-fn bevy<const MIX: bool>() -> Side {
+fn bevy() -> Side {
     use bevy_ecs::prelude::*;
 
     fn advance_all(mut movers: Query<(&mut Position, &Velocity, Option<&Boost>)>) {
@@ -72,8 +62,8 @@ fn bevy<const MIX: bool>() -> Side {
         }
     }
 
-    let mut world = World::new();
-    for (mover, boost) in population(MIX) {
+    let mut world = crowd::bevy_world();
+    for (mover, boost) in population() {
         match boost {
             Some(boost) => world.spawn((mover, boost)),
             None => world.spawn(mover),
@@ -85,9 +75,9 @@ fn bevy<const MIX: bool>() -> Side {
         .checksum(with_bevy::positions)
 }
 
-fn hecs<const MIX: bool>() -> Side {
+fn hecs() -> Side {
     let mut world = hecs::World::new();
-    for ((position, velocity), boost) in population(MIX) {
+    for ((position, velocity), boost) in population() {
         match boost {
             Some(boost) => world.spawn((position, velocity, boost)),
             None => world.spawn((position, velocity)),
