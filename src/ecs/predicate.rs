@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod expr;
+mod hubs;
 mod key;
 
 use std::{fmt, ops, sync::Arc};

@@ -6,7 +6,7 @@ mod edges;
 mod link;
 mod read;
 
-pub(crate) use edges::Edges;
+pub(crate) use edges::{Edges, TargetChanges};
 
 use super::Component;
 use crate::storage::Entity;

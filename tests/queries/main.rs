@@ -5,6 +5,7 @@ mod clean_up;
 mod deep_chains;
 mod edited_keys;
 mod groups;
+mod hubs;
 mod inheritance;
 mod injection;
 mod life_cycle;

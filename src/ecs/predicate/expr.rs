@@ -1,6 +1,6 @@
 //! A predicate compiled against one world's columns.
 
-use super::{Node, Predicate, Set, Test};
+use super::{Node, Predicate, Set, Test, hubs::Hubs};
 use crate::{
     ecs::{Key, Result, Scene, World},
     storage::{Bits, ColumnId, Life, WORD_BITS},
@@ -27,7 +27,7 @@ pub(crate) enum Expr {
     All(Vec<Expr>),
     Any(Vec<Expr>),
     Not(Box<Expr>),
-    Target(ColumnId, Box<Expr>),
+    Target(ColumnId, Box<Expr>, Hubs),
     Source(ColumnId, Box<Expr>),
     Test(Test, Vec<ColumnId>),
     InScene(Scene),
@@ -89,7 +89,9 @@ impl Expr {
             Node::Target(key, inner) | Node::Source(key, inner) => {
                 match (resolve(*key)?, Self::new(inner, resolve)?.into(), node) {
                     (None, ..) => Self::NOTHING,
-                    (Some(column), inner, Node::Target(..)) => Self::Target(column, inner),
+                    (Some(column), inner, Node::Target(..)) => {
+                        Self::Target(column, inner, Hubs::default())
+                    }
                     (Some(column), inner, _) => Self::Source(column, inner),
                 }
             }
@@ -133,26 +135,42 @@ impl Expr {
     pub fn matches(&self, world: &World, slot: u32) -> bool {
         match *self {
             Self::Masks(masks) => masks.admit(world.values.signature(slot)),
-            _ => self.matches_compound(world, slot),
+            _ => self.evaluate(world, slot, false),
         }
     }
 
-    fn matches_compound(&self, world: &World, slot: u32) -> bool {
+    /// [`Self::matches`] for a query that keeps its members up to date. It trusts what it has learnt
+    /// about hubs, so the query must pass each change on a target to [`Self::note_change`].
+    #[inline(always)]
+    pub fn matches_again(&self, world: &World, slot: u32) -> bool {
+        match *self {
+            Self::Masks(_) => self.matches(world, slot),
+            _ => self.evaluate(world, slot, true),
+        }
+    }
+
+    fn evaluate(&self, world: &World, slot: u32, remembers: bool) -> bool {
+        let here = |operand: &Self| operand.evaluate(world, slot, remembers);
         let across = |inner: &Self, other| {
-            world.entities.life_at(other) != Life::Gone && inner.matches(world, other)
+            world.entities.life_at(other) != Life::Gone && inner.evaluate(world, other, remembers)
         };
         let edges = |&column: &ColumnId| world.registry[column].edges.as_ref();
         match self {
             Self::Masks(_) => self.matches(world, slot),
             Self::Has(column) => world.values.has(*column, slot),
             Self::Only(columns) => world.values.columns_at(slot).eq(columns.iter().copied()),
-            Self::All(operands) => operands.iter().all(|operand| operand.matches(world, slot)),
-            Self::Any(operands) => operands.iter().any(|operand| operand.matches(world, slot)),
-            Self::Not(inner) => !inner.matches(world, slot),
+            Self::All(operands) => operands.iter().all(here),
+            Self::Any(operands) => operands.iter().any(here),
+            Self::Not(inner) => !here(inner),
             Self::InScene(scene) => world.scenes.at(slot) == Some(*scene),
-            Self::Target(column, inner) => {
-                edges(column).is_some_and(|e| e.targets(slot).any(|other| across(inner, other)))
-            }
+            Self::Target(column, inner, hubs) => edges(column).is_some_and(|edges| {
+                let matches = |other| across(inner, other);
+                if remembers && edges.is_hub(slot) {
+                    hubs.any_target(edges, slot, matches)
+                } else {
+                    edges.targets(slot).any(matches)
+                }
+            }),
             Self::Source(column, inner) => {
                 edges(column).is_some_and(|e| e.sources(slot).any(|other| across(inner, other)))
             }
@@ -160,7 +178,48 @@ impl Expr {
         }
     }
 
-    /// [`Self::matches`] for the slots `among` one word, at one stroke where that can be done.
+    /// Records that the entity in `slot` has changed, so that the hubs which reach it, directly or
+    /// through other targets, ask about it again.
+    pub fn note_change(&self, world: &World, slot: u32) {
+        self.for_each_hop(&mut |column, inner, hubs| {
+            if !hubs.is_empty() {
+                let edges = world.edges(column);
+                inner.for_each_dependent(world, slot, &mut |target| hubs.suspect(edges, target));
+            }
+        });
+    }
+
+    /// Visits `slot`, and each slot from which this expression follows edges to it.
+    fn for_each_dependent(&self, world: &World, slot: u32, visit: &mut dyn FnMut(u32)) {
+        visit(slot);
+        self.for_each_first_hop(&mut |column, inner, _| {
+            inner.for_each_dependent(world, slot, &mut |target| {
+                world.edges(column).sources(target).for_each(&mut *visit);
+            });
+        });
+    }
+
+    /// Visits each `Target`, at any depth.
+    fn for_each_hop(&self, visit: &mut dyn FnMut(ColumnId, &Self, &Hubs)) {
+        self.for_each_first_hop(&mut |column, inner, hubs| {
+            visit(column, inner, hubs);
+            inner.for_each_hop(visit);
+        });
+    }
+
+    /// Visits each `Target` that is not inside another.
+    fn for_each_first_hop(&self, visit: &mut dyn FnMut(ColumnId, &Self, &Hubs)) {
+        match self {
+            Self::All(operands) | Self::Any(operands) => {
+                operands.iter().for_each(|o| o.for_each_first_hop(visit));
+            }
+            Self::Not(inner) => inner.for_each_first_hop(visit),
+            Self::Target(column, inner, hubs) => visit(*column, inner, hubs),
+            _ => {}
+        }
+    }
+
+    /// [`Self::matches_again`] for the slots `among` one word, at one stroke where that can be done.
     /// `via` is a relationship by which they are known to share a target.
     pub fn matching(&self, world: &World, word: u32, among: u64, via: Option<ColumnId>) -> u64 {
         let carriers = |column| world.values.carrier_word(column, word);
@@ -175,12 +234,12 @@ impl Expr {
             Self::All(operands) => operands.iter().fold(among, narrow),
             Self::Any(operands) => (operands.iter()).fold(0, |bits, o| bits | narrow(among, o)),
             Self::Not(inner) => among & !narrow(among, inner),
-            Self::Target(column, _) if via == Some(*column) && !world.edges(*column).many => {
+            Self::Target(column, ..) if via == Some(*column) && !world.edges(*column).many => {
                 let all_match = self.matches(world, word * WORD_BITS + among.trailing_zeros());
                 if all_match { among } else { 0 }
             }
             _ => Bits(among)
-                .filter(|bit| self.matches(world, word * WORD_BITS + bit))
+                .filter(|bit| self.matches_again(world, word * WORD_BITS + bit))
                 .fold(0, |bits, bit| bits | 1 << bit),
         }
     }
@@ -192,7 +251,7 @@ impl Expr {
                 Self::All(operands) | Self::Any(operands) => {
                     operands.iter().any(|o| o.contains(is))
                 }
-                Self::Not(inner) | Self::Target(_, inner) | Self::Source(_, inner) => {
+                Self::Not(inner) | Self::Target(_, inner, _) | Self::Source(_, inner) => {
                     inner.contains(is)
                 }
                 _ => false,
@@ -251,7 +310,7 @@ impl Expr {
             }
             Self::Not(inner) => inner.mentions(path, found),
             Self::InScene(_) => {}
-            Self::Target(column, inner) | Self::Source(column, inner) => {
+            Self::Target(column, inner, _) | Self::Source(column, inner) => {
                 found(Mention::Presence(*column), path);
                 path.push(*column);
                 inner.mentions(path, found);
@@ -266,7 +325,7 @@ impl Expr {
         let count = |&column: &ColumnId| world.values.carrier_count(column);
         match self {
             Self::Masks(Masks { with, .. }) => columns_in(*with).min_by_key(count),
-            Self::Has(column) | Self::Target(column, _) => Some(*column),
+            Self::Has(column) | Self::Target(column, ..) => Some(*column),
             Self::Only(columns) => columns.iter().copied().min_by_key(count),
             Self::All(operands) => {
                 let required = operands.iter().filter_map(|o| o.rarest_required(world));
@@ -278,6 +337,8 @@ impl Expr {
 
     /// Adds the slots of the live entities that match to an empty list, ascending.
     pub fn scan(&self, world: &World, matches: &mut Vec<u32>) {
+        // A query starts afresh with a scan, as after a resume, whose changes it was not told of.
+        self.for_each_hop(&mut |_, _, hubs| hubs.clear());
         let wanted =
             |&slot: &u32| world.entities.life_at(slot) == Life::Live && self.matches(world, slot);
         match self.rarest_required(world) {

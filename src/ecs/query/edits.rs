@@ -76,7 +76,11 @@ impl World {
         }
         if reader.indirect.reads_value() {
             self.with_scratch(|world, sources| {
-                let paths = world.queries[reader.query].paths.iter();
+                let query = &world.queries[reader.query];
+                if query.calls_user_code {
+                    (edited.iter()).for_each(|slot| query.expr.note_change(world, slot));
+                }
+                let paths = query.paths.iter();
                 for (_, path) in paths.filter(|(named, _)| *named == Some(column)) {
                     (edited.iter()).for_each(|slot| world.collect_sources(slot, path, sources));
                 }

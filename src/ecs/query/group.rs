@@ -1,5 +1,7 @@
 //! Grouped queries: members in buckets, by a key or by target.
 
+mod buckets;
+
 use std::{
     any::Any,
     collections::{BTreeMap, BTreeSet},
@@ -7,8 +9,7 @@ use std::{
     sync::Arc,
 };
 
-use smallvec::SmallVec;
-
+use self::buckets::{Buckets, GroupCallback, KeyFn, Place, Placement, Spread, place_by_target};
 use super::{Pass, Query, QueryBuilder, QueryId, pass::Source};
 use crate::{
     ecs::{
@@ -24,66 +25,11 @@ pub trait GroupKey: Ord + Clone + Send + Sync + 'static {}
 
 impl<K: Ord + Clone + Send + Sync + 'static> GroupKey for K {}
 
-type Keys<K> = SmallVec<[K; 1]>;
-type KeyFn<K> = Box<dyn Fn(&World, Entity) -> Keys<K> + Send + Sync>;
-type GroupCallback<K> = Arc<dyn Fn(&mut World, &K) -> Result + Send + Sync>;
-
 pub(crate) struct Grouping {
     pub keys: Vec<Term>,
     /// A `Buckets<K>`.
     buckets: Box<dyn Any + Send + Sync>,
     regroup: fn(&mut World, QueryId, u32),
-}
-
-struct Buckets<K> {
-    keys_of: KeyFn<K>,
-    members: BTreeMap<K, SlotSet>,
-    /// The buckets that each member is in.
-    placed: Store<Keys<K>>,
-    /// The buckets that the callbacks know of, which a callback's own writes can overtake.
-    announced: BTreeSet<K>,
-    on_enter: Option<GroupCallback<K>>,
-    on_exit: Option<GroupCallback<K>>,
-}
-
-impl<K: GroupKey> Buckets<K> {
-    /// Puts `slot` in exactly these buckets. Returns those that this emptied, then those it opened.
-    fn place(&mut self, slot: u32, keys: Keys<K>) -> SmallVec<[K; 2]> {
-        let mut due = SmallVec::new();
-        let old = self.placed.remove(slot).unwrap_or_default();
-        for key in old.iter().filter(|key| !keys.contains(key)) {
-            if let Some(bucket) = self.members.get_mut(key) {
-                bucket.remove(slot);
-                if bucket.is_empty() {
-                    self.members.remove(key);
-                    due.push(key.clone());
-                }
-            }
-        }
-        for key in keys.iter().filter(|key| !old.contains(key)) {
-            let bucket = self.members.entry(key.clone()).or_default();
-            bucket.insert(slot);
-            if bucket.len() == 1 {
-                due.push(key.clone());
-            }
-        }
-        if !keys.is_empty() {
-            self.placed.insert(slot, keys);
-        }
-        due
-    }
-
-    /// The callback that is due if the bucket has opened or closed since it was last announced.
-    fn announce(&mut self, key: &K) -> Option<GroupCallback<K>> {
-        self.on_enter.as_ref().or(self.on_exit.as_ref())?;
-        if self.members.contains_key(key) {
-            self.announced
-                .insert(key.clone())
-                .then(|| self.on_enter.clone())?
-        } else {
-            self.announced.remove(key).then(|| self.on_exit.clone())?
-        }
-    }
 }
 
 impl World {
@@ -101,9 +47,10 @@ impl World {
             let buckets = world
                 .buckets::<K>(id)
                 .filter(|_| world.is_member(id, entity))?;
-            Some((buckets.keys_of)(world, entity))
+            let spread = buckets.placed.get(slot).and_then(Place::spread);
+            Some((buckets.keys_of)(world, entity, spread))
         });
-        let keys = keys.flatten().unwrap_or_default();
+        let keys = keys.flatten().unwrap_or(Placement::Single(None));
         let due = self.guarded(|world| Some(world.buckets_mut::<K>(id)?.place(slot, keys)));
         for key in due.flatten().unwrap_or_default() {
             if let Some(query) = self.queries.get(id).filter(|query| !query.ended)
@@ -172,9 +119,9 @@ impl QueryBuilder<'_> {
     pub fn group_by<Q: ReadOnly + 'static, K: GroupKey>(self, key: impl KeyFunction<Q, K>) -> Self {
         self.configure_planned(Injection::<Q>::new, |world, id, injection| {
             let terms = injection.access.terms.to_vec();
-            let keys_of = move |world: &World, member| {
+            let keys_of = move |world: &World, member, _: Option<&Spread<K>>| {
                 let values = injection.read(world, member);
-                values.and_then(|v| key.key(v)).into_iter().collect()
+                Placement::Single(values.and_then(|v| key.key(v)))
             };
             world.set_grouping::<K>(id, terms, Box::new(keys_of))
         })
@@ -191,7 +138,9 @@ impl QueryBuilder<'_> {
                 writable: false,
                 required: true,
             };
-            let targets = move |world: &World, member| world.targets_in(column, member).collect();
+            let targets = move |world: &World, member, spread: Option<&Spread<Entity>>| {
+                place_by_target(world, column, member, spread)
+            };
             world.set_grouping::<Entity>(id, vec![term], Box::new(targets))
         })
     }

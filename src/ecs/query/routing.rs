@@ -103,6 +103,7 @@ impl World {
         if !query.paths.iter().any(concerned) {
             return;
         }
+        query.expr.note_change(self, entity.slot());
         self.with_scratch(|world, slots| {
             let mut via = None;
             for (named, path) in &world.queries[reader.query].paths {
@@ -212,9 +213,9 @@ impl World {
             return false;
         };
         let matches = if query.calls_user_code {
-            self.guarded(|world| world.queries[id].expr.matches(world, slot)) == Some(true)
+            self.guarded(|world| world.queries[id].expr.matches_again(world, slot)) == Some(true)
         } else {
-            query.expr.matches(self, slot)
+            query.expr.matches_again(self, slot)
         };
         if matches {
             self.join(id, entity)

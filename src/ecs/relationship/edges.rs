@@ -9,6 +9,10 @@ use smallvec::SmallVec;
 use super::OnDeleteTarget;
 use crate::storage::{Bitset, Entity, Paged, SlotSet, Slots, Store};
 
+/// A source with more targets than this is a hub. Queries follow a hub one change at a time, where
+/// for any other source it is quicker to go through all its targets again.
+const MAX_FEW_TARGETS: usize = 32;
+
 #[derive(Default)]
 pub(crate) struct Edges {
     pub many: bool,
@@ -24,7 +28,24 @@ pub(crate) struct Edges {
     /// Each source's targets, while `many`.
     targets: Store<SlotSet>,
     sources: Store<SlotSet>,
+    /// The latest change to each hub's targets.
+    hubs: Store<LatestChange>,
     depths: Mutex<Depths>,
+}
+
+struct LatestChange {
+    target: u32,
+    /// The versions of the edges after this change, and after the hub's change before it.
+    version: u64,
+    previous: u64,
+}
+
+/// The edges that a source has gained or lost since some moment.
+pub(crate) enum TargetChanges {
+    None,
+    /// The edge to this target came or went.
+    One(u32),
+    Unknown,
 }
 
 /// Depths are worked out when asked for, so that moving a subtree costs the same at any size.
@@ -63,6 +84,39 @@ impl Edges {
         many + usize::from(self.target.contains(source))
     }
 
+    /// A copy of a many-target source's targets.
+    pub fn target_set(&self, source: u32) -> SlotSet {
+        self.targets.get(source).cloned().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn is_hub(&self, source: u32) -> bool {
+        self.many && self.hubs.contains(source)
+    }
+
+    /// What has happened to a hub's targets since the edges had `version`.
+    pub fn changes_since(&self, hub: u32, version: u64) -> TargetChanges {
+        match self.hubs.get(hub) {
+            Some(latest) if latest.version <= version => TargetChanges::None,
+            Some(latest) if latest.previous <= version => TargetChanges::One(latest.target),
+            _ => TargetChanges::Unknown,
+        }
+    }
+
+    fn record_change(&mut self, source: u32, target: u32) {
+        let version = self.version;
+        let before = self.hubs.remove(source);
+        if self.target_count(source) > MAX_FEW_TARGETS {
+            let previous = before.map_or(version, |before| before.version);
+            let latest = LatestChange {
+                target,
+                version,
+                previous,
+            };
+            self.hubs.insert(source, latest);
+        }
+    }
+
     #[inline(always)]
     pub fn contains(&self, source: u32, target: u32) -> bool {
         if self.many {
@@ -91,6 +145,7 @@ impl Edges {
         self.version += 1;
         if self.many {
             self.targets.get_or_default(source).insert(target);
+            self.record_change(source, target);
         } else if let Some(old) = self.target.insert(source, target) {
             match self.sources.get_pair_mut(old, target) {
                 Some((from, to)) if from.len() > 1 => return from.pass_to(to, source),
@@ -101,13 +156,14 @@ impl Edges {
     }
 
     pub fn unlink(&mut self, source: u32, target: u32) {
+        self.version += 1;
         if self.many {
             remove_from(&mut self.targets, source, target);
+            self.record_change(source, target);
         } else {
             self.target.remove(source);
         }
         remove_from(&mut self.sources, target, source);
-        self.version += 1;
     }
 
     #[inline]
@@ -115,6 +171,7 @@ impl Edges {
         if let Some(target) = self.target.remove(source) {
             remove_from(&mut self.sources, target, source);
         } else if let Some(targets) = self.targets.remove(source) {
+            self.hubs.remove(source);
             for target in targets.iter() {
                 remove_from(&mut self.sources, target, source);
             }
