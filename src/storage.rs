@@ -21,5 +21,5 @@ pub(crate) use raw_store::{NearValues, Pages};
 pub(crate) use slot_set::{SlotSet, Slots};
 pub use store::{Store, join};
 pub(crate) use type_map::TypeMap;
-pub(crate) use values::{Cell, ColumnId, Lent, Page, PinId, Place, Values};
+pub(crate) use values::{Cell, ColumnId, Lent, Mask, Masks, Page, PinId, Place, Values};
 pub(crate) use words::{Bits, WORD_BITS, by_words};

@@ -5,6 +5,7 @@ mod boxed;
 mod builder;
 mod hooks;
 mod key;
+mod plan;
 mod read;
 mod registry;
 mod rules;

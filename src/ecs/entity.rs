@@ -5,11 +5,12 @@ mod builder;
 mod clear;
 mod destroy;
 mod names;
-mod recipe;
 mod spawn;
+mod spawn_plan;
+mod spawn_with;
 
 pub use builder::EntityMut;
 pub(crate) use destroy::{Mode, Teardown};
 pub use names::Identity;
 pub(crate) use names::{Names, install as install_names};
-pub(crate) use recipe::{QueuedSpawn, Recipes};
+pub(crate) use spawn_plan::{QueuedSpawn, SpawnPlans};

@@ -7,7 +7,7 @@ mod key;
 
 use std::{fmt, ops, sync::Arc};
 
-pub(crate) use expr::{Expr, Masks, Mention};
+pub(crate) use expr::{Expr, Mention};
 pub(crate) use key::mix;
 
 use super::{ChildOf, Component, ComponentList, Key, Relationship, World};

@@ -13,7 +13,7 @@ pub use clock::{Cadence, Clock, TickSource};
 pub(crate) use clock::{ClockId, Clocks};
 pub(crate) use event_queue::{EventQueue, net_effect};
 pub use handle::{Callbacks, System, SystemStats};
-pub(crate) use inbox::UnpinnedUpdates;
+pub(crate) use inbox::{Inbox, UnpinnedUpdates};
 pub(crate) use run::SystemState;
 pub(crate) use {
     clock::Progress,

@@ -5,7 +5,7 @@ use std::{any::Any, borrow::Cow, collections::BTreeMap, fmt};
 use super::{
     Error, WorldOptions,
     component::Registry,
-    entity::{Names, Recipes, Teardown},
+    entity::{Names, SpawnPlans, Teardown},
     inject::Threads,
     lineage::Lineage,
     module::Modules,
@@ -64,7 +64,7 @@ pub struct World<Unsized: ?Sized = [()]> {
     pub(crate) report: Report,
     pub(crate) reactions: Reactions,
     pub(crate) teardown: Teardown,
-    pub(crate) recipes: Recipes,
+    pub(crate) spawn_plans: SpawnPlans,
     pub(crate) unpinned_updates: UnpinnedUpdates,
     /// Values whose removal is being announced, innermost last.
     pub(crate) departures: Vec<Departure>,
@@ -115,7 +115,7 @@ impl World {
             report: Report::default(),
             reactions: Reactions::default(),
             teardown: Teardown::default(),
-            recipes: Recipes::default(),
+            spawn_plans: SpawnPlans::default(),
             unpinned_updates: UnpinnedUpdates::default(),
             departures: Vec::new(),
             scope: None,

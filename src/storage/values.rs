@@ -20,8 +20,13 @@ use std::{
 };
 
 use self::{column::Column, loans::Loans, pins::Pins, signatures::Signatures};
-pub(crate) use self::{loans::Lent, pins::PinId, tracking::Page};
-use super::{Bits, Bitset, NearValues, panics::Panics, type_map::TypeMap};
+pub(crate) use self::{
+    loans::Lent,
+    pins::PinId,
+    signatures::{Mask, Masks},
+    tracking::Page,
+};
+use super::{Bitset, NearValues, panics::Panics, type_map::TypeMap};
 
 /// A column's index. A type keeps its column for the life of the world.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Debug)]
@@ -31,12 +36,6 @@ impl ColumnId {
     #[inline]
     pub(crate) fn index(self) -> usize {
         self.0 as usize
-    }
-
-    /// Its bit in a [signature](Values::signature), if it is one of the first 64.
-    #[inline]
-    pub(crate) fn bit(self) -> Option<u64> {
-        1_u64.checked_shl(self.0)
     }
 }
 
@@ -83,8 +82,10 @@ impl Values {
 
     /// Adds a column of `T` that is known by its id alone.
     pub fn add_unlisted_column<T: Any + Send + Sync>(&mut self) -> ColumnId {
+        let column = ColumnId(self.columns.len() as u32);
         self.columns.push(Column::of::<T>());
-        ColumnId(self.columns.len() as u32 - 1)
+        self.signatures.add_column(column);
+        column
     }
 
     #[inline(always)]
@@ -147,16 +148,15 @@ impl Values {
         self.signatures.columns(slot)
     }
 
-    /// [`Self::has`] for the first 64 columns at once.
+    /// Whether the slot has the columns that the mask requires, and none that it excludes.
     #[inline(always)]
-    pub fn signature(&self, slot: u32) -> u64 {
-        self.signatures.first_plane(slot)
+    pub fn passes(&self, slot: u32, mask: Mask) -> bool {
+        self.signatures.passes(slot, mask)
     }
 
-    /// Whether [`Self::signature`] tells all of the slot's columns.
     #[inline(always)]
-    pub fn is_narrow(&self, slot: u32) -> bool {
-        self.signatures.is_narrow(slot)
+    pub fn passes_all(&self, slot: u32, masks: &Masks) -> bool {
+        self.signatures.passes_all(slot, masks)
     }
 
     /// Where the slot's value is, be it its own or inherited.
@@ -165,7 +165,7 @@ impl Values {
         self.columns[column.index()].locate(slot)
     }
 
-    /// Those of the slots' own `T`s that can be read with no further thought.
+    /// The own `T`s of the low slots, if no callback holds any `T`. Reading them needs no check.
     #[inline(always)]
     pub fn near_values<T: Any>(&self) -> NearValues<'_, T> {
         match self
@@ -252,10 +252,10 @@ impl Values {
         self.touch_word(column, word, bits);
     }
 
-    /// Writes a new entity's [signature](Self::signature).
+    /// Adds the required `columns` to the signatures of the slots `bits` of one word.
     #[inline(always)]
-    pub fn sign(&mut self, slot: u32, signature: u64) {
-        *self.signatures.first_plane_mut(slot) = signature;
+    pub fn sign(&mut self, word: u32, bits: u64, columns: &Masks) {
+        self.signatures.insert_required(word, bits, columns);
     }
 
     /// [`Self::put`] for a value in a cell that only the caller holds. The cell is used up.
@@ -315,26 +315,13 @@ impl Values {
     /// Drops the slot's value, or lets go of it if it is inherited or still needed.
     #[inline(always)]
     pub fn discard(&mut self, column: ColumnId, slot: u32) {
-        self.discard_value(column, slot);
-        self.signatures.remove(slot, column);
-    }
-
-    /// [`Self::discard`] for each of the slot's values, which must all be in the first 64 columns.
-    #[inline(always)]
-    pub fn discard_narrow(&mut self, slot: u32) {
-        for column in Bits(std::mem::take(self.signatures.first_plane_mut(slot))) {
-            self.discard_value(ColumnId(column), slot);
-        }
-    }
-
-    #[inline(always)]
-    fn discard_value(&mut self, column: ColumnId, slot: u32) {
         let data = &mut self.columns[column.index()];
         if data.loans == 0
             && !data.is_pinned(slot)
             && let Some(value) = data.home.vacate(slot)
         {
             data.note_removal(slot);
+            self.signatures.remove(slot, column);
             // SAFETY: `vacate` handed the value over, and the column has no loans.
             unsafe { data.drop_value(value, &mut self.panics) };
         } else {

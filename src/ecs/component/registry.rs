@@ -7,7 +7,7 @@ use std::{
 
 use foldhash::HashMap;
 
-use super::{Cloner, OnDelete, hooks::Hooks, rules::Rules};
+use super::{Cloner, OnDelete, hooks::Hooks, plan::WritePlan, rules::Rules};
 use crate::{
     ecs::{
         Component, ErrorKind, IdPool, Relationship, Result, World,
@@ -48,6 +48,8 @@ pub(crate) struct ComponentInfo {
     pub hidden: Bitset,
     /// For each slot with a `modified` under way, the generation of its entity.
     marks: Paged<u32>,
+    /// `None` until the next write, once the description may have changed.
+    plan: Option<WritePlan>,
     pub make_default: Option<MakeDefault>,
     pub make_copy: Option<MakeCopy>,
     pub cloner: Option<Cloner>,
@@ -56,22 +58,10 @@ pub(crate) struct ComponentInfo {
 }
 
 impl ComponentInfo {
-    /// Whether a write needs more than storing the value and telling the readers.
-    #[inline(always)]
-    pub fn has_behaviour(&self) -> bool {
-        !self.rules.is_empty() || !self.hooks.is_empty() || !self.aliases.is_empty()
-    }
-
-    /// Whether a hook or a trait hears of its loss.
-    #[inline(always)]
-    pub fn is_observed(&self) -> bool {
-        !self.hooks.is_empty() || self.rules.has_effects()
-    }
-
-    /// Whether it is registered, is no relationship and has no behaviour.
-    #[inline(always)]
-    pub fn is_plain(&self) -> bool {
-        self.entity.slot() != 0 && self.edges.is_none() && !self.has_behaviour()
+    #[cold]
+    #[inline(never)]
+    fn compile_plan(&mut self) -> &WritePlan {
+        self.plan.insert(WritePlan::of(self))
     }
 
     #[inline]
@@ -98,8 +88,8 @@ pub(crate) struct Registry {
     /// Destroyed tags, with their columns, which a command or query may still name.
     retired_tags: Vec<(Entity, ColumnId)>,
     free_tags: Vec<ColumnId>,
-    /// Changes whenever a component's description may have, so that what is worked out from the
-    /// descriptions can be kept. Indexing for writing counts as a change.
+    /// Changes whenever a component's description or a query's predicate may have, which outdates
+    /// the spawn plans. Indexing for writing counts as a change.
     version: u64,
 }
 
@@ -117,6 +107,20 @@ impl Registry {
     #[inline(always)]
     pub fn version(&self) -> u64 {
         self.version
+    }
+
+    pub fn outdate_spawn_plans(&mut self) {
+        self.version += 1;
+    }
+
+    /// The steps that a write to the column must take.
+    #[inline(always)]
+    pub fn plan(&mut self, column: ColumnId) -> &WritePlan {
+        let info = &mut self.infos[column.index()];
+        match info.plan {
+            Some(ref plan) => plan,
+            None => info.compile_plan(),
+        }
     }
 
     #[inline(always)]
@@ -153,8 +157,10 @@ impl Index<ColumnId> for Registry {
 impl IndexMut<ColumnId> for Registry {
     #[inline(always)]
     fn index_mut(&mut self, column: ColumnId) -> &mut ComponentInfo {
-        self.version += 1;
-        &mut self.infos[column.index()]
+        self.outdate_spawn_plans();
+        let info = &mut self.infos[column.index()];
+        info.plan = None;
+        info
     }
 }
 
@@ -244,6 +250,7 @@ impl World {
             exclusive_with: Vec::new(),
             hidden: Bitset::new(),
             marks: Paged::default(),
+            plan: None,
             make_default: None,
             make_copy: None,
             cloner: None,

@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 use crate::{
     ecs::{
         EdgeChange, ErrorKind, OnDelete, OnDeleteTarget, Result, Stage, World, WriteKind,
-        component::Kind, query::Role, write::Op,
+        component::Kind, write::Op,
     },
-    storage::{Bits, ColumnId, Entity, Flag},
+    storage::{ColumnId, Entity, Flag},
 };
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
@@ -44,9 +44,7 @@ impl World {
     #[track_caller]
     #[doc(alias("despawn"))]
     pub fn destroy(&mut self, entity: Entity) {
-        if !self.is_deferred() && self.entities.is_live(entity) && self.destroy_directly(entity) {
-            self.resume_panic();
-        } else if self.is_alive(entity) {
+        if self.is_alive(entity) {
             let destroyed = self.try_destroy(entity);
             self.keep_write(destroyed);
         }
@@ -65,7 +63,7 @@ impl World {
     }
 
     pub(crate) fn apply_destroy(&mut self, entity: Entity) -> Result {
-        if !self.admit(entity) || self.destroy_directly(entity) {
+        if !self.admit(entity) {
             return Ok(());
         }
         let base = self.teardown.steps.len();
@@ -105,9 +103,6 @@ impl World {
     /// Returns whether `entity` could be destroyed, and reports it if not.
     #[inline]
     fn cascade_to(&mut self, entity: Entity) -> bool {
-        if self.destroy_directly(entity) {
-            return true;
-        }
         let begun = self.begin_destroy(entity);
         begun.map_err(|error| self.report(error)).is_ok()
     }
@@ -197,72 +192,28 @@ impl World {
         })
     }
 
-    /// The short way to destroy a live entity that nothing points at, if that runs no callback.
-    /// Returns whether it could be taken.
-    fn destroy_directly(&mut self, entity: Entity) -> bool {
-        let slot = entity.slot();
-        let record = self.entities.record(slot);
-        let signature = self.values.signature(slot);
-        let columns = Bits(signature).map(ColumnId);
-        if record.has(Flag::Target)
-            || record.has(Flag::Key)
-            || self.reactions.is_running()
-            || !self.queries.open.is_empty()
-            || !self.values.is_narrow(slot)
-        {
-            return false;
-        }
-        for column in columns.clone() {
-            let info = &self.registry[column];
-            if info.is_observed() || !info.readers.are_silent() {
-                return false;
-            }
-        }
-        for column in columns.clone() {
-            let mut index = 0;
-            while let Some(reader) = self.registry[column].readers.get(index) {
-                index += 1;
-                // A query that requires several of the columns is left at the last of them.
-                if reader.role != Role::Required || reader.gate.with >> column.0 == 0 {
-                    self.move_silently(reader.query, entity, false);
-                }
-            }
-        }
-        // The edges go only now, because each exit remembers its targets.
-        for column in columns {
-            if let Some(edges) = self.registry.edges_mut(column) {
-                edges.unlink_all(slot);
-            }
-        }
-        self.prepare_for_removal(signature);
-        self.values.discard_narrow(slot);
-        self.record_destruction(entity);
-        if record.has(Flag::Labelled) {
-            self.unlabel(slot);
-        }
-        self.entities.despawn_live(slot);
-        true
-    }
-
     /// Takes a dying entity out of its queries, runs its hooks and drops its values.
     fn tear_down(&mut self, entity: Entity) {
         let slot = entity.slot();
-        let mut columns = SmallVec::<[ColumnId; 8]>::new();
-        let mut observed = false;
-        for column in self.values.columns_at(slot) {
-            observed |= self.registry[column].is_observed();
+        let mut columns = SmallVec::<[ColumnId; 16]>::new();
+        let (mut is_observed, mut has_query_callbacks, mut has_edges) = (false, false, false);
+        self.values.columns_at(slot).for_each(|column| {
+            let plan = self.registry.plan(column);
+            is_observed |= plan.is_observed;
+            has_query_callbacks |= plan.has_query_callbacks;
+            has_edges |= plan.is_relationship;
             columns.push(column);
+        });
+        let columns = columns.as_mut_slice();
+        self.leave_all_queries(entity, columns, has_query_callbacks);
+        if is_observed {
+            self.announce_losses(entity, columns);
         }
-        self.leave_all_queries(entity, &columns);
-        if observed {
-            self.announce_losses(entity, &mut columns);
-        }
-        self.prepare_for_removal(self.values.signature(slot));
-        for &column in &columns {
-            if let Some(edges) = self.registry.edges_mut(column) {
+        for &column in &*columns {
+            if has_edges && let Some(edges) = self.registry.edges_mut(column) {
                 edges.unlink_all(slot);
             }
-            self.values.discard(column, slot);
+            self.discard_value(column, slot);
         }
         self.entities.end_dying(slot);
         if !self.teardown.held_targets.is_empty() {
@@ -282,6 +233,7 @@ impl World {
         }
     }
 
+    /// Runs the effects and `on_remove` hooks of a dying entity, by ascending component id.
     fn announce_losses(&mut self, entity: Entity, columns: &mut [ColumnId]) {
         columns.sort_unstable_by_key(|&column| self.registry.id(column));
         for &column in &*columns {

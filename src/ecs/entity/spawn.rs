@@ -17,16 +17,12 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn(&mut self) -> Entity {
-        if self.spawns_directly()
-            && let Some(entity) = self.entities.spawn_in(self.options.entity_pool)
-        {
-            return entity;
-        }
         let spawned = self.try_spawn();
         self.keep(spawned).unwrap_or(Entity::DEAD)
     }
 
     /// [`spawn`](Self::spawn), failing if the pool is full or the world is disposed.
+    #[inline]
     pub fn try_spawn(&mut self) -> Result<Entity> {
         let entity = self.reserve(self.options.entity_pool)?;
         Ok(self.create_in_scope(entity))
@@ -171,16 +167,6 @@ impl World {
         Ok(())
     }
 
-    /// Whether a new entity needs nothing but a slot: no queueing, parent, scene or query.
-    #[inline(always)]
-    pub(crate) fn spawns_directly(&self) -> bool {
-        !self.is_deferred()
-            && self.scope.is_none()
-            && self.scenes.current.is_none()
-            && self.queries.open.is_empty()
-            && self.teardown.mode < Mode::Closing
-    }
-
     /// A pending entity, which must be given to [`Self::create`].
     #[inline(always)]
     pub(crate) fn reserve(&mut self, pool: PoolId) -> Result<Entity> {
@@ -209,12 +195,6 @@ impl World {
     /// Makes an entity in `neighbour`'s scene, for a caller that will link the two.
     #[inline]
     pub(crate) fn try_spawn_beside(&mut self, neighbour: Entity) -> Result<Entity> {
-        if self.spawns_directly()
-            && self.scenes.at(neighbour.slot()).is_none()
-            && let Some(entity) = self.entities.spawn_in(self.options.entity_pool)
-        {
-            return Ok(entity);
-        }
         let entity = self.reserve(self.options.entity_pool)?;
         self.place_in_scene(entity, self.scene_of(neighbour));
         self.create(entity, self.scope);
@@ -230,7 +210,8 @@ impl World {
         entity
     }
 
-    /// Brings a reserved entity into being, or queues that. Only the former gives it `parent`.
+    /// Makes a reserved entity live, as a child of `parent`. While deferred, that is queued and
+    /// the entity gets no parent.
     #[inline]
     pub(crate) fn create(&mut self, entity: Entity, parent: Option<Entity>) {
         if self.is_deferred() {

@@ -254,12 +254,11 @@ fn lend_copy(
     column: ColumnId,
     original: Place,
 ) -> Result<NonNull<u8>, Error> {
-    let copy = |world: &mut World| world.stage_copy(heir, column, original);
     let kept = world.has_column(heir, column);
     let cell = if kept {
-        world.pending_value(heir, column, copy)?
+        world.pending_copy(heir, column, original)?
     } else {
-        copy(world)?
+        world.stage_copy(heir, column, original)?
     };
     let lent = world.values.lend(column, Place::Aside(cell), true);
     if !kept {

@@ -3,22 +3,8 @@
 use super::{Node, Predicate, Set, Test, hubs::Hubs};
 use crate::{
     ecs::{Key, Result, Scene, World},
-    storage::{Bits, ColumnId, Life, WORD_BITS},
+    storage::{Bits, ColumnId, Life, Masks, WORD_BITS},
 };
-
-/// Has all of `with` and none of `without`, as masks of the first 64 columns.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Masks {
-    pub with: u64,
-    pub without: u64,
-}
-
-impl Masks {
-    #[inline(always)]
-    pub fn admit(self, signature: u64) -> bool {
-        signature & self.with == self.with && signature & self.without == 0
-    }
-}
 
 pub(crate) enum Expr {
     Masks(Masks),
@@ -102,28 +88,27 @@ impl Expr {
         })
     }
 
-    /// A conjunction that tests its plain terms at one stroke, and calls user functions last.
+    /// A conjunction that tests its plain terms first and together, and calls user functions last.
     pub fn all(operands: impl IntoIterator<Item = Self>) -> Self {
-        let bit = |expr: &Self| match *expr {
-            Self::Has(column) => column.bit(),
-            _ => None,
-        };
-        let (mut with, mut without, mut rest) = (0, 0, Vec::new());
+        let (mut masks, mut rest) = (Masks::default(), Vec::new());
         let flatten = |operand| match operand {
             Self::All(inner) => inner,
             other => vec![other],
         };
         for operand in operands.into_iter().flat_map(flatten) {
             match &operand {
-                Self::Masks(more) => (with, without) = (with | more.with, without | more.without),
-                Self::Not(inner) if let Some(bit) = bit(inner) => without |= bit,
-                _ if let Some(bit) = bit(&operand) => with |= bit,
+                Self::Masks(more) => {
+                    more.required().for_each(|column| masks.require(column));
+                    more.excluded().for_each(|column| masks.exclude(column));
+                }
+                Self::Not(inner) if let Self::Has(column) = **inner => masks.exclude(column),
+                Self::Has(column) => masks.require(*column),
                 _ => rest.push(operand),
             }
         }
         rest.sort_by_key(Self::calls_user_code);
-        if with | without != 0 {
-            rest.insert(0, Self::Masks(Masks { with, without }));
+        if !masks.is_empty() {
+            rest.insert(0, Self::Masks(masks));
         }
         match <[Self; 1]>::try_from(rest) {
             Ok([single]) => single,
@@ -133,8 +118,8 @@ impl Expr {
 
     #[inline(always)]
     pub fn matches(&self, world: &World, slot: u32) -> bool {
-        match *self {
-            Self::Masks(masks) => masks.admit(world.values.signature(slot)),
+        match self {
+            Self::Masks(masks) => world.values.passes_all(slot, masks),
             _ => self.evaluate(world, slot, false),
         }
     }
@@ -219,16 +204,16 @@ impl Expr {
         }
     }
 
-    /// [`Self::matches_again`] for the slots `among` one word, at one stroke where that can be done.
+    /// [`Self::matches_again`] for the slots `among` one word, together where that can be done.
     /// `via` is a relationship by which they are known to share a target.
     pub fn matching(&self, world: &World, word: u32, among: u64, via: Option<ColumnId>) -> u64 {
         let carriers = |column| world.values.carrier_word(column, word);
         let narrow = |among, operand: &Self| operand.matching(world, word, among, via);
         match self {
             _ if among == 0 => 0,
-            Self::Masks(Masks { with, without }) => {
-                let with = columns_in(*with).fold(among, |bits, c| bits & carriers(c));
-                columns_in(*without).fold(with, |bits, c| bits & !carriers(c))
+            Self::Masks(masks) => {
+                let with = masks.required().fold(among, |bits, c| bits & carriers(c));
+                masks.excluded().fold(with, |bits, c| bits & !carriers(c))
             }
             Self::Has(column) => among & carriers(*column),
             Self::All(operands) => operands.iter().fold(among, narrow),
@@ -258,12 +243,12 @@ impl Expr {
             }
     }
 
-    /// Masks that every match passes, and whether they are all that there is to it.
-    pub fn masks(&self) -> (Masks, bool) {
+    /// The columns that every match has or lacks, as far as the top level names any.
+    pub fn masks(&self) -> Option<&Masks> {
         match self {
-            Self::Masks(masks) => (*masks, true),
-            Self::All(operands) if let [Self::Masks(masks), ..] = **operands => (masks, false),
-            _ => (Masks::default(), false),
+            Self::Masks(masks) => Some(masks),
+            Self::All(operands) => operands.first()?.masks(),
+            _ => None,
         }
     }
 
@@ -275,26 +260,34 @@ impl Expr {
         self.contains(|expr| matches!(expr, Self::Source(..)))
     }
 
-    /// Whether an entity with no components could give `answer`.
-    pub fn empty_entity_can_give(&self, answer: bool) -> bool {
-        let can = |operand: &Self| operand.empty_entity_can_give(answer);
+    /// Whether an entity of `scene` would match, if it had just these columns and no edges. Returns
+    /// `None` if that is up to a user's function.
+    pub fn matches_new_entity(&self, columns: &[ColumnId], scene: Option<Scene>) -> Option<bool> {
+        let has = |column| columns.contains(&column);
+        let matches = |operand: &Self| operand.matches_new_entity(columns, scene);
+        let first_not = |operands: &[Self], neutral| {
+            let mut answers = operands.iter().map(matches);
+            answers.find(|&answer| answer != neutral).unwrap_or(neutral)
+        };
         match self {
-            Self::Masks(Masks { with, .. }) => (*with == 0) == answer,
-            Self::Has(_) | Self::Target(..) => !answer,
-            Self::Only(columns) => columns.is_empty() == answer,
-            Self::All(operands) if answer => operands.iter().all(can),
-            Self::Any(operands) if !answer => operands.iter().all(can),
-            Self::All(operands) | Self::Any(operands) => operands.iter().any(can),
-            Self::Not(inner) => inner.empty_entity_can_give(!answer),
-            Self::Source(..) | Self::Test(..) | Self::InScene(_) => true,
+            Self::Masks(masks) => Some(masks.required().all(has) && !masks.excluded().any(has)),
+            Self::Has(column) => Some(has(*column)),
+            Self::Only(only) => Some(only.len() == columns.len() && only.iter().copied().all(has)),
+            Self::All(operands) => first_not(operands, Some(true)),
+            Self::Any(operands) => first_not(operands, Some(false)),
+            Self::Not(inner) => matches(inner).map(|answer| !answer),
+            Self::Target(..) | Self::Source(..) => Some(false),
+            Self::InScene(wanted) => Some(scene == Some(*wanted)),
+            Self::Test(..) => None,
         }
     }
 
     /// Reports each dependency, with the relationships that lead from the entity to it.
     pub fn mentions(&self, path: &mut Vec<ColumnId>, found: &mut impl FnMut(Mention, &[ColumnId])) {
         match self {
-            Self::Masks(Masks { with, without }) => {
-                columns_in(with | without).for_each(|c| found(Mention::Presence(c), path));
+            Self::Masks(masks) => {
+                (masks.required().chain(masks.excluded()))
+                    .for_each(|c| found(Mention::Presence(c), path));
             }
             Self::Has(column) => found(Mention::Presence(*column), path),
             Self::Only(columns) => {
@@ -324,7 +317,7 @@ impl Expr {
     fn rarest_required(&self, world: &World) -> Option<ColumnId> {
         let count = |&column: &ColumnId| world.values.carrier_count(column);
         match self {
-            Self::Masks(Masks { with, .. }) => columns_in(*with).min_by_key(count),
+            Self::Masks(masks) => masks.required().min_by_key(count),
             Self::Has(column) | Self::Target(column, ..) => Some(*column),
             Self::Only(columns) => columns.iter().copied().min_by_key(count),
             Self::All(operands) => {
@@ -353,8 +346,4 @@ impl Expr {
             None => matches.extend(world.entities().map(|e| e.slot()).filter(wanted)),
         }
     }
-}
-
-fn columns_in(mask: u64) -> impl Iterator<Item = ColumnId> {
-    Bits(mask).map(ColumnId)
 }

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::{Interest, Query, QueryId, QueryState, Reader, Role};
+use super::{Interest, Query, QueryId, QueryState, Reader};
 use crate::{
     ecs::{
         Error, ErrorKind, Key, Result, Stage, Traversable, World, Write, WriteKind,
+        component::Kind,
         inject::{Hop, Term},
-        predicate::{Expr, Masks, Mention},
+        predicate::{Expr, Mention},
     },
-    storage::{Bitset, ColumnId},
+    storage::{Bitset, ColumnId, Mask},
 };
 
 pub(crate) fn install(world: &mut World) {
@@ -23,8 +24,12 @@ fn end_query(world: &mut World, write: &Write) -> Result {
     if write.kind == WriteKind::Remove
         && let Some((id, mut query)) = world.queries.remove(write.entity.slot())
     {
-        for column in world.registry.columns() {
-            world.registry[column].readers.remove(id);
+        if let Some(order) = query.built {
+            world.queries.open.remove(order);
+            world.queries.universal_readers.remove(order);
+            for column in world.registry.columns() {
+                world.registry[column].readers.remove(order);
+            }
         }
         if let Some(system) = &mut query.system {
             system.inbox.clear(&mut world.values);
@@ -80,7 +85,7 @@ impl World {
         self.with_scratch(|world, slots| {
             world.guarded(|world| world.queries[id].expr.scan(world, slots));
             for &slot in slots.iter().filter(|&&slot| !passed_over.contains(slot)) {
-                world.join(id, world.entities.handle(slot));
+                world.set_member(id, world.entities.handle(slot), true);
             }
         });
     }
@@ -111,12 +116,10 @@ impl World {
         Ok((!terms.is_empty()).then(|| Expr::all(scene.into_iter().chain(terms))))
     }
 
+    /// Makes the query a reader of each column that it depends on.
     fn subscribe(&mut self, id: QueryId, expr: Expr) {
         self.queries.built += 1;
         let order = self.queries.built;
-        if expr.empty_entity_can_give(true) {
-            self.queries.open.push((order, id));
-        }
         let query = &mut self.queries[id];
         let interests = Interests::of(query, &expr);
         query.built = Some(order);
@@ -129,42 +132,68 @@ impl World {
         let mut on_entry: Vec<_> = (0..query.watchers.len() as u16).collect();
         on_entry.retain(|index| watcher(index).options.on_enter);
         on_entry.sort_by_key(|index| self.registry.id(watcher(index).column));
-        query.has_bare_events = on_entry.is_empty()
+        query.has_bare_events = query.reactive
+            && query.system.is_some()
+            && query.groups.is_none()
+            && on_entry.is_empty()
             && (query.enter.iter().chain(&query.exit))
                 .all(|handler| handler.pinned.is_empty() && !handler.follows_edges);
         query.entry_watchers = on_entry;
 
+        let is_open = query.expr.matches_new_entity(&[], query.scene) != Some(false);
+        let masks = query.expr.masks().cloned().unwrap_or_default();
         let universal = interests.columns.get(&None).copied();
-        let reader = |column: Option<ColumnId>| {
+        let reader = |column: Option<ColumnId>, is_interface: bool| {
             let named = column.and_then(|_| interests.columns.get(&column).copied());
             let ((a, b), (c, d)) = (named.unwrap_or_default(), universal.unwrap_or_default());
             let (direct, indirect) = (a.or(c), b.or(d));
             let watcher = query.watchers.iter().position(|w| Some(w.column) == column);
-            let (gate, role) = gate_and_role(&query.expr, column, direct, indirect);
-            named.or(universal).map(|_| Reader {
+            // A write to the far end of an edge matters wherever that is, and whatever it carries.
+            let is_local = indirect == Interest::default();
+            let last_required = masks.required().last();
+            Reader {
                 query: id,
                 order,
                 named: named.is_some(),
                 direct,
                 indirect,
                 watcher: watcher.map(|index| index as u16),
-                silent: query.is_silent(),
+                has_callbacks: query.has_callbacks(),
                 takes_value: column.is_some_and(|column| query.takes_value(column)),
-                gate,
-                role,
-            })
+                pins_lazily: query.system.is_some() && !is_interface,
+                finds_members: !is_open && (last_required.is_none() || last_required == column),
+                gate: if is_local {
+                    masks.strictest_without(column)
+                } else {
+                    Mask::default()
+                },
+                scene: query.scene.filter(|_| is_local),
+            }
         };
         for column in self.registry.columns() {
-            if let Some(reader) = reader(Some(column)) {
-                self.registry[column].readers.push(reader);
+            if universal.is_some() || interests.columns.contains_key(&Some(column)) {
+                let info = &mut self.registry[column];
+                let reader = reader(Some(column), matches!(info.kind, Kind::Interface(_)));
+                info.readers.push(reader);
                 if reader.direct.or(reader.indirect).reads_value() {
                     self.values.track_edits(column);
                 }
             }
         }
-        if let Some(reader) = reader(None) {
+        let reader = reader(None, false);
+        if universal.is_some() {
             self.queries.universal_readers.push(reader);
         }
+        if is_open {
+            // An entity is tested here when it has no components, and again when it dies.
+            let (gate, finds_members) = (Mask::default(), true);
+            self.queries.open.push(Reader {
+                gate,
+                finds_members,
+                ..reader
+            });
+        }
+        self.registry.outdate_spawn_plans();
     }
 
     /// Says which query or system an error in a definition belongs to.
@@ -175,30 +204,6 @@ impl World {
         }
         error
     }
-}
-
-pub(super) fn gate_and_role(
-    expr: &Expr,
-    column: Option<ColumnId>,
-    direct: Interest,
-    indirect: Interest,
-) -> (Masks, Role) {
-    if indirect != Interest::default() {
-        return (Masks::default(), Role::Other);
-    }
-    let (Masks { with, without }, is_whole) = expr.masks();
-    let bit = column.and_then(ColumnId::bit).unwrap_or(0);
-    let role = match (with & bit != 0, without & bit != 0) {
-        _ if !is_whole || direct != Interest::PRESENCE => Role::Other,
-        (true, false) => Role::Required,
-        (false, true) => Role::Excluded,
-        _ => Role::Other,
-    };
-    let gate = Masks {
-        with: with & !bit,
-        without: without & !bit,
-    };
-    (gate, role)
 }
 
 /// The components that the callbacks, the order and the groups add to the predicate.

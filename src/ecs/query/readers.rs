@@ -2,9 +2,12 @@
 
 use std::ops::Deref;
 
-use super::QueryId;
-use crate::ecs::predicate::Masks;
+use foldhash::HashMap;
 
+use super::QueryId;
+use crate::{ecs::Scene, storage::Mask};
+
+/// What a write did to a component.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Change {
     Added,
@@ -47,17 +50,6 @@ impl Interest {
     }
 }
 
-/// What a column is to a query's members.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
-    /// The members are those that pass the gate and have the component.
-    Required,
-    /// The members are those that pass the gate and lack the component.
-    Excluded,
-    /// There is more to it.
-    Other,
-}
-
 /// A query's subscription to a column.
 #[derive(Clone, Copy)]
 pub(crate) struct Reader {
@@ -71,50 +63,85 @@ pub(crate) struct Reader {
     /// Its interest in the column on the entities that a member points at.
     pub indirect: Interest,
     pub watcher: Option<u16>,
-    /// See [`QueryState::is_silent`](super::QueryState::is_silent).
-    pub silent: bool,
+    /// See [`QueryState::has_callbacks`](super::QueryState::has_callbacks).
+    pub has_callbacks: bool,
     /// One of its events is handed the column's value.
     pub takes_value: bool,
-    /// A test of an entity's other components. A write to one that fails it concerns nobody.
-    pub gate: Masks,
-    pub role: Role,
+    /// Its updates go to an inbox, and need not pin the value until one is about to be removed.
+    pub pins_lazily: bool,
+    /// A dying entity finds the query through this column. Where the query requires several
+    /// columns, one of them is enough.
+    pub finds_members: bool,
+    /// A test of other columns that every member passes. It saves looking at the query itself.
+    pub gate: Mask,
+    /// The one scene whose entities' writes concern the query, if there is such a limit.
+    pub scene: Option<Scene>,
 }
 
 /// A column's readers, in the order they were built.
 #[derive(Clone, Default)]
 pub(crate) struct Readers {
-    list: Vec<Reader>,
-    any_loud: bool,
-    any_takes_value: bool,
+    all: Vec<Reader>,
+    /// Those that are limited to no scene.
+    shared: Vec<Reader>,
+    /// For each scene with readers of its own, those and the shared ones.
+    by_scene: HashMap<Scene, Vec<Reader>>,
+    with_callbacks: usize,
 }
 
 impl Readers {
     pub fn push(&mut self, reader: Reader) {
-        self.any_loud |= !reader.silent;
-        self.any_takes_value |= reader.takes_value;
-        self.list.push(reader);
+        self.with_callbacks += usize::from(reader.has_callbacks);
+        self.all.push(reader);
+        if let Some(scene) = reader.scene {
+            let list = self.by_scene.entry(scene);
+            return list.or_insert_with(|| self.shared.clone()).push(reader);
+        }
+        self.shared.push(reader);
+        self.by_scene
+            .values_mut()
+            .for_each(|list| list.push(reader));
     }
 
-    pub fn remove(&mut self, query: QueryId) {
-        self.list.retain(|reader| reader.query != query);
-        self.any_loud = self.list.iter().any(|reader| !reader.silent);
-        self.any_takes_value = self.list.iter().any(|reader| reader.takes_value);
+    /// Removes the reader with this [order](Reader::order), if there is one.
+    pub fn remove(&mut self, order: u64) {
+        let remove_from = |list: &mut Vec<Reader>| {
+            let index = list.binary_search_by_key(&order, |reader| reader.order);
+            index.ok().map(|index| list.remove(index))
+        };
+        let Some(reader) = remove_from(&mut self.all) else {
+            return;
+        };
+        self.with_callbacks -= usize::from(reader.has_callbacks);
+        let Some(scene) = reader.scene else {
+            remove_from(&mut self.shared);
+            return (self.by_scene.values_mut()).for_each(|list| _ = remove_from(list));
+        };
+        if let Some(list) = self.by_scene.get_mut(&scene) {
+            remove_from(list);
+            if list.len() == self.shared.len() {
+                self.by_scene.remove(&scene);
+            }
+        }
     }
 
-    pub fn of_mut(&mut self, query: QueryId) -> Option<&mut Reader> {
-        self.list.iter_mut().find(|reader| reader.query == query)
+    /// The readers that a write to an entity of this scene concerns.
+    #[inline(always)]
+    pub fn for_scene(&self, scene: Option<Scene>) -> &[Reader] {
+        match scene {
+            Some(scene) => self.of_scene(scene),
+            None => &self.shared,
+        }
     }
 
-    /// Whether they can all be told of a write without running any user code.
-    #[inline]
-    pub fn are_silent(&self) -> bool {
-        !self.any_loud
+    #[inline(never)]
+    fn of_scene(&self, scene: Scene) -> &[Reader] {
+        self.by_scene.get(&scene).unwrap_or(&self.shared)
     }
 
-    /// Whether a removed value must be kept until they have been told.
-    #[inline]
-    pub fn need_removed_value(&self) -> bool {
-        self.any_loud || self.any_takes_value
+    #[inline(always)]
+    pub fn have_callbacks(&self) -> bool {
+        self.with_callbacks != 0
     }
 }
 
@@ -123,6 +150,6 @@ impl Deref for Readers {
 
     #[inline]
     fn deref(&self) -> &[Reader] {
-        &self.list
+        &self.all
     }
 }

@@ -1,6 +1,6 @@
 //! Bringing every query up to date after the world's contents were replaced behind its back.
 
-use super::{QueryId, build::gate_and_role};
+use super::QueryId;
 use crate::{
     ecs::{World, predicate::Expr},
     storage::Bitset,
@@ -23,14 +23,8 @@ impl World {
         }
     }
 
-    /// Also renews the gates and roles, by which the short ways go in place of the predicate.
     fn replace_predicate(&mut self, id: QueryId, expr: Expr) -> Expr {
-        for column in self.registry.columns() {
-            if let Some(reader) = self.registry[column].readers.of_mut(id) {
-                (reader.gate, reader.role) =
-                    gate_and_role(&expr, Some(column), reader.direct, reader.indirect);
-            }
-        }
+        self.registry.outdate_spawn_plans();
         std::mem::replace(&mut self.queries[id].expr, expr)
     }
 
@@ -83,7 +77,7 @@ impl World {
             .filter(|&slot| !spared.contains(slot));
         let members: Vec<_> = members.map(|slot| self.entities.handle(slot)).collect();
         for member in members {
-            self.leave(id, member);
+            self.set_member(id, member, false);
         }
     }
 

@@ -1,48 +1,95 @@
-//! Taking a write to the queries that it concerns, and their events to callbacks and inboxes.
-//!
-//! Membership is always settled by comparing the predicate with the member set. That is idempotent,
-//! so a callback that writes in the middle of it cannot unpair enters and exits.
+//! Taking a write to the queries that it concerns.
+
+use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
-use super::{Change, Event, Interest, Query, QueryId, QueryState, Reader};
+use super::{Change, Interest, QueryState, Reader, Readers};
 use crate::{
-    ecs::{
-        World,
-        builtins::SILENCE_SOURCE,
-        inject::{EventEdges, Visit},
-        reactions::Reactor,
-    },
-    storage::{ColumnId, Entity, Life},
+    ecs::World,
+    storage::{ColumnId, Entity, by_words},
 };
 
 impl World {
-    /// Tells the column's readers of a change, in the order they were built.
-    #[inline]
+    /// Tells the column's readers of a change to a live entity, in the order they were built.
+    #[inline(always)]
     pub(crate) fn notify(&mut self, entity: Entity, column: ColumnId, change: Change) {
         if !self.registry[column].readers.is_empty() {
             self.notify_readers(entity, column, change);
         }
     }
 
-    pub(super) fn notify_readers(&mut self, entity: Entity, column: ColumnId, change: Change) {
-        // A query that a callback builds meanwhile has seen the change already.
-        let newest = self.queries.built;
-        let mut index = 0;
-        while let Some(&reader) = self.registry[column].readers.get(index)
-            && reader.order <= newest
-        {
-            self.inform(reader, entity, column, change);
-            let readers = &self.registry[column].readers;
-            index = match readers.get(index) {
-                Some(same) if same.order == reader.order => index + 1,
-                _ => readers.partition_point(|other| other.order <= reader.order),
-            };
+    #[inline(never)]
+    fn notify_readers(&mut self, entity: Entity, column: ColumnId, change: Change) {
+        self.for_each_reader(
+            entity,
+            #[inline(always)]
+            |world| &world.registry[column].readers,
+            #[inline(always)]
+            |world, reader| _ = world.inform(reader, entity, column, change),
+        );
+    }
+
+    /// Lets the queries that can match an empty entity see a new one.
+    #[inline]
+    pub(crate) fn offer_to_open_queries(&mut self, entity: Entity) {
+        if !self.queries.open.is_empty() && self.entities.is_live(entity) {
+            let retest = |world: &mut Self, reader: Reader| _ = world.retest(reader.query, entity);
+            self.for_each_reader(entity, |world| &world.queries.open, retest);
         }
     }
 
-    /// [`Self::notify`] for a component together with its interfaces.
+    /// Visits the `readers` that may have to do with a live entity, for as long as it lives.
+    #[inline(always)]
+    fn for_each_reader(
+        &mut self,
+        entity: Entity,
+        readers: impl Fn(&Self) -> &Readers,
+        mut visit: impl FnMut(&mut Self, Reader),
+    ) {
+        // A query that a callback builds meanwhile has seen the entity as it is.
+        let (slot, newest) = (entity.slot(), self.queries.built);
+        let mut scene = self.scenes.at(slot);
+        let mut next = 0;
+        loop {
+            let list = readers(self).for_scene(scene);
+            while list
+                .get(next)
+                .is_some_and(|reader| !self.passes_gate(slot, reader))
+            {
+                next += 1;
+            }
+            let Some(&reader) = list.get(next).filter(|reader| reader.order <= newest) else {
+                return;
+            };
+            next += 1;
+            let is_last = next == list.len();
+            visit(self, reader);
+            if is_last || (reader.has_callbacks && !self.entities.is_live(entity)) {
+                return;
+            }
+            if reader.has_callbacks {
+                // The callback may have ended queries, or moved the entity to another scene.
+                scene = self.scenes.at(slot);
+                let list = readers(self).for_scene(scene);
+                next = list.partition_point(|other| other.order <= reader.order);
+            }
+        }
+    }
+
+    /// Whether the slot could be in the reader's query. Inside a reaction any slot could, because
+    /// the query may not have heard yet of the write that set the reaction off.
+    #[inline(always)]
+    fn passes_gate(&self, slot: u32, reader: &Reader) -> bool {
+        self.values.passes(slot, reader.gate) || self.reactions.is_running()
+    }
+
+    /// [`Self::notify`] for a component together with its interfaces, on an entity that a hook
+    /// may have destroyed.
     pub(crate) fn notify_all(&mut self, entity: Entity, columns: &[ColumnId], change: Change) {
+        if !self.entities.is_live(entity) {
+            return;
+        }
         if let &[column] = columns {
             return self.notify(entity, column, change);
         }
@@ -50,36 +97,37 @@ impl World {
         // Interfaces hear of a removal before the component, and of all else after it.
         let (early, late) = columns.split_at(usize::from(change == Change::Removed));
         for &column in late.iter().chain(early) {
-            readers.extend(self.registry[column].readers.iter().map(|&r| (r, column)));
+            let list = self.registry[column]
+                .readers
+                .for_scene(self.scenes.at(entity.slot()));
+            readers.extend(list.iter().map(|&reader| (reader, column)));
         }
         readers.sort_by_key(|(reader, _)| reader.order);
         let mut joined = None;
         for (reader, column) in readers {
             // Joining counts as entry only, however many of the columns the query watches.
-            if joined != Some(reader.order) && self.inform(reader, entity, column, change) {
+            if joined != Some(reader.order)
+                && self.entities.is_live(entity)
+                && self.inform(reader, entity, column, change)
+            {
                 joined = Some(reader.order);
             }
         }
     }
 
-    /// Returns whether the entity's own membership changed.
-    pub(super) fn inform(
-        &mut self,
-        reader: Reader,
-        entity: Entity,
-        column: ColumnId,
-        change: Change,
-    ) -> bool {
-        if !self.is_alive(entity) {
-            return false;
-        }
-        let id = reader.query;
-        let moved = reader.direct.retests(change) && self.retest(id, entity);
-        if !moved && reader.direct.includes(Interest::KEY) {
-            self.rekey(id, entity);
-        }
-        if !moved && let Some(watcher) = reader.watcher {
-            self.update(id, watcher, entity, change);
+    /// Tells one query of a change to a live entity. Returns whether that entered or left it.
+    #[inline(always)]
+    fn inform(&mut self, reader: Reader, entity: Entity, column: ColumnId, change: Change) -> bool {
+        let moved = reader.direct.retests(change) && self.retest_live(reader.query, entity);
+        // Regrouping runs callbacks, which may destroy the entity.
+        let is_gone = !moved && reader.direct.includes(Interest::KEY) && {
+            self.rekey(reader.query, entity);
+            !self.entities.is_live(entity)
+        };
+        if !(moved || is_gone)
+            && let Some(watcher) = reader.watcher
+        {
+            self.update(&reader, watcher, entity, column, change);
         }
         if reader.indirect != Interest::default() {
             self.inform_sources(reader, entity, column, change);
@@ -88,6 +136,7 @@ impl World {
     }
 
     /// Reaches the entities whose predicate or keys look at `entity` across relationships.
+    #[inline(never)]
     fn inform_sources(&mut self, reader: Reader, entity: Entity, column: ColumnId, change: Change) {
         let retests = reader.indirect.retests(change);
         let rekeys = reader.indirect.includes(Interest::KEY);
@@ -119,8 +168,14 @@ impl World {
                 slots.sort_unstable();
                 slots.dedup();
             }
-            if reader.silent && !rekeys {
-                return world.retest_silently(reader.query, slots, via);
+            if !reader.has_callbacks && !rekeys {
+                for (word, bits) in by_words(slots) {
+                    let among = bits & world.entities.live_word(word);
+                    let matching =
+                        (world.queries[reader.query].expr).matching(world, word, among, via);
+                    world.set_members(reader.query, word, among, matching);
+                }
+                return;
             }
             for &slot in &*slots {
                 let source = world.entities.handle(slot);
@@ -144,25 +199,6 @@ impl World {
         }
     }
 
-    /// Lets the queries that can match an empty entity see a new one.
-    #[inline]
-    pub(crate) fn offer_to_open_queries(&mut self, entity: Entity) {
-        if self.queries.open.is_empty() {
-            return;
-        }
-        let mut last = 0;
-        loop {
-            let open = &self.queries.open;
-            match open.get(open.partition_point(|entry| entry.0 <= last)) {
-                Some(&(order, id)) if self.is_alive(entity) => {
-                    last = order;
-                    self.retest(id, entity);
-                }
-                _ => return,
-            }
-        }
-    }
-
     /// Re-tests one entity in the built queries that `picks` accepts, in the order they were built.
     pub(crate) fn retest_in(&mut self, entity: Entity, picks: fn(&QueryState) -> bool) {
         let mut ids = self.queries.ids();
@@ -175,188 +211,50 @@ impl World {
         }
     }
 
-    /// Takes a dying entity, which has values in `columns`, out of its queries.
-    #[inline]
-    pub(crate) fn leave_all_queries(&mut self, entity: Entity, columns: &[ColumnId]) {
-        let mut queries = SmallVec::<[(u64, QueryId); 8]>::new();
-        let mut consider = |order, id| {
-            if self.queries[id].members.contains(entity.slot()) {
-                queries.push((order, id));
-            }
-        };
-        // A member of a query that is not open carries a component that the query names, or has
-        // only just lost it.
-        let lost = self.departures.iter().filter(|d| d.entity == entity);
-        for column in columns.iter().copied().chain(lost.map(|d| d.column)) {
-            for reader in self.registry[column].readers.iter() {
-                consider(reader.order, reader.query);
-            }
-        }
-        for &(order, id) in &self.queries.open {
-            consider(order, id);
-        }
-        queries.sort_unstable_by_key(|entry| entry.0);
-        for &(_, id) in &queries {
-            self.leave(id, entity);
-        }
-    }
-
-    /// Brings one entity's membership up to date. Returns whether that changed it.
-    #[inline]
-    pub(super) fn retest(&mut self, id: QueryId, entity: Entity) -> bool {
-        let slot = entity.slot();
-        let Some(query) = self
-            .queries
-            .get(id)
-            .filter(|_| self.entities.life_at(slot) == Life::Live)
-        else {
-            return false;
-        };
-        let matches = if query.calls_user_code {
-            self.guarded(|world| world.queries[id].expr.matches_again(world, slot)) == Some(true)
+    /// Takes a dying entity, which has values in `columns`, out of its queries. `has_callbacks`
+    /// says whether a reader of those columns runs user code.
+    #[inline(always)]
+    pub(crate) fn leave_all_queries(
+        &mut self,
+        entity: Entity,
+        columns: &[ColumnId],
+        has_callbacks: bool,
+    ) {
+        let (slot, base) = (entity.slot(), self.queries.exits.len());
+        let (scene, is_reacting) = (self.scenes.at(slot), self.reactions.is_running());
+        let (exits, open) = (&mut self.queries.exits, &self.queries.open);
+        if is_reacting {
+            // The entity may still be in queries that have yet to hear of its last write, or of a
+            // change of scene. So every reader counts, and so does a column that it has just lost.
+            let lost = self.departures.iter().filter(|d| d.entity == entity);
+            let columns = columns.iter().copied().chain(lost.map(|d| d.column));
+            let readers = columns.flat_map(|column| self.registry[column].readers.iter());
+            exits.extend(
+                readers
+                    .chain(open.iter())
+                    .filter(|r| r.finds_members)
+                    .map(|r| (r.order, r.query)),
+            );
         } else {
-            query.expr.matches_again(self, slot)
-        };
-        if matches {
-            self.join(id, entity)
-        } else {
-            self.leave(id, entity)
-        }
-    }
-
-    /// Returns whether the entity was not a member yet.
-    #[inline]
-    pub(super) fn join(&mut self, id: QueryId, entity: Entity) -> bool {
-        let query = &mut self.queries[id];
-        if !query.members.insert(entity.slot()) {
-            return false;
-        }
-        query.note_change(entity.slot());
-        if query.reactive || query.groups.is_some() {
-            self.announce_entry(id, entity);
-        }
-        true
-    }
-
-    fn announce_entry(&mut self, id: QueryId, entity: Entity) {
-        self.regroup(id, entity.slot());
-        if self.is_member(id, entity) {
-            self.route(id, entity, Event::Enter);
-        }
-        for position in 0.. {
-            let query = self.queries.get(id);
-            let Some(&index) = query.and_then(|query| query.entry_watchers.get(position)) else {
-                return;
-            };
-            let column = self.queries[id].watchers[usize::from(index)].column;
-            if self.is_member(id, entity) && self.values.has(column, entity.slot()) {
-                self.route(id, entity, Event::Update(index));
-            }
-        }
-    }
-
-    /// Returns whether the entity was a member.
-    #[inline]
-    pub(super) fn leave(&mut self, id: QueryId, entity: Entity) -> bool {
-        let Some(query) = self.queries.get_mut(id) else {
-            return false;
-        };
-        if !query.members.remove(entity.slot()) {
-            return false;
-        }
-        query.note_change(entity.slot());
-        if query.reactive || query.groups.is_some() {
-            self.route(id, entity, Event::Exit);
-            self.regroup(id, entity.slot());
-        }
-        true
-    }
-
-    pub(super) fn rekey(&mut self, id: QueryId, entity: Entity) {
-        if self.is_member(id, entity) {
-            self.queries[id].note_change(entity.slot());
-            self.regroup(id, entity.slot());
-        }
-    }
-
-    #[inline]
-    fn update(&mut self, id: QueryId, index: u16, entity: Entity, change: Change) {
-        if !self.is_member(id, entity) {
-            return;
-        }
-        let query = &mut self.queries[id];
-        query.changed = true;
-        let watcher = &query.watchers[usize::from(index)];
-        let present = self.values.has(watcher.column, entity.slot());
-        let fires = match change {
-            Change::Set | Change::Edges => present,
-            Change::Added => present && watcher.options.optional && watcher.options.on_enter,
-            Change::Removed => !present && watcher.options.on_remove,
-        };
-        if fires && !self.is_silenced(id) {
-            self.route(id, entity, Event::Update(index));
-        }
-    }
-
-    #[inline]
-    pub(crate) fn is_member(&self, id: QueryId, entity: Entity) -> bool {
-        let query = self.queries.get(id);
-        query.is_some_and(|q| q.members.contains(entity.slot())) && self.entities.is_latest(entity)
-    }
-
-    /// Whether the query ignores the updates of the system that is running or draining, or those
-    /// of the host's import.
-    #[inline]
-    pub(super) fn is_silenced(&self, id: QueryId) -> bool {
-        let Some(system) = self.running_system() else {
-            return self.queries.importing && self.queries[id].ignores_imports;
-        };
-        let query = &self.queries[id];
-        (query.ignores_own_writes && query.entity == system.entity())
-            || (self.target_in(SILENCE_SOURCE, query.entity))
-                .and_then(|sources| self.queries.id_of(Query(sources)))
-                .is_some_and(|sources| self.is_member(sources, system.entity()))
-    }
-
-    /// Calls a standalone query's callback, or leaves the event in a system's inbox.
-    #[inline]
-    fn route(&mut self, id: QueryId, entity: Entity, event: Event) {
-        let query = &mut self.queries[id];
-        let reactor = Reactor::Query(query.entity);
-        if query.ended {
-            return;
-        }
-        match query.handler_and_system(event) {
-            (_, Some(_)) => self.post(id, entity, event),
-            (handler, None) => {
-                if let Some(callback) = handler.and_then(|handler| handler.callback.clone()) {
-                    let edges = self.edges_to_remember(id, entity, event);
-                    let visit = Visit {
-                        edges: &edges,
-                        ..Visit::leaving(entity)
-                    };
-                    self.react(reactor, move |world| callback(world, &visit));
+            for &column in columns {
+                for reader in self.registry[column].readers.for_scene(scene) {
+                    if reader.finds_members && self.values.passes(slot, reader.gate) {
+                        exits.push((reader.order, reader.query));
+                    }
                 }
             }
+            for reader in open.for_scene(scene) {
+                exits.push((reader.order, reader.query));
+            }
         }
-    }
-
-    /// The edges that the callback of an `enter` or an `exit` follows, as they are now.
-    #[inline]
-    pub(crate) fn edges_to_remember(
-        &self,
-        id: QueryId,
-        entity: Entity,
-        event: Event,
-    ) -> EventEdges {
-        let handler = match event {
-            Event::Enter => self.queries[id].enter.as_ref(),
-            Event::Exit => self.queries[id].exit.as_ref(),
-            Event::Update(_) => None,
-        };
-        match handler.filter(|handler| handler.follows_edges) {
-            Some(handler) => self.edges_for_event(&handler.access, entity, event == Event::Exit),
-            None => EventEdges::new(),
+        // Only a callback can tell in which order the queries are left.
+        if has_callbacks || is_reacting || open.have_callbacks() {
+            exits[base..].sort_unstable_by_key(|&(order, _)| Reverse(order));
+        }
+        while self.queries.exits.len() > base
+            && let Some((_, id)) = self.queries.exits.pop()
+        {
+            self.set_member(id, entity, false);
         }
     }
 }

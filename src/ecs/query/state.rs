@@ -14,7 +14,7 @@ use crate::{
         component::Kind,
         inject::{Access, Pinned, SharedCallback, pin_for_event},
         predicate::Expr,
-        system::SystemState,
+        system::{Inbox, SystemState},
         write::Departure,
     },
     storage::{Bitset, ColumnId, Entity, Store, Values},
@@ -87,7 +87,7 @@ pub(crate) struct QueryState {
     pub calls_user_code: bool,
     /// Whether it has an `enter`, `exit` or `update` callback.
     pub reactive: bool,
-    /// Whether an entry or an exit is one event that fixes no value.
+    /// It is a system with no groups, whose enters and exits carry nothing but the entity.
     pub has_bare_events: bool,
     pub changed: bool,
     /// It has been destroyed, but that is still queued.
@@ -139,9 +139,36 @@ impl QueryState {
         (handler, self.system.as_deref_mut())
     }
 
-    /// Whether keeping it up to date runs no user code: no test, key function or callback.
-    pub fn is_silent(&self) -> bool {
-        !self.calls_user_code && self.groups.is_none() && (self.system.is_some() || !self.reactive)
+    /// Whether keeping it up to date may run user code: a test, a key function or a callback. A
+    /// system's callbacks do not count, since they run later, from its inbox.
+    pub fn has_callbacks(&self) -> bool {
+        self.calls_user_code || self.groups.is_some() || (self.reactive && self.system.is_none())
+    }
+
+    /// Whether an entry or an exit has events to route or groups to change.
+    #[inline(always)]
+    pub fn announces_moves(&self) -> bool {
+        self.reactive || self.groups.is_some()
+    }
+
+    /// Posts an entry or an exit, if that takes no more than a free place in the inbox.
+    #[inline(always)]
+    pub fn try_post_move(&mut self, entity: Entity, entered: bool) -> bool {
+        let event = if entered { Event::Enter } else { Event::Exit };
+        self.has_bare_events && self.try_post_bare(entity, event).is_some()
+    }
+
+    /// Posts an event with no pins, if this is a system that takes events and has room for one.
+    #[inline(always)]
+    pub fn try_post_bare(&mut self, entity: Entity, event: Event) -> Option<&mut Inbox> {
+        let system = self.system.as_deref_mut()?;
+        (system.enabled && !self.ended && system.inbox.try_push_bare(entity, event))
+            .then_some(&mut system.inbox)
+    }
+
+    /// Whether its events depend on the column: they are handed its value, or watch it.
+    pub fn sees(&self, column: ColumnId) -> bool {
+        self.takes_value(column) || self.watchers.iter().any(|watcher| watcher.column == column)
     }
 
     /// Whether one of its events is handed the column's value.
@@ -170,12 +197,14 @@ pub(crate) struct Queries {
     /// The writes that are being routed come from the host's copy of the entities.
     pub importing: bool,
     /// The queries that can match an entity with no components, in the order they were built.
-    pub open: Vec<(u64, QueryId)>,
+    pub open: Readers,
     /// The readers that every column has, for queries that use `only`.
     pub universal_readers: Readers,
     pub edits: Edits,
     /// Spare lists of slots, so that passes allocate nothing.
     scratch: Vec<Vec<u32>>,
+    /// The queries that dying entities have yet to leave, each with its order. The next is last.
+    pub(super) exits: Vec<(u64, QueryId)>,
 }
 
 impl Queries {
@@ -251,8 +280,6 @@ impl Queries {
 
     pub(super) fn remove(&mut self, slot: u32) -> Option<(QueryId, QueryState)> {
         let id = self.by_slot.remove(slot)?;
-        self.open.retain(|entry| entry.1 != id);
-        self.universal_readers.remove(id);
         Some((id, self.states.remove(id)?))
     }
 }

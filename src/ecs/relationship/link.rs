@@ -104,7 +104,7 @@ impl World {
         } else {
             let change = if first { Change::Added } else { Change::Edges };
             self.with_lost_edges(source, column, write.edge.old.as_slice(), |world| {
-                world.notify_at_once(source, column, change);
+                world.notify(source, column, change);
             });
         }
         Ok(())
@@ -148,7 +148,7 @@ impl World {
         self.fire(column, Hook::TargetAdd, &visit, stands);
         if write.kind == WriteKind::Add {
             self.fire(column, Hook::Add, &visit, |w| w.holds(source, column));
-            self.notify(source, column, Change::Added);
+            self.notify_all(source, &[column], Change::Added);
             fire_set(self);
         } else {
             if write.edge.old.is_some() {
@@ -261,7 +261,7 @@ impl World {
     fn notify_edge_change(&mut self, write: &Write) {
         let (source, column) = (write.entity, write.column);
         self.with_lost_edges(source, column, write.edge.old.as_slice(), |world| {
-            world.notify(source, column, Change::Edges);
+            world.notify_all(source, &[column], Change::Edges);
         });
     }
 

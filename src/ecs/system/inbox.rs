@@ -14,15 +14,14 @@ use crate::{
         ErrorKind, World,
         query::{Event, Query, QueryId},
     },
-    storage::{Entity, Values},
+    storage::{ColumnId, Entity, Values},
 };
 
 const OUTLIVES_RUN: &str = "a running system's destruction should still be queued";
 
 pub(crate) struct Inbox {
     queue: EventQueue,
-    /// If it may hold *unpinned* updates, the place from which on. Those have not pinned their value
-    /// yet, which they need only do if a value of its type is removed before they are replayed.
+    /// No event before this index is an unpinned update. `None` if no event is.
     first_unpinned: Option<usize>,
     /// Entities whose `enter` was skipped as stale, until their `exit` comes.
     skipped: HashSet<Entity>,
@@ -52,18 +51,15 @@ impl Inbox {
         self.queue.events.len()
     }
 
-    /// Whether it can take an event with no allocation or folding.
+    /// Takes an event with no pins, unless that would need an allocation or a fold.
     #[inline(always)]
-    pub fn has_room(&self) -> bool {
-        self.len() < self.queue.events.capacity() && self.len() < self.limit
-    }
-
-    /// Takes an event with no pins. It must [have room](Self::has_room).
-    #[inline(always)]
-    pub fn push_bare(&mut self, entity: Entity, event: Event) {
-        self.queue
-            .events
-            .push(QueuedEvent::new(entity, event, PinRange::default()));
+    pub fn try_push_bare(&mut self, entity: Entity, event: Event) -> bool {
+        let events = &mut self.queue.events;
+        let has_room = events.len() < events.capacity() && events.len() < self.limit;
+        if has_room {
+            events.push(QueuedEvent::new(entity, event, PinRange::default()));
+        }
+        has_room
     }
 
     pub fn clear(&mut self, values: &mut Values) {
@@ -72,17 +68,26 @@ impl Inbox {
         self.note_shift();
     }
 
-    /// For when events have changed places.
+    /// Must follow anything that gives the events new indices.
     fn note_shift(&mut self) {
         self.first_unpinned = self.first_unpinned.and(Some(0));
     }
 }
 
-/// The inboxes that may hold unpinned updates, and those updates' columns as a signature.
+/// The updates that have not pinned their value. An update needs its pin only if the value is
+/// removed before the replay, which is rare, so it waits until a value of its type is about to be.
 #[derive(Default)]
 pub(crate) struct UnpinnedUpdates {
+    /// The systems whose inboxes may hold some.
     inboxes: Vec<QueryId>,
+    /// The union of [`filter_bit`] for their columns.
     columns: u64,
+}
+
+/// Columns may share a bit, which only makes some updates pin their values early.
+#[inline(always)]
+fn filter_bit(column: ColumnId) -> u64 {
+    1 << (column.index() % 64)
 }
 
 impl UnpinnedUpdates {
@@ -110,34 +115,38 @@ impl World {
         }
     }
 
-    /// [`Self::post`] for an update of a value that the entity owns, in the column with this bit.
+    /// Posts an [unpinned update](UnpinnedUpdates) of a value that the entity owns. Returns
+    /// whether the inbox took it.
     #[inline(always)]
-    pub(crate) fn post_unpinned(&mut self, id: QueryId, entity: Entity, watcher: u16, column: u64) {
-        let system = self.queries[id].system.as_deref_mut();
-        match system.filter(|system| system.enabled && system.inbox.has_room()) {
-            Some(system) => {
-                let inbox = &mut system.inbox;
-                inbox.push_bare(entity, Event::Update(watcher));
-                self.unpinned_updates.columns |= column;
-                if inbox.first_unpinned.is_none() {
-                    inbox.first_unpinned = Some(inbox.len() - 1);
-                    self.unpinned_updates.inboxes.push(id);
-                }
-            }
-            None => self.post(id, entity, Event::Update(watcher)),
+    pub(crate) fn try_post_unpinned(
+        &mut self,
+        id: QueryId,
+        entity: Entity,
+        watcher: u16,
+        column: ColumnId,
+    ) -> bool {
+        let Some(inbox) = self.queries[id].try_post_bare(entity, Event::Update(watcher)) else {
+            return false;
+        };
+        self.unpinned_updates.columns |= filter_bit(column);
+        if inbox.first_unpinned.is_none() {
+            inbox.first_unpinned = Some(inbox.len() - 1);
+            self.unpinned_updates.inboxes.push(id);
         }
+        true
     }
 
-    /// Must come before the removal of any value in the columns of this signature.
+    /// Lets the waiting updates of a column pin their values, before one of those is removed.
     #[inline(always)]
-    pub(crate) fn prepare_for_removal(&mut self, columns: u64) {
-        if self.unpinned_updates.columns & columns != 0 {
+    pub(crate) fn pin_updates_of(&mut self, column: ColumnId) {
+        if self.unpinned_updates.columns & filter_bit(column) != 0 {
             self.pin_updates();
         }
     }
 
+    /// Lets every waiting update pin its value.
     #[inline(never)]
-    fn pin_updates(&mut self) {
+    pub(crate) fn pin_updates(&mut self) {
         self.unpinned_updates.columns = 0;
         for id in self.unpinned_updates.inboxes.drain(..) {
             let Some(query) = self.queries.get_mut(id) else {

@@ -2,7 +2,11 @@
 
 use std::panic::Location;
 
-use super::{Op, WriteMode};
+use super::{
+    Op, WriteMode,
+    pending::Patch,
+    store::{Held, Typed},
+};
 use crate::{
     ecs::{Component, ErrorKind, Key, Result, World, component::Kind},
     storage::{Cell, ColumnId, Entity, Lent, Place},
@@ -18,11 +22,7 @@ impl World {
     #[track_caller]
     #[doc(alias("insert", "attach"))]
     pub fn set<T: Component>(&mut self, entity: Entity, value: T) {
-        if let Some(column) = self.direct_column::<T>(entity) {
-            self.set_directly(entity, column, value);
-        } else if let Some(column) = self.queued_column::<T>(entity) {
-            self.queue_store(entity, column, value, WriteMode::Set);
-        } else if self.is_alive(entity) {
+        if self.is_alive(entity) {
             let stored = self.store(entity, value, WriteMode::Set);
             self.keep_write(stored);
         }
@@ -32,10 +32,6 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn try_set<T: Component>(&mut self, entity: Entity, value: T) -> Result {
-        if let Some(column) = self.direct_column::<T>(entity) {
-            self.set_directly(entity, column, value);
-            return Ok(());
-        }
         self.require_alive(entity)?;
         self.store(entity, value, WriteMode::Set)
     }
@@ -91,19 +87,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn add<T: Component + Default>(&mut self, entity: Entity) {
-        if let Some(column) = self.direct_column::<T>(entity) {
-            self.registry.declare_default::<T>(column);
-            if !self.values.owns(column, entity.slot()) {
-                self.set_directly(entity, column, T::default());
-            }
-        } else if let Some(column) = self.queued_column::<T>(entity) {
-            self.registry.declare_default::<T>(column);
-            if size_of::<T>() == 0 && !std::mem::needs_drop::<T>() {
-                self.enqueue(entity, Op::AddEmpty(column, Self::apply_add_empty::<T>));
-            } else {
-                self.queue_store(entity, column, T::default(), WriteMode::Add);
-            }
-        } else if self.is_alive(entity) {
+        if self.is_alive(entity) {
             let added = self.try_add::<T>(entity);
             self.keep_write(added);
         }
@@ -116,10 +100,27 @@ impl World {
         self.require_alive(entity)?;
         let column = self.column::<T>()?;
         self.registry.declare_default::<T>(column);
-        if !self.is_deferred() && self.values.has(column, entity.slot()) {
+        if self.is_deferred() {
+            if size_of::<T>() == 0 && !std::mem::needs_drop::<T>() {
+                return self.submit(entity, Op::AddEmpty(column, Self::apply_add_empty::<T>));
+            }
+        } else if self.held(entity, column) != Held::Not {
             return Ok(());
         }
-        self.store(entity, T::default(), WriteMode::Add)
+        self.store_in(entity, column, T::default(), WriteMode::Add)
+    }
+
+    fn apply_add_empty<T: Component + Default>(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+    ) -> Result {
+        match self.guarded(|_| T::default()) {
+            Some(value) if !self.holds(entity, column) => {
+                self.apply_store(entity, column, Typed(value), WriteMode::Add)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// [`add`](Self::add) for a tag entity, or a component named at run time.
@@ -163,16 +164,19 @@ impl World {
         edit: impl FnOnce(&mut T) + Send + Sync + 'static,
     ) -> Result {
         self.require_alive(entity)?;
-        self.column::<T>()?;
-        let patch = move |world: &mut Self| world.apply_patch(entity, edit);
-        self.submit(entity, Op::Run(Box::new(patch)))
+        let column = self.column::<T>()?;
+        let patch: Patch = Box::new(|value| {
+            edit(
+                value
+                    .downcast_mut()
+                    .expect("a patch should be given its own type"),
+            );
+        });
+        self.submit(entity, Op::Patch(column, patch, Self::apply_patch::<T>))
     }
 
-    fn apply_patch<T: Component + Default>(
-        &mut self,
-        entity: Entity,
-        edit: impl FnOnce(&mut T) + Send + Sync + 'static,
-    ) -> Result {
+    fn apply_patch<T: Component + Default>(&mut self, entity: Entity, patch: Patch) -> Result {
+        let edit = move |value: &mut T| patch(value);
         let column = self.column::<T>()?;
         if self.holds(entity, column) {
             return self.announce_change(entity, column, |world| {
@@ -215,10 +219,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn remove<T: Component>(&mut self, entity: Entity) {
-        if let Some(column) = self.direct_column::<T>(entity) {
-            self.remove_directly(entity, column);
-            self.resume_panic();
-        } else if self.is_alive(entity) {
+        if self.is_alive(entity) {
             let removed = self.try_remove::<T>(entity);
             self.keep_write(removed);
         }
@@ -304,45 +305,6 @@ impl World {
             return Ok(());
         }
         self.submit_at(entity, Op::Modified(column), location)
-    }
-
-    #[inline(never)]
-    #[track_caller]
-    pub(crate) fn store<T: Component>(
-        &mut self,
-        entity: Entity,
-        value: T,
-        mode: WriteMode,
-    ) -> Result {
-        let column = self.column::<T>()?;
-        if self.is_deferred() || self.registry[column].edges.is_some() {
-            let cell = self.values.stage(column, value);
-            return self.submit(entity, Op::Store(column, cell, mode));
-        }
-        self.store_now(entity, column, value, mode, |_| ())
-    }
-
-    /// Applies a store to a column that is no relationship's. `on_stored` runs once the value is in
-    /// place, before anything hears of it.
-    #[inline]
-    pub(crate) fn store_now<T: Component>(
-        &mut self,
-        entity: Entity,
-        column: ColumnId,
-        value: T,
-        mode: WriteMode,
-        on_stored: impl FnOnce(&mut Self),
-    ) -> Result {
-        let held = self.prepare_store(entity, column, mode);
-        if let Ok(Some(held)) = held {
-            // The old value is dropped last, so that a panic in its `Drop` costs no event.
-            let old = self.values.put(column, entity.slot(), value);
-            on_stored(self);
-            self.announce_store(entity, column, held, mode);
-            self.drop_guarded(old);
-        }
-        self.resume_panic();
-        held.map(drop)
     }
 
     fn require_writable(&self, entity: Entity, column: ColumnId) -> Result {

@@ -109,7 +109,8 @@ impl World {
     }
 
     /// [`modify`](Self::modify), but an entity without a `T` gets a default one, which `edit` sees
-    /// before `on_add` does. While deferred, all such calls share that value until the drain.
+    /// before `on_add` does. While deferred, `edit` gets the value that the queue is going to store:
+    /// that of an earlier `set`, `spawn_with`, `patch` or `ensure`, or else a default one.
     ///
     /// On a dead entity `edit` is not run, and the result is `None`.
     #[track_caller]
@@ -169,10 +170,15 @@ impl World {
     ) -> Result<Opened> {
         self.require_alive(entity)?;
         let column = self.column::<T>()?;
-        match self.open(entity, column)? {
-            Some(opened) => Ok(opened),
-            None => self.open_new(entity, column, |w| Ok(w.values.stage(column, T::default()))),
+        if let Some(opened) = self.open(entity, column)? {
+            return Ok(opened);
         }
+        if self.is_deferred() {
+            let cell = self.queued_value::<T>(entity, column)?;
+            return Ok((column, Place::Aside(cell), Ending::Nothing));
+        }
+        let cell = self.values.stage(column, T::default());
+        Ok((column, Place::Aside(cell), Ending::Store(cell)))
     }
 
     #[inline]
@@ -184,7 +190,7 @@ impl World {
             return Ok(None);
         };
         if !self.values.owns(column, entity.slot()) {
-            let opened = self.open_new(entity, column, |w| w.stage_copy(entity, column, place));
+            let opened = self.open_copy(entity, column, place);
             self.resume_panic();
             return opened.map(Some);
         }
@@ -192,80 +198,20 @@ impl World {
         Ok(Some((column, place, Ending::Mark)))
     }
 
-    /// Opens a value that the entity does not own yet.
+    /// Opens a copy of the value that the entity inherits from `original`.
     #[track_caller]
-    fn open_new(
-        &mut self,
-        entity: Entity,
-        column: ColumnId,
-        make: impl FnOnce(&mut Self) -> Result<Cell>,
-    ) -> Result<Opened> {
+    fn open_copy(&mut self, entity: Entity, column: ColumnId, original: Place) -> Result<Opened> {
         if !self.is_deferred() {
-            let cell = make(self)?;
+            let cell = self.stage_copy(entity, column, original)?;
             return Ok((column, Place::Aside(cell), Ending::Store(cell)));
         }
-        let place = Place::Aside(self.pending_value(entity, column, make)?);
+        let place = Place::Aside(self.pending_copy(entity, column, original)?);
         self.require_unlent(entity, column, place)?;
         Ok((column, place, Ending::Nothing))
     }
 
-    /// The value that the entity will gain in the drain. The first call makes and queues it.
-    #[track_caller]
-    pub(crate) fn pending_value(
-        &mut self,
-        entity: Entity,
-        column: ColumnId,
-        make: impl FnOnce(&mut Self) -> Result<Cell>,
-    ) -> Result<Cell> {
-        if let Some(&cell) = self.queue.pending_values.get(&(column, entity)) {
-            return Ok(cell);
-        }
-        let cell = make(self)?;
-        self.queue.pending_values.insert((column, entity), cell);
-        let store = if self.values.has(column, entity.slot()) {
-            Op::StoreCopy(column)
-        } else {
-            Op::StorePending(column)
-        };
-        self.enqueue(entity, store);
-        Ok(cell)
-    }
-
-    pub(super) fn apply_pending(&mut self, entity: Entity, column: ColumnId) -> Result {
-        let pending = self.queue.pending_values.remove(&(column, entity));
-        pending.map_or(Ok(()), |c| {
-            self.apply_store(entity, column, c, WriteMode::Set)
-        })
-    }
-
-    /// Ends a deferred edit of an inherited value. As with a value that the entity owns, a `set` or
-    /// a `remove` that was queued before the edit wins over it.
-    pub(super) fn apply_pending_copy(&mut self, entity: Entity, column: ColumnId) -> Result {
-        if self.has_column(entity, column) && !self.holds(entity, column) {
-            return self.apply_pending(entity, column);
-        }
-        if let Some(overtaken) = self.queue.pending_values.remove(&(column, entity)) {
-            self.values.release(column, overtaken);
-        }
-        Ok(())
-    }
-
-    /// A copy of the value that the entity inherits from `place`, with the edits that are waiting
-    /// to be stored. The caller must use up or release the cell.
-    pub(super) fn copy_inherited(
-        &mut self,
-        entity: Entity,
-        column: ColumnId,
-        place: Place,
-    ) -> Result<Cell> {
-        match self.queue.pending_values.remove(&(column, entity)) {
-            Some(edited) => Ok(edited),
-            None => self.stage_copy(entity, column, place),
-        }
-    }
-
     #[inline]
-    fn require_unlent(&self, entity: Entity, column: ColumnId, place: Place) -> Result {
+    pub(super) fn require_unlent(&self, entity: Entity, column: ColumnId, place: Place) -> Result {
         let unlent = self.values.unlent(column, place, true).map(drop);
         unlent.map_err(|Lent| self.value_error(ErrorKind::Borrowed, entity, column))
     }

@@ -4,6 +4,10 @@ use std::{collections::VecDeque, panic::Location};
 
 use foldhash::HashMap;
 
+use super::{
+    WriteMode,
+    pending::{Patch, WriteIndex},
+};
 use crate::{
     ecs::{ErrorKind, Errors, Result, World, entity::QueuedSpawn},
     storage::{Cell, ColumnId, Entity},
@@ -17,18 +21,12 @@ const REACTIONS_PER_COMMAND: usize = 16;
 /// A write that the other commands cannot express. It applies at once, even in a drain.
 pub(crate) type Action = Box<dyn FnOnce(&mut World) -> Result + Send + Sync>;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum WriteMode {
-    /// Leaves what is there, and fires no `on_set`.
-    Add,
-    Set,
-}
-
-/// A value that a command carries waits in a cell of its column, so a command is plain words.
+/// What a command does. A value that it carries waits in a cell of its column, so that queueing
+/// a command allocates nothing.
 pub(crate) enum Op {
     Create,
-    /// A `Create` and the `Store`s that follow it, whose values wait with this recipe.
-    Spawn(QueuedSpawn, u32),
+    /// A `Create` and the `Store`s that follow it, whose values wait with their spawn plan.
+    Spawn(QueuedSpawn),
     Store(ColumnId, Cell, WriteMode),
     /// Sets the value in the cell, if this function finds that it differs from the entity's.
     Assign(
@@ -38,8 +36,8 @@ pub(crate) enum Op {
     ),
     /// Adds a component that has no data, and so needs no cell.
     AddEmpty(ColumnId, fn(&mut World, Entity, ColumnId) -> Result),
-    /// Stores the value that `ensure` calls have been sharing.
-    StorePending(ColumnId),
+    /// Edits the value, or a default one, by way of this function.
+    Patch(ColumnId, Patch, fn(&mut World, Entity, Patch) -> Result),
     /// Stores the copy of an inherited value that edits have been sharing.
     StoreCopy(ColumnId),
     Modified(ColumnId),
@@ -70,7 +68,11 @@ pub(crate) struct Queue {
     /// A trait's effect is running, whose writes are part of the current command.
     pub in_effect: bool,
     pub commands: VecDeque<Command>,
-    pub pending_values: HashMap<(ColumnId, Entity), Cell>,
+    /// How many commands the current drain has taken from the queue.
+    pub(super) applied: usize,
+    pub(super) index: WriteIndex,
+    /// The copies of inherited values that deferred edits are sharing.
+    pub(super) pending_copies: HashMap<(ColumnId, Entity), Cell>,
     pub pending_targets: HashMap<(ColumnId, Entity), Entity>,
 }
 
@@ -192,14 +194,16 @@ impl World {
                 self.admit(entity);
                 Ok(())
             }
-            Op::Spawn(spawn, recipe) => {
-                spawn(self, recipe as usize, entity, location);
+            Op::Spawn(spawn) => {
+                self.apply_queued_spawn(spawn, entity, location);
                 Ok(())
             }
             Op::Store(column, cell, mode) => self.apply_store(entity, column, cell, mode),
             Op::Assign(column, cell, assign) => assign(self, entity, column, cell),
             Op::AddEmpty(column, add) => add(self, entity, column),
-            Op::StorePending(column) => self.apply_pending(entity, column),
+            Op::Patch(_, patch, apply) => {
+                self.guarded(|w| apply(w, entity, patch)).unwrap_or(Ok(()))
+            }
             Op::StoreCopy(column) => self.apply_pending_copy(entity, column),
             Op::Modified(column) => self.apply_modified(entity, column),
             Op::Remove(column) => self.apply_remove(entity, column),
@@ -250,6 +254,8 @@ impl World {
         }
         self.queue.in_effect = in_effect;
         self.queue.draining = false;
+        self.queue.applied = 0;
+        self.queue.index.clear();
         self.names.pending.clear();
         self.lift_halt();
     }
@@ -274,6 +280,7 @@ impl World {
         }
         let count = self.queue.commands.len().min(limit);
         for _ in 0..count {
+            self.queue.applied += 1;
             if let Some(command) = self.queue.commands.pop_front()
                 && let Err(error) = self.apply(command.entity, command.op, command.location)
             {

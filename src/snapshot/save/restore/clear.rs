@@ -49,7 +49,7 @@ impl World {
             }
         }
         // The events that are left keep the values of their updates.
-        self.prepare_for_removal(u64::MAX);
+        self.pin_updates();
 
         let mut clearing = Clearing {
             save,
