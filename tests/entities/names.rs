@@ -68,7 +68,7 @@ fn the_name_of_a_dying_entity_finds_no_dead_handle() {
 
 /// ENT-21
 #[test]
-fn a_shared_name_goes_to_the_later_writer_for_good() {
+fn a_shared_name_finds_its_last_writer_and_then_the_other_holders() {
     let give_ups: [fn(&mut World, Entity); 4] = [
         |w, e| w.set_name(e, "other"),
         |w, e| w.set_name(e, ""),
@@ -84,7 +84,12 @@ fn a_shared_name_goes_to_the_later_writer_for_good() {
             mode.apply(world, |w| give_up(w, first));
             assert_eq!(world.find("n"), Some(third));
             mode.apply(world, |w| give_up(w, third));
-            assert_eq!((world.find("n"), world.name(second)), (None, Some("n")));
+            assert_eq!(world.find("n"), Some(second));
+            mode.apply(world, |w| [first, third].map(|e| w.set_name(e, "n")));
+            mode.apply(world, |w| give_up(w, third));
+            assert_eq!(world.find("n"), Some(second));
+            mode.apply(world, |w| [first, second].map(|e| give_up(w, e)));
+            assert_eq!(world.find("n"), None);
         });
     }
 }

@@ -391,3 +391,54 @@ fn ensures_of_an_absent_value_share_it_until_the_drain() {
     let fresh = world.defer(|world| world.ensure(entity, |num: &mut Num| num.0));
     assert_eq!(fresh.unwrap(), Some(0));
 }
+
+/// EXE-15
+#[test]
+fn a_deferred_ensure_builds_on_the_writes_before_it() {
+    fn bump(world: &mut World, entity: Entity) {
+        world.ensure(entity, |num: &mut Num| num.0 += 1);
+    }
+    fn triple(world: &mut World, entity: Entity) {
+        world.patch(entity, |num: &mut Num| num.0 = num.0 * 3 + 2);
+    }
+    let writes: [fn(&mut World, Entity); 6] = [
+        bump,
+        triple,
+        |world, entity| world.set(entity, Num(10)),
+        |world, entity| world.assign(entity, Num(20)),
+        |world, entity| world.add::<Num>(entity),
+        |world, entity| world.remove::<Num>(entity),
+    ];
+    let spawns: [fn(&mut World) -> Entity; 2] =
+        [World::spawn, |world| world.spawn_with((Other(5), Num(7)))];
+    let mut world = new_world();
+    world.spawn_with((Other(0), Num(0)));
+    // Every sequence of four writes ends the same way deferred as it does at once.
+    for (sequence, spawn) in (0..6_usize.pow(4)).flat_map(|n| spawns.map(|spawn| (n, spawn))) {
+        let play = |world: &mut World| {
+            let entities = [spawn(world), spawn(world)];
+            for place in 0..4 {
+                let write = writes[sequence / 6_usize.pow(place) % 6];
+                entities.iter().rev().for_each(|&e| write(world, e));
+            }
+            entities
+        };
+        let [at_once, deferred] = [play(&mut world), world.defer(play).unwrap()]
+            .map(|all| all.map(|e| (num(&world, e), world.has::<Other>(e))));
+        assert_eq!(at_once, deferred, "sequence {sequence}");
+    }
+}
+
+/// EXE-7, EXE-15
+#[test]
+fn an_ensure_in_a_drain_finds_the_set_that_is_still_queued() {
+    let mut world = new_world();
+    let bump = |world: &mut World, e| _ = world.ensure(e, |num: &mut Num| num.0 += 1);
+    world.component::<Tag>().on_add(bump);
+    world.component::<Num>().on_set(shows("set"));
+    let entity = world.spawn();
+    world.begin_defer();
+    world.edit(entity).set(Other(0)).add::<Tag>().set(Num(10));
+    world.end_defer().unwrap();
+    assert_eq!(logged(), "set 11");
+}

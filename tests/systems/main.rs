@@ -14,7 +14,7 @@ mod inspection;
 mod model;
 mod panics;
 mod parallel;
+mod plans;
 mod porting;
-mod short_ways;
 mod soundness;
 mod support;

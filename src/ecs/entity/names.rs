@@ -6,37 +6,52 @@ use foldhash::HashMap;
 
 use crate::{
     ecs::{Result, Stage, World, Write, WriteKind, builtins::IDENTITY},
-    storage::{Entity, Flag, Store},
+    storage::{Entity, Flag, SlotSet, Store},
 };
 
 /// An entity's name. An empty one counts as none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Identity(pub String);
 
+/// The entities that have one name.
+#[derive(Default)]
+struct Holders {
+    slots: SlotSet,
+    /// The one that took the name last, while it still has it.
+    latest: Option<u32>,
+}
+
 #[derive(Default)]
 pub(crate) struct Names {
-    /// The latest writer of each name.
-    holders: HashMap<Arc<str>, Entity>,
-    /// Each entity's name as it was last announced. Unlike the component, it is never on loan.
+    holders: HashMap<Arc<str>, Holders>,
+    /// Each entity's name as it was last announced. Unlike the component, no callback can hold it.
     by_slot: Store<Arc<str>>,
     /// The entities that [`World::named`] has made in the current deferred scope.
     pub pending: HashMap<String, Entity>,
 }
 
 impl Names {
-    pub fn forget(&mut self, slot: u32) {
-        if let Some(name) = self.by_slot.remove(slot)
-            && self.holders.get(&name).is_some_and(|e| e.slot() == slot)
-        {
-            self.holders.remove(&name);
+    /// Takes a slot's name out of the index, and returns it.
+    pub fn forget(&mut self, slot: u32) -> Option<Arc<str>> {
+        let name = self.by_slot.remove(slot)?;
+        if let Some(holders) = self.holders.get_mut(&name) {
+            holders.slots.remove(slot);
+            holders.latest.take_if(|latest| *latest == slot);
+            if holders.slots.is_empty() {
+                self.holders.remove(&name);
+            }
         }
+        Some(name)
     }
 
-    /// Indexes the name of an entity that has none, as the one to be found by it unless `shadowed`.
+    /// Indexes the name of an entity that has none. Unless it is `shadowed` by another holder, the
+    /// entity counts as the one that took the name last.
     pub fn record(&mut self, entity: Entity, name: Arc<str>, shadowed: bool) {
         self.by_slot.insert(entity.slot(), name.clone());
+        let holders = self.holders.entry(name).or_default();
+        holders.slots.insert(entity.slot());
         if !shadowed {
-            self.holders.insert(name, entity);
+            holders.latest = Some(entity.slot());
         }
     }
 }
@@ -48,15 +63,12 @@ pub(crate) fn install(world: &mut World) {
 
 fn index(world: &mut World, write: &Write) -> Result {
     let entity = write.entity;
-    if let Some(old) = world.names.by_slot.remove(entity.slot()) {
-        if world.names.holders.get(&old) == Some(&entity) {
-            world.names.holders.remove(&old);
-        }
-        // Labels and errors go on using the name through the remaining `on_remove` hooks.
-        if world.is_dying(entity) {
-            world.names.by_slot.insert(entity.slot(), old);
-            world.entities.set_flag(entity.slot(), Flag::Labelled);
-        }
+    // Labels and errors go on using the name through the remaining `on_remove` hooks.
+    if let Some(old) = world.names.forget(entity.slot())
+        && world.is_dying(entity)
+    {
+        world.names.by_slot.insert(entity.slot(), old);
+        world.entities.set_flag(entity.slot(), Flag::Labelled);
     }
     if let Some(name) = world
         .name(entity)
@@ -82,10 +94,12 @@ impl World {
         self.set(entity, Identity(name.into()));
     }
 
-    /// The entity that took this name last, if it is alive and still has it.
+    /// The entity that took this name last. If that has died or given the name up, it is the one
+    /// in the lowest slot among those that still have it.
     pub fn find(&self, name: &str) -> Option<Entity> {
-        let holder = self.names.holders.get(name).copied();
-        holder.filter(|&entity| self.is_alive(entity))
+        let holders = self.names.holders.get(name)?;
+        let mut slots = holders.latest.into_iter().chain(holders.slots.iter());
+        slots.find_map(|slot| self.entity_at(slot))
     }
 
     /// The entity with this name, made now if there is none.

@@ -2,7 +2,7 @@
 //! entities were destroyed, and a way to write that does not come back to it as a change.
 
 use crate::{
-    ecs::{Builder, Component, Result, World, write::WriteMode},
+    ecs::{Builder, Component, Result, World},
     storage::{Bitset, ColumnId, Entity, Flag},
 };
 
@@ -79,10 +79,7 @@ impl World {
         if self.registry[column].edges.is_some() {
             return self.try_set(entity, value);
         }
-        self.store_now(entity, column, value, WriteMode::Set, |world| {
-            let may_lend = world.entities.has_flag(entity.slot(), Flag::Target);
-            world.values.untouch(column, entity.slot(), may_lend);
-        })
+        self.set_untouched(entity, column, value)
     }
 
     /// Says whether the writes that follow, and the reactions of callbacks to them, are imports.

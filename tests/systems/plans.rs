@@ -1,8 +1,8 @@
-//! A world takes short ways where no user code can watch a write. They must change nothing.
+//! Write plans and spawn plans skip the steps that no user code can watch. That must change nothing.
 
 use bevy_vecs::vecs::{
     Component, Entity, Errors, IdPool, IsA, OnDelete, Predicate, System, Watch, World,
-    WorldOptions, all, any, has, not, parent,
+    WorldOptions, all, any, has, not, only, parent,
 };
 use proptest::{
     prelude::{Just, ProptestConfig, Strategy, prop, prop_assert_eq, prop_oneof, proptest},
@@ -31,7 +31,7 @@ enum Step {
 #[derive(Clone, Copy, Debug)]
 enum Setting {
     Nothing,
-    /// So many components come first that some of the test's have no bit in a signature.
+    /// So many components come first that the test's lie in two words of a signature.
     Crowded(usize),
     SmallInboxes,
     /// The pool is soon full, and its slots wait for two frames.
@@ -44,7 +44,7 @@ enum Setting {
 fn settings() -> impl Strategy<Value = Setting> {
     prop_oneof![
         3 => Just(Setting::Nothing),
-        1 => (62..64_usize).prop_map(Setting::Crowded),
+        2 => prop_oneof![62..65_usize, 190..192_usize].prop_map(Setting::Crowded),
         1 => Just(Setting::SmallInboxes),
         1 => Just(Setting::SmallPool),
         1 => Just(Setting::HighSlots),
@@ -79,7 +79,7 @@ fn world_in(setting: Setting) -> Box<World> {
     world
 }
 
-/// With `watched`, a hook rules out every short way.
+/// With `watched`, a hook keeps the plans from skipping anything.
 fn register<T: Component + Clone>(world: &mut World, watched: bool) {
     let component = world.component::<T>().cloneable();
     if watched {
@@ -111,6 +111,8 @@ fn predicate(index: usize) -> Predicate {
         3 => all([tag(), not(num())]),
         4 => any([other(), tag()]),
         5 => parent(tag()),
+        6 => not(other()),
+        7 => only::<(Num,)>(),
         _ => all([num(), not(parent(other()))]),
     }
 }
@@ -120,6 +122,9 @@ fn add_system(world: &mut World, index: usize, takes_values: bool) -> System {
     if index == 0 && takes_values {
         let says = |(entity, num): (Entity, &Num)| log(format!("update {entity} {num:?}"));
         return system.update(says).build();
+    }
+    if !takes_values && index % 3 == 2 {
+        return system.build();
     }
     if !takes_values {
         let says = |word| move |entity: Entity| log(format!("{index} {word} {entity}"));
@@ -138,7 +143,7 @@ fn add_system(world: &mut World, index: usize, takes_values: bool) -> System {
 /// Everything that can be seen of the steps.
 fn play(
     setting: Setting,
-    systems: &[(usize, bool)],
+    systems: &[(usize, bool, bool)],
     steps: &[Step],
     deferred: bool,
     watched: bool,
@@ -149,7 +154,14 @@ fn play(
     register::<Tag>(&mut world, watched);
     let scene = world.scene("Level");
     let systems: Vec<_> = (systems.iter())
-        .map(|&(index, takes_values)| add_system(&mut world, index, takes_values))
+        .map(|&(index, takes_values, is_in_scene)| {
+            let add = |world: &mut World| add_system(world, index, takes_values);
+            if is_in_scene {
+                scene.enter(&mut world, add).unwrap()
+            } else {
+                add(&mut world)
+            }
+        })
         .collect();
     let mut entities = vec![world.spawn()];
     let mut seen = Vec::new();
@@ -166,7 +178,12 @@ fn play(
                 register::<Num>(&mut world, watched);
             }
             Step::InScene => {
-                let spawn = |world: &mut World| apply(world, &mut entities, &Step::Batch(1, 3), n);
+                let spawn = |world: &mut World| {
+                    apply(world, &mut entities, &Step::Batch(1, 3), n);
+                    let queued =
+                        world.defer(|world| apply(world, &mut entities, &Step::Spawn(2), n));
+                    seen.push(refusals(queued));
+                };
                 scene.enter(&mut world, spawn).unwrap();
             }
             _ if deferred => {
@@ -234,13 +251,13 @@ proptest! {
     #[test]
     fn an_idle_hook_changes_no_handle_member_or_event(
         setting in settings(),
-        systems in prop::collection::vec((0..7_usize, prop::bool::ANY), 1..4),
+        systems in prop::collection::vec((0..9_usize, prop::bool::ANY, prop::bool::weighted(0.2)), 1..5),
         steps in steps(),
         deferred in prop::bool::weighted(0.3),
     ) {
-        let [short, long] =
+        let [planned, watched] =
             [false, true].map(|watched| play(setting, &systems, &steps, deferred, watched));
-        prop_assert_eq!(short, long);
+        prop_assert_eq!(planned, watched);
     }
 }
 
@@ -259,7 +276,7 @@ fn an_update_keeps_its_value_by_whatever_way_that_leaves() {
     for leave in ways {
         let mut world = new_world();
         world.system("Watch").update(shows("update")).build();
-        // The second round finds room in the inbox, and so takes the short way.
+        // The second round finds room in the inbox, and so leaves its update unpinned.
         for _ in 0..2 {
             let parent = world.spawn();
             let entity = world.spawn_child(parent, (Num(1),));
