@@ -374,7 +374,7 @@ fn round_trip<T: Component + PartialEq + Debug>(make: fn(u8) -> T) {
     }
     assert_eq!(world.usage_count(Key::of::<T>()), 60);
 
-    // With no hook, values come by recipes and fill whole pages.
+    // With no hook, values come by spawn plans and fill whole pages.
     let mut world = new_world();
     (world.system("P")).par_each(move |value: &mut T| check(&mem::replace(value, make(2))));
     let mut entities = world.spawn_batch((0..140).map(|_| (make(1),)));

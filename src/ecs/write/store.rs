@@ -12,6 +12,10 @@ use crate::{
     storage::{Cell, ColumnId, Entity, Flag, Values},
 };
 
+/// A value of more bytes goes by way of a cell, since an unoptimised build would copy it onto the
+/// stack at every call.
+const MAX_PASSED_BY_VALUE: usize = 1024;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum WriteMode {
     /// Leaves a value that is there already, and fires no `on_set`.
@@ -100,10 +104,9 @@ impl World {
         value: T,
         mode: WriteMode,
     ) -> Result {
-        if self.is_deferred() {
+        if const { size_of::<T>() > MAX_PASSED_BY_VALUE } || self.is_deferred() {
             let cell = self.values.stage(column, value);
-            self.enqueue(entity, Op::Store(column, cell, mode));
-            return Ok(());
+            return self.submit(entity, Op::Store(column, cell, mode));
         }
         let stored = self.apply_store(entity, column, Typed(value), mode);
         self.resume_panic();
