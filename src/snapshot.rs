@@ -1,7 +1,6 @@
 //! Entities outside a world: snapshots in memory, and saved games in bytes.
 #![forbid(unsafe_code)]
 
-mod batch;
 mod capture;
 mod policy;
 mod restore;

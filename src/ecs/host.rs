@@ -11,19 +11,36 @@
 //! | [`changes`] | learning what was written or destroyed, and importing the host's own writes |
 //! | [`frame`] | running a frame in pieces, with the host's code in between |
 //! | [`build`] | giving entities components that are known only at run time |
+//! | [`batch`] | making many entities at once, all or none |
+//! | [`program`] | describing the program, and how far it has come, to a save |
+//! | [`resume`] | replacing the world's contents with a save's |
 #![forbid(unsafe_code)]
 
+mod batch;
 mod build;
 mod changes;
 mod frame;
+mod program;
 mod read;
+mod resume;
 
 use std::any::Any;
 
-pub(crate) use self::build::{HeldPatch, NewEdge, PatchHolder};
+pub(crate) use self::{
+    batch::{Batch, BoxedComponent, Labels},
+    build::{HeldPatch, NewEdge, PatchHolder},
+    program::QueryProgress,
+};
 use super::{World, inject::Threads};
 pub(crate) use super::{
-    builtins::IDENTITY, predicate::mix, query::Event, system::net_effect, write::WriteMode,
+    builtins::{CHILD_OF, DEPENDS_ON, IDENTITY, IS_A, SILENCE_SOURCE},
+    component::{Boxed, Cloner, Kind},
+    inject::EventEdge,
+    predicate::mix,
+    query::Event,
+    set_up,
+    system::{EventValue, Progress, WaitingEvent, net_effect},
+    write::WriteMode,
 };
 
 impl World {
@@ -43,5 +60,9 @@ impl World {
     #[inline]
     pub(crate) fn host_mut<T: Any>(&mut self) -> Option<&mut T> {
         self.host.as_mut()?.downcast_mut()
+    }
+
+    pub(crate) fn has_host(&self) -> bool {
+        self.host.is_some()
     }
 }

@@ -132,6 +132,11 @@ impl World {
         record
     }
 
+    /// The record as it stands, for a resume to bring up to date.
+    pub(crate) fn set_up_record_mut(&mut self) -> &mut Record {
+        self.set_up.get_mut()
+    }
+
     /// Runs `init`, and counts all that it makes as the set-up of `owner`: a module, which has a
     /// name, or a new scene.
     pub(crate) fn run_set_up<R>(

@@ -9,8 +9,7 @@ use super::{policy::Policy, subtree::Subtree};
 use crate::{
     ecs::{
         ChildOf, ComponentList, ErrorKind, Key, Relationship, Result, World,
-        builtins::IS_A,
-        component::{Boxed, Kind},
+        host::{Boxed, IS_A, Kind},
     },
     storage::{ColumnId, Entity},
 };
@@ -177,7 +176,7 @@ impl World {
     ) -> Result<Snapshot> {
         self.require_immediate()?;
         let traversal = self.lookup(options.traversal);
-        let traversal = traversal.filter(|&column| self.registry[column].edges.is_some());
+        let traversal = traversal.filter(|&column| self.info(column).is_relationship());
         let subtree = self.subtree(roots.into_iter().collect(), traversal)?;
         let mut capture = Capture {
             world: self,
@@ -191,8 +190,8 @@ impl World {
         };
         let mut columns = Vec::new();
         for &entity in &subtree.entities {
-            columns.extend(self.values.columns_at(entity.slot()));
-            columns.sort_unstable_by_key(|&column| self.registry.id(column));
+            columns.extend(self.values().columns_at(entity.slot()));
+            columns.sort_unstable_by_key(|&column| self.info(column).entity.slot());
             for column in columns.drain(..) {
                 let captured = capture.value(entity, column);
                 captured.map_err(|error| self.attribute(error, Some(entity), Some(column)))?;
@@ -245,16 +244,16 @@ impl Capture<'_> {
     }
 
     fn role(&self, column: ColumnId) -> Role {
-        match self.world.registry[column].edges {
-            None => Role::Plain,
-            Some(_) if self.traversal == Some(column) => Role::Traversal,
-            Some(_) => Role::Relationship,
+        match self.world.info(column).is_relationship() {
+            false => Role::Plain,
+            true if self.traversal == Some(column) => Role::Traversal,
+            true => Role::Relationship,
         }
     }
 
     fn wants(&self, column: ColumnId) -> Result<bool> {
         let world = self.world;
-        if column == IS_A || !matches!(world.registry[column].kind, Kind::Value(_)) {
+        if column == IS_A || !matches!(world.info(column).kind, Kind::Value(_)) {
             return Ok(false);
         }
         let names_it = |keys: &Vec<Key>| keys.iter().any(|&key| world.lookup(key) == Some(column));
@@ -288,11 +287,11 @@ impl Capture<'_> {
         if let Some(&index) = self.type_indices.get(&column) {
             return Ok(index);
         }
-        let edges = self.world.registry[column].edges.as_ref();
+
         self.types.push(CapturedType {
             policy: self.world.snapshot_policy(column)?,
             role: self.role(column),
-            many_targets: edges.is_some_and(|edges| edges.many),
+            many_targets: self.world.info(column).has_many_targets(),
         });
         self.type_indices.insert(column, self.types.len() - 1);
         Ok(self.types.len() - 1)

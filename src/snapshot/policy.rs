@@ -5,7 +5,7 @@ use std::{any::Any, sync::Arc};
 use crate::{
     ecs::{
         Component, ComponentMut, DontSave, ErrorKind, Key, World,
-        component::{Boxed, Cloner},
+        host::{Boxed, Cloner},
     },
     storage::{ColumnId, Entity},
 };
@@ -114,13 +114,13 @@ fn erase<From: Any, To: Component>(
 
 impl World {
     pub(super) fn skips_snapshots(&self, column: ColumnId) -> bool {
-        let policy = self.get(self.registry[column].entity);
+        let policy = self.get(self.info(column).entity);
         matches!(policy, Some(OnSnapshot::Skip))
     }
 
     /// The policy of a type that is not skipped.
     pub(super) fn snapshot_policy(&self, column: ColumnId) -> Result<Policy, ErrorKind> {
-        let info = &self.registry[column];
+        let info = self.info(column);
         let conversion = match self.get(info.entity) {
             Some(OnSnapshot::Convert(conversion)) => conversion.clone(),
             _ if self.lookup(Key::of::<DontSave>()) == Some(column) => {

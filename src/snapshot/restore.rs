@@ -2,13 +2,9 @@
 
 use std::any::Any;
 
-use super::{
-    Snapshot,
-    batch::Part,
-    capture::{CapturedType, Role},
-};
+use super::{Snapshot, capture::Role};
 use crate::{
-    ecs::{ErrorKind, MultiTarget, Result, World},
+    ecs::{ErrorKind, Result, World, host::BoxedComponent},
     storage::{ColumnId, Entity},
 };
 
@@ -88,32 +84,19 @@ impl World {
     }
 
     pub(super) fn restore_unchecked(&mut self, snapshot: &Snapshot) -> Result<Restored> {
-        let columns = snapshot
-            .types
-            .iter()
-            .map(|captured| self.column_for(captured));
+        let columns = snapshot.types.iter().map(|captured| {
+            match (captured.role, captured.policy.conversion.key) {
+                (Role::Plain, key) => self.resolve(key),
+                (_, key) => self.resolve_relationship(key, captured.many_targets),
+            }
+        });
         let columns = columns.collect::<Result<Vec<_>>>()?;
         self.spawn_all_or_none(snapshot.entities.len(), |world, made| {
             let restored = Restored::new(snapshot, made);
             let parts = world.materialize(snapshot, &columns, &restored);
-            for &entity in made {
-                world.create_in_scope(entity);
-            }
-            world.write_parts(parts)?;
+            world.create_with(made, parts)?;
             Ok(restored)
         })
-    }
-
-    /// A relationship that is new to this world takes as many targets as it did in the source.
-    fn column_for(&mut self, captured: &CapturedType) -> Result<ColumnId> {
-        let column = self.resolve(captured.policy.conversion.key)?;
-        if captured.role != Role::Plain && self.registry[column].edges.is_none() {
-            self.make_relationship(column)?;
-            if captured.many_targets {
-                self.try_add::<MultiTarget>(self.registry[column].entity)?;
-            }
-        }
-        Ok(column)
     }
 
     fn materialize(
@@ -121,7 +104,7 @@ impl World {
         snapshot: &Snapshot,
         columns: &[ColumnId],
         restored: &Restored,
-    ) -> Vec<Part> {
+    ) -> Vec<BoxedComponent> {
         let map = |source| {
             let kept = Some(source).filter(|&source| !self.entities.is_foreign(source));
             restored.copy_of(source).or(kept).unwrap_or(Entity::DEAD)
@@ -138,7 +121,7 @@ impl World {
                 if let Some(remap) = &policy.remap {
                     remap(&mut *value as &mut dyn Any, &map);
                 }
-                parts.push(Part {
+                parts.push(BoxedComponent {
                     entity: map(captured.entity),
                     column: columns[captured.type_index],
                     value,

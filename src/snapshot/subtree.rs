@@ -62,15 +62,8 @@ impl World {
         entity: Entity,
         column: ColumnId,
     ) -> Result<Option<&dyn Any>> {
-        let place = self.values.locate(column, entity.slot());
-        let value = place.map(|place| self.values.any_at(column, place));
+        let place = self.values().locate(column, entity.slot());
+        let value = place.map(|place| self.values().any_at(column, place));
         (value.transpose()).map_err(|Lent| self.value_error(ErrorKind::Borrowed, entity, column))
-    }
-
-    pub(super) fn require_immediate(&self) -> Result {
-        if self.queue.is_busy() {
-            return Err(self.error(ErrorKind::Deferred));
-        }
-        self.require_open()
     }
 }

@@ -63,12 +63,7 @@ impl World {
             Ok((self.tags_to_strip(&snapshot.entities)?, snapshot))
         });
         let (tags, snapshot) = prepared.map_err(|cause| MoveSubtreeError::Refused { cause })?;
-        for tag in tags {
-            self.strip_tag(tag);
-        }
-        for &entity in &snapshot.entities {
-            self.destroy(entity);
-        }
+        self.strip_and_destroy(&tags, &snapshot.entities);
         let moved = destination.restore_unchecked(&snapshot);
         moved.map_err(|cause| match self.restore_unchecked(&snapshot) {
             Ok(restored) => MoveSubtreeError::RolledBack { cause, restored },
@@ -87,9 +82,13 @@ impl World {
         let mut tags = Vec::new();
         for &entity in leaving {
             if let Some(column) = self.lookup(entity.into())
-                && self.registry[column].on_delete == OnDelete::Refuse
+                && self.info(column).on_delete == OnDelete::Refuse
             {
-                if !self.values.owners(column).all(|slot| slots.contains(slot)) {
+                if !self
+                    .values()
+                    .owners(column)
+                    .all(|slot| slots.contains(slot))
+                {
                     return Err(self.value_error(ErrorKind::InUse, entity, column));
                 }
                 tags.push(entity);

@@ -86,7 +86,6 @@ impl<W: Watched> Feed<W> {
         if let Some(predicate) = self.predicate.take() {
             let builder = world.query(&self.name).with(predicate.clone());
             // What Bevy has made of the events is in no save.
-            #[cfg(feature = "save")]
             let builder = builder.announce_resume();
             let query = W::listen(builder, &self.sink).build();
             self.query = Some(query);

@@ -1,8 +1,11 @@
 //! Reading the schema and the storage. Nothing here changes the world or runs user code.
 
 use crate::{
-    ecs::{Key, OnDeleteTarget, Phase, Query, System, World, component::ComponentInfo},
-    storage::{ColumnId, Entity, Flag, Values},
+    ecs::{
+        ErrorKind, Key, OnDeleteTarget, Phase, Query, Result, System, World,
+        component::ComponentInfo,
+    },
+    storage::{ColumnId, Entities, Entity, Flag, Values},
 };
 
 impl World {
@@ -37,6 +40,34 @@ impl World {
             || self.has::<System>(entity)
             || self.has::<Phase>(entity)
             || self.modules.contains(entity)
+    }
+
+    /// Every column, in the order they were made.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = ColumnId> + use<> {
+        self.registry.columns()
+    }
+
+    /// The allocator of slots, which knows the handle of each slot's occupant.
+    #[inline]
+    pub(crate) fn allocator(&self) -> &Entities {
+        &self.entities
+    }
+
+    /// Fails while the world is deferred, and once it is disposed.
+    pub(crate) fn require_immediate(&self) -> Result {
+        if self.queue.is_busy() {
+            return Err(self.error(ErrorKind::Deferred));
+        }
+        self.require_open()
+    }
+
+    /// Fails in a callback too. The time between two phases of a frame counts as rest.
+    pub(crate) fn require_at_rest(&self) -> Result {
+        self.require_immediate()?;
+        if self.reactions.is_running() {
+            return Err(self.error(ErrorKind::InCallback));
+        }
+        Ok(())
     }
 }
 

@@ -1,13 +1,12 @@
 //! A save's values and edges in the world's terms, checked against its rules.
 
 mod checks;
-mod runs;
+mod progress;
 
 use std::{collections::BTreeSet, rc::Rc};
 
 use smallvec::{SmallVec, smallvec};
 
-pub(super) use self::runs::Run;
 use super::{
     LoadOptions, context,
     document::Role,
@@ -20,29 +19,15 @@ use super::{
 use crate::{
     ecs::{
         ChildOf, ErrorKind, IsA, Result, Scene, Singleton, World,
-        builtins::{CHILD_OF, IS_A},
-        component::Boxed,
+        host::{Batch, Boxed, BoxedComponent, CHILD_OF, IS_A, Labels, QueryProgress},
     },
-    snapshot::batch::Part,
     storage::{ColumnId, Entity},
 };
 
-/// An entity that is to be made or restored, with what is not a component of it.
-pub(super) struct Member<'a> {
-    pub entity: Entity,
-    pub entry: &'a Entry,
-    pub scene: Option<Scene>,
-    pub uid: Option<&'a str>,
-}
-
 #[derive(Default)]
 pub(super) struct Contents {
-    /// Parents and templates too.
-    pub parts: Vec<Part>,
-    /// Each carrier with a tag.
-    pub tags: Vec<(Entity, Entity)>,
-    pub hidden: Vec<(Entity, ColumnId)>,
-    pub runs: Vec<Run>,
+    pub batch: Batch,
+    pub progress: Vec<QueryProgress<Boxed>>,
     pub skipped: Vec<String>,
     /// What could not be given back, because the world lacks its other end.
     pub differences: BTreeSet<String>,
@@ -60,8 +45,8 @@ pub(super) struct Placed<'a> {
 }
 
 impl<'a> Placed<'a> {
-    /// Scenes come first, each after the one around it.
-    pub fn members(self) -> impl Iterator<Item = Member<'a>> {
+    /// The entities that are to be made or restored. Scenes come first, each after the one around it.
+    pub fn members(self) -> impl Iterator<Item = Labels<'a>> {
         let all = self
             .save
             .entries
@@ -73,9 +58,11 @@ impl<'a> Placed<'a> {
             .map(|entry| entry.0);
         let scenes = all.clone().filter(|entry| entry.0.role() == Role::Scene);
         let others = all.filter(|entry| entry.0.role() != Role::Scene);
-        scenes.chain(others).map(move |(entry, &entity)| Member {
+        scenes.chain(others).map(move |(entry, &entity)| Labels {
             entity,
-            entry,
+            name: entry.name(),
+            is_shadowed: entry.details().shadowed,
+            pause: entry.pause(),
             scene: self.scene_of(entry),
             uid: entry
                 .details()
@@ -103,7 +90,11 @@ impl Contents {
             skipped: BTreeSet::new(),
             scratch: Scratch::default(),
         };
-        reader.contents.parts.reserve(placed.save.part_count());
+        reader
+            .contents
+            .batch
+            .parts
+            .reserve(placed.save.part_count());
         let entries = placed.save.entries.iter().zip(&placed.handles.entities);
         context::reading(placed.handles.clone(), || {
             (entries.zip(&placed.matches.entries)).try_for_each(|((entry, &entity), &matched)| {
@@ -147,7 +138,10 @@ impl Reader<'_> {
                 if self.add_link(entity, IS_A, Box::new(IsA), details.template.as_ref())? {
                     for name in &details.hidden {
                         let column = self.column(name)?;
-                        self.contents.hidden.extend(column.map(|c| (entity, c)));
+                        self.contents
+                            .batch
+                            .hidden
+                            .extend(column.map(|c| (entity, c)));
                     }
                 }
             }
@@ -158,10 +152,13 @@ impl Reader<'_> {
                 return Err(format!("{id} cannot be a tag"));
             }
             let tag = self.other_end(id)?;
-            self.contents.tags.extend(tag.map(|tag| (entity, tag)));
+            self.contents
+                .batch
+                .tags
+                .extend(tag.map(|tag| (entity, tag)));
         }
         if matches!(details.role, Role::Query | Role::System) {
-            self.add_run(entity, entry)?;
+            self.add_progress(entity, entry)?;
         }
         Ok(())
     }
@@ -175,7 +172,7 @@ impl Reader<'_> {
     /// `None` for a fixture, or an entity that is no part of saves, which the world lacks.
     fn other_end(&mut self, id: &Id) -> Result<Option<Entity>, String> {
         if let Id::Type(name) = id {
-            return Ok(self.column(name)?.map(|c| self.world.registry[c].entity));
+            return Ok(self.column(name)?.map(|c| self.world.info(c).entity));
         }
         let unlisted = || format!("it refers to {id}, which the save does not list");
         let entity = self.placed.handles.listed(id).ok_or_else(unlisted)?;
@@ -232,12 +229,15 @@ impl Reader<'_> {
         target: Option<&Id>,
     ) -> Result<bool, String> {
         let target = target.map(|id| self.other_end(id)).transpose()?.flatten();
-        self.contents.parts.extend(target.map(|target| Part {
-            entity,
-            column,
-            value,
-            targets: smallvec![target],
-        }));
+        self.contents
+            .batch
+            .parts
+            .extend(target.map(|target| BoxedComponent {
+                entity,
+                column,
+                value,
+                targets: smallvec![target],
+            }));
         Ok(target.is_some())
     }
 
@@ -247,12 +247,12 @@ impl Reader<'_> {
             let Some((column, value)) = self.value(name, raw)? else {
                 continue;
             };
-            let info = &self.world.registry[column];
+            let info = self.world.info(column);
             let ids = edges.get(name).map_or(&[][..], Vec::as_slice);
-            let misfit = match (&info.edges, ids.len()) {
-                (None, 1..) => Some(ErrorKind::NotARelationship.to_string()),
-                (Some(_), 0) => Some(ErrorKind::MissingTarget.to_string()),
-                (Some(edges), 2..) if !edges.many => Some("it takes one target here".into()),
+            let misfit = match (info.is_relationship(), ids.len()) {
+                (false, 1..) => Some(ErrorKind::NotARelationship.to_string()),
+                (true, 0) => Some(ErrorKind::MissingTarget.to_string()),
+                (true, 2..) if !info.has_many_targets() => Some("it takes one target here".into()),
                 _ if info.entity != entity && self.world.has::<Singleton>(info.entity) => {
                     Some(ErrorKind::Singleton.to_string())
                 }
@@ -266,7 +266,7 @@ impl Reader<'_> {
                 targets.extend(self.other_end(id)?);
             }
             if ids.is_empty() || !targets.is_empty() {
-                self.contents.parts.push(Part {
+                self.contents.batch.parts.push(BoxedComponent {
                     entity,
                     column,
                     value,

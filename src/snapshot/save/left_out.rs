@@ -13,8 +13,8 @@ impl World {
         let column = self.lookup(Key::of::<DontSave>());
         let marked = column
             .into_iter()
-            .flat_map(|column| self.values.owners(column));
-        let mut pending: Vec<Entity> = marked.map(|slot| self.entities.handle(slot)).collect();
+            .flat_map(|column| self.values().owners(column));
+        let mut pending: Vec<Entity> = marked.map(|slot| self.allocator().handle(slot)).collect();
         let (mut seen, mut slots) = (Bitset::new(), Bitset::new());
         while let Some(entity) = pending.pop() {
             if !seen.insert(entity.slot()) {

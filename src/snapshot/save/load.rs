@@ -2,11 +2,8 @@
 
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
 use super::{
     contents::{Contents, Placed},
-    document::Role,
     fixtures::Fixtures,
     id::Id,
     invalid,
@@ -16,13 +13,8 @@ use super::{
     types::Types,
 };
 use crate::{
-    ecs::{
-        ErrorKind, Identity, Result, World,
-        builtins::{CHILD_OF, IDENTITY, IS_A},
-        write::WriteMode,
-    },
-    snapshot::batch::Part,
-    storage::{Bitset, Entity},
+    ecs::{Result, World},
+    storage::Entity,
 };
 
 /// How a save is read. By default anything unknown is an error.
@@ -135,12 +127,9 @@ impl World {
             .iter()
             .zip(is_new)
             .filter_map(|(entry, is_new)| is_new.then_some(entry));
-        let (count, pool) = (new.clone().count(), self.options.entity_pool);
+        let count = new.clone().count();
         // The handles are foreseen and not reserved, so that a bad save leaves no trace.
-        let made: Vec<_> = self.entities.upcoming(pool).take(count).collect();
-        if made.len() < count {
-            return Err(self.error(ErrorKind::PoolFull(self.options.pool_name(pool).into())));
-        }
+        let made = self.upcoming_entities(count)?;
         let placed = Placed {
             save: &save,
             matches: &matches,
@@ -162,87 +151,10 @@ impl World {
             }
         }
         loaded.copies.sort_unstable();
-        self.spawn_all_or_none(count, |world, made| world.make(placed, contents, made))?;
+        let labels: Vec<_> = placed.members().collect();
+        self.spawn_all_or_none(count, |world, _| {
+            world.create_labelled(&labels, contents.batch)
+        })?;
         Ok(loaded)
-    }
-
-    fn make(&mut self, placed: Placed<'_>, mut contents: Contents, made: &[Entity]) -> Result {
-        let names = self.create_members(placed);
-        let slots: Bitset = made.iter().map(|entity| entity.slot()).collect();
-        let is_new = |entity: Entity| slots.contains(entity.slot());
-        let mut parts = contents.parts;
-        let of_fixtures: Vec<_> = parts.extract_if(.., |part| !is_new(part.entity)).collect();
-        let tags_of_fixtures = contents.tags.extract_if(.., |tag| !is_new(tag.0)).collect();
-
-        // Templates are linked while they are empty. An instance thus gets no copy of a value that
-        // it had removed.
-        for part in parts.extract_if(.., |part| part.column == IS_A) {
-            self.link_part(part)?;
-        }
-        for (entity, column) in contents.hidden {
-            if self.holds(entity, IS_A) {
-                self.registry[column].hidden.insert(entity.slot());
-            }
-        }
-        self.write_parts(names)?;
-        // The hierarchy is whole before any other edge is added.
-        let others: Vec<_> = parts
-            .extract_if(.., |p| p.column != CHILD_OF && !p.targets.is_empty())
-            .collect();
-        parts.extend(others);
-        self.write_parts(parts)?;
-        self.add_tags(contents.tags)?;
-
-        // What the fixtures held cannot be put back, so every guard is asked before any is written.
-        for part in of_fixtures.iter().filter(|part| part.targets.is_empty()) {
-            self.prepare_store(part.entity, part.column, WriteMode::Set)?;
-            self.resume_panic();
-        }
-        let (plain, links) = (of_fixtures.into_iter()).partition(|part| part.targets.is_empty());
-        self.add_tags(tags_of_fixtures)?;
-        self.write_parts(links)?;
-        self.write_parts(plain)
-    }
-
-    /// Returns the names that are to be set, with last those that a look-up is to find.
-    fn create_members(&mut self, placed: Placed<'_>) -> Vec<Part> {
-        for member in placed.members() {
-            if let Some(uid) = member.uid {
-                self.assign_uid(member.entity, member.scene, uid);
-            }
-        }
-        let mut named = Vec::new();
-        for member in placed.members() {
-            self.place_in_scene(member.entity, member.scene);
-            self.create(member.entity, self.scope);
-            self.resume_panic();
-            if member.entry.role() == Role::Scene {
-                let scene = self.make_scene(member.entity);
-                if member.entry.details().disabled {
-                    scene.pause(self);
-                }
-            }
-            if !member.entry.name().is_empty() {
-                named.push(member);
-            }
-        }
-        named.sort_by_key(|member| !member.entry.details().shadowed);
-        let names = named.into_iter().map(|member| Part {
-            entity: member.entity,
-            column: IDENTITY,
-            value: Box::new(Identity(member.entry.name().into())),
-            targets: SmallVec::new(),
-        });
-        names.collect()
-    }
-
-    fn add_tags(&mut self, tags: Vec<(Entity, Entity)>) -> Result {
-        for (carrier, tag) in tags {
-            // A hook may have destroyed either, which is no failure of the load.
-            if self.is_alive(carrier) && self.is_alive(tag) {
-                self.try_add_key(carrier, tag)?;
-            }
-        }
-        Ok(())
     }
 }

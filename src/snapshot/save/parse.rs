@@ -52,6 +52,11 @@ impl Entry {
         self.details().role
     }
 
+    /// If the entry is a scene, whether that is paused.
+    pub fn pause(&self) -> Option<bool> {
+        (self.role() == Role::Scene).then(|| self.details().disabled)
+    }
+
     /// Empty if it has none.
     pub fn name(&self) -> &str {
         self.details().name.as_deref().unwrap_or_default()

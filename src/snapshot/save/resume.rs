@@ -13,7 +13,7 @@ use super::{
     types::Types,
 };
 use crate::{
-    ecs::{Builder, Result, World},
+    ecs::{Result, World},
     storage::Entity,
 };
 
@@ -43,15 +43,6 @@ impl Resumed {
     /// What [`LoadOptions::skip_unknown`] passed over, such as `Mana` or `Health.armour`.
     pub fn skipped(&self) -> &[String] {
         &self.skipped
-    }
-}
-
-impl<H> Builder<'_, H> {
-    /// Has a [resume](World::resume) give an `exit` for every member and then an `enter` for every
-    /// new one. This is for callbacks that keep something which no save holds, such as a sprite.
-    #[track_caller]
-    pub fn announce_resume(self) -> Self {
-        self.edit(|query| query.announces_resume = true)
     }
 }
 
@@ -103,7 +94,7 @@ impl Plan {
             matches
                 .spared
                 .iter()
-                .map(|slot| world.entities.handle(slot)),
+                .map(|slot| world.allocator().handle(slot)),
         );
         for (index, (&matched, &entity)) in
             matches.entries.iter().zip(&handles.entities).enumerate()
@@ -125,7 +116,7 @@ impl World {
     /// Replaces the world's entities with those of a whole-world [save](Self::save), and goes on
     /// from there: with the same handles now and later, the same waiting events, the same progress
     /// of tick sources, and the same frame count. No hook or query callback runs, except for
-    /// queries that [ask](Builder::announce_resume). What is left of an open frame is skipped.
+    /// queries that [ask](crate::vecs::Builder::announce_resume). What is left of an open frame is skipped.
     ///
     /// The world can be a new one or the one that was saved. It keeps its components, modules,
     /// queries and systems, and the scenes that own any; the save's are found among them by name.
@@ -152,11 +143,9 @@ impl World {
         let mut spared = plan.matches.spared.clone();
         let spared_before: Vec<_> = spared
             .iter()
-            .map(|slot| self.entities.handle(slot))
+            .map(|slot| self.allocator().handle(slot))
             .collect();
-        self.settle();
-        self.resume_panic();
-        self.dismiss_members(&spared);
+        self.begin_resume(&spared);
         // A callback may have used a new type, made a query, or destroyed what was to stay.
         let is_valid = plan.fixtures == Fixtures::of(self)
             && spared_before.iter().all(|&entity| self.is_alive(entity));
@@ -176,13 +165,7 @@ impl World {
                 skipped,
             }
         });
-        if resumed.is_ok() {
-            self.restarts += 1;
-            self.resumes += 1;
-            self.remember_save(checksum);
-        }
-        self.rebuild_queries(&told, &spared);
-        self.resume_panic();
+        self.end_resume(resumed.is_ok().then_some(checksum), &told, &spared);
         resumed
     }
 }

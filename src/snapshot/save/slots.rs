@@ -60,13 +60,13 @@ impl Handles {
     ) -> Result<Self> {
         let Matcher { world, save, .. } = matcher;
         let vacant = vacant_slots(save, state)?;
-        let mut allocator = world.entities.blank(vacant_spans(state)?);
+        let mut allocator = world.allocator().blank(vacant_spans(state)?);
         let fixtures = matcher.fixtures.list.iter().map(|fixture| fixture.0);
         for entity in fixtures.chain(
             matches
                 .spared
                 .iter()
-                .map(|slot| world.entities.handle(slot)),
+                .map(|slot| world.allocator().handle(slot)),
         ) {
             allocator.insert(entity);
         }
@@ -85,7 +85,7 @@ impl Handles {
                 allocator.spend(entity, 0);
             }
         }
-        let pool = world.options.entity_pool;
+        let pool = world.options().entity_pool;
         if !allocator.set_floor(pool, state.first_slot) {
             return Err(invalid("its `first_slot` is not in the `entity` pool"));
         }
@@ -95,7 +95,7 @@ impl Handles {
             save.entries.iter().zip(&mut entities).zip(&matches.entries)
         {
             if matched.is_restored() && *entity == Entity::DEAD {
-                let full = || ErrorKind::PoolFull(world.options.pool_name(pool).into());
+                let full = || ErrorKind::PoolFull(world.options().pool_name(pool).into());
                 *entity = allocator.spawn_in(pool).ok_or_else(full)?;
                 (matches.differences).push(format!("entity {} is now {entity}", entry.id));
                 if let Match::SetUp(old) = matched

@@ -15,8 +15,7 @@ use crate::{
     ecs::{
         Component, ComponentMut, DependsOn, ErrorKind, Key, Requires, Result, SilenceSource, With,
         World,
-        builtins::{DEPENDS_ON, SILENCE_SOURCE},
-        component::{Boxed, Kind},
+        host::{Boxed, DEPENDS_ON, Kind, SILENCE_SOURCE},
     },
     prefab::SpawnedPrefab,
     storage::{ColumnId, Entity, Store},
@@ -84,12 +83,11 @@ impl<C: Component + Serialize + DeserializeOwned> ComponentMut<'_, C> {
         self.apply(|world, column| {
             let why = if !(1..=MAX_NAME_LEN).contains(&name.len()) {
                 "the name of a saved type must have 1 to 255 bytes"
-            } else if world.registry[column].builtin || world.lookup(Key::of::<C>()) != Some(column)
-            {
+            } else if world.info(column).builtin || world.lookup(Key::of::<C>()) != Some(column) {
                 "a built-in component or an interface cannot be made `saveable`"
             } else {
-                world.registry[column].digest = Some(digest::<C>);
-                return world.try_set(world.registry[column].entity, Saveable::of::<C>(name));
+                world.set_digest(column, digest::<C>);
+                return world.try_set(world.info(column).entity, Saveable::of::<C>(name));
             };
             Err(ErrorKind::TraitRefused(why).into())
         })
@@ -119,12 +117,12 @@ impl Types {
             by_column: Store::new(),
             by_name: HashMap::default(),
             components: Store::new(),
-            origin: world.entities.handle(0),
+            origin: world.allocator().handle(0),
         };
         let spawned_prefab = world.lookup(Key::of::<SpawnedPrefab>());
-        for column in world.registry.columns() {
-            let entity = world.registry[column].entity;
-            if world.registry[column].kind == Kind::Tag || !world.is_alive(entity) {
+        for column in world.columns() {
+            let entity = world.info(column).entity;
+            if world.info(column).kind == Kind::Tag || !world.is_alive(entity) {
                 continue;
             }
             types.components.insert(entity.slot(), column);
@@ -197,9 +195,14 @@ impl Types {
         }
     }
 
+    /// What a module, query or system is made of, with its types under their labels.
+    pub fn describe_code(&self, world: &World, entity: Entity) -> Option<String> {
+        world.code_summary(entity, |column| self.label(world, column), tag_label)
+    }
+
     /// A name for any column that does not depend on handles: its saved name, or else its type's.
     pub fn label(&self, world: &World, column: ColumnId) -> String {
-        let info = &world.registry[column];
+        let info = world.info(column);
         match (self.at(column), info.kind) {
             (Some(saved), _) => saved.codec.name.to_string(),
             (None, Kind::Tag) => tag_label(world.indexed_name(info.entity).unwrap_or_default()),
@@ -233,8 +236,8 @@ impl World {
     /// Each component with one that it brings along, through `With` or `Requires`.
     pub(super) fn brought_columns(&self) -> Vec<(ColumnId, ColumnId)> {
         let mut pairs = Vec::new();
-        for column in self.registry.columns() {
-            let component = self.registry[column].entity;
+        for column in self.columns() {
+            let component = self.info(column).entity;
             let brought =
                 (self.targets::<With>(component)).chain(self.targets::<Requires>(component));
             pairs.extend(brought.filter_map(|other| Some((column, self.lookup(other.into())?))));

@@ -19,7 +19,7 @@ use super::{
     value::Scratch,
 };
 use crate::{
-    ecs::{Error, ErrorKind, Result, World, builtins::CHILD_OF},
+    ecs::{Error, ErrorKind, Result, World, host::CHILD_OF},
     storage::{Bitset, ColumnId, Entity},
 };
 
@@ -130,15 +130,6 @@ impl World {
         writer.subtree = Some(entities.iter().map(|entry| entry.0.slot()).collect());
         writer.finish(&entities, options)
     }
-
-    /// Unlike [`Self::require_idle`], this allows the time between the phases of a frame.
-    pub(super) fn require_at_rest(&self) -> Result {
-        self.require_immediate()?;
-        if self.reactions.is_running() {
-            return Err(self.error(ErrorKind::InCallback));
-        }
-        Ok(())
-    }
 }
 
 fn cannot_save(why: String) -> Error {
@@ -166,14 +157,14 @@ struct Writer<'w> {
 impl<'w> Writer<'w> {
     fn new(world: &'w World, format: SaveFormat) -> Result<Self> {
         world.require_at_rest()?;
-        let is_hiding = |&column: &ColumnId| !world.registry[column].hidden.is_empty();
+        let is_hiding = |&column: &ColumnId| !world.info(column).hidden.is_empty();
         Ok(Self {
             world,
             types: Rc::new(Types::of(world).map_err(cannot_save)?),
             format,
             subtree: None,
             left_out: world.left_out(&Fixtures::of(world)),
-            hiding: world.registry.columns().filter(is_hiding).collect(),
+            hiding: world.columns().filter(is_hiding).collect(),
             scratch: Scratch::default(),
             unsaved: BTreeSet::new(),
             inexact: BTreeSet::new(),

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Contents, Placed};
 use crate::{
-    ecs::{Result, Traversable, builtins::IS_A},
+    ecs::{Result, Traversable, host::IS_A},
     snapshot::save::{MAX_NESTING, invalid, matching::Matcher},
     storage::{ColumnId, Entity, Paged},
 };
@@ -47,8 +47,8 @@ fn check_scenes(Placed { save, .. }: Placed<'_>) -> Result {
 
 fn check_trees(matcher: Matcher<'_>, placed: Placed<'_>, contents: &Contents) -> Result {
     let world = matcher.world;
-    let is_tree = |column: &ColumnId| world.has::<Traversable>(world.registry[*column].entity);
-    let columns = world.registry.relationships.iter().copied().filter(is_tree);
+    let is_tree = |column: &ColumnId| world.has::<Traversable>(world.info(*column).entity);
+    let columns = world.relationship_columns().iter().copied().filter(is_tree);
     let mut trees: HashMap<_, _> = columns.map(|column| (column, Tree::default())).collect();
     // The edges of the entities that a resume leaves in place can close a cycle too.
     if let Some(allocator) = &placed.handles.allocator {
@@ -56,7 +56,7 @@ fn check_trees(matcher: Matcher<'_>, placed: Placed<'_>, contents: &Contents) ->
             .matches
             .spared
             .iter()
-            .map(|slot| world.entities.handle(slot));
+            .map(|slot| world.allocator().handle(slot));
         for entity in matcher
             .fixtures
             .list
@@ -71,6 +71,7 @@ fn check_trees(matcher: Matcher<'_>, placed: Placed<'_>, contents: &Contents) ->
         }
     }
     for part in contents
+        .batch
         .parts
         .iter()
         .filter(|part| !part.targets.is_empty())

@@ -76,7 +76,7 @@ fn pair(matcher: Matcher<'_>, mut ours: Vec<Entity>, theirs: Vec<usize>) -> Vec<
             .push(index);
     }
     ours.retain(|&entity| {
-        let code = matcher.world.describe_code(entity, matcher.types);
+        let code = matcher.types.describe_code(matcher.world, entity);
         let mut alike = by_code
             .iter_mut()
             .filter(|entry| *entry.0 == code.as_deref());
@@ -133,7 +133,7 @@ pub(super) fn compare_fixtures(matcher: Matcher<'_>, matches: &mut Matches) -> R
                     .code
                     .as_deref()
                     .filter(|_| entry.role() != Role::Module);
-                if let Some((old, new)) = code.zip(world.describe_code(entity, types))
+                if let Some((old, new)) = code.zip(types.describe_code(world, entity))
                     && old != new
                 {
                     matches.is_update = true;
@@ -159,7 +159,7 @@ pub(super) fn compare_fixtures(matcher: Matcher<'_>, matches: &mut Matches) -> R
                 .push(format!("the save lacks {}", role.describe(name)));
             matches.new_fixtures.push(entity);
             matches.is_update = true;
-            unpaired.push((name.to_owned(), world.describe_code(entity, types)));
+            unpaired.push((name.to_owned(), types.describe_code(world, entity)));
         }
     }
     if let Some(program) = save.state.as_ref().and_then(|state| state.program.as_ref()) {

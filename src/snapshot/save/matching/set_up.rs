@@ -7,7 +7,7 @@ use super::{
     by_description::{Candidate, Group, Pairing, Sides},
 };
 use crate::{
-    ecs::{DontSave, Key, Result, Scene, World, set_up},
+    ecs::{DontSave, Key, Result, Scene, World, host::set_up},
     snapshot::save::{
         document::{MemberRun, Role, SetUpGroup},
         id::Id,
@@ -67,7 +67,6 @@ pub(super) fn match_entities(matcher: Matcher<'_>, matches: &mut Matches) -> Res
         ours: &record.groups,
         theirs: program.map(|program| &*program.entities),
         known_types: world
-            .registry
             .columns()
             .map(|c| matcher.types.label(world, c))
             .collect(),
@@ -199,7 +198,7 @@ impl<'a> Search<'a> {
         let (mut groups, mut sides) = (Vec::new(), Sides::default());
         for group in own.iter().map(|&index| &self.ours[index]) {
             for (index, &bits) in group.members.iter().enumerate() {
-                let entity = Some(world.entities.with_bits(bits))
+                let entity = Some(world.allocator().with_bits(bits))
                     .filter(|_| bits != 0)
                     .unwrap_or_default();
                 if !(world.is_alive(entity) && fixtures.contains(entity)) {
@@ -355,7 +354,7 @@ impl<'a> Search<'a> {
             return group.description.adopted || (is_update && (is_named || group.is_pinned()));
         }
         // In a bare world that has yet to run, nothing shows a loose entity to be set-up at all.
-        let is_loose = own.owner.is_none() && world.frame() == 0 && world.host.is_none();
+        let is_loose = own.owner.is_none() && world.frame() == 0 && !world.has_host();
         is_named
             || group.is_pinned()
             || is_update
@@ -407,7 +406,11 @@ impl<'a> Search<'a> {
     fn match_left_out(&mut self) {
         let Matcher { world, save, .. } = self.matcher;
         let mut unmatched = self.left_out.clone();
-        for entity in self.left_out.iter().map(|slot| world.entities.handle(slot)) {
+        for entity in self
+            .left_out
+            .iter()
+            .map(|slot| world.allocator().handle(slot))
+        {
             if let Some(index) = self.matcher.own_entry(entity)
                 && matches!(self.matches.entries[index], Match::New | Match::Missing)
             {

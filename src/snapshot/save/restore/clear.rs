@@ -2,13 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use smallvec::SmallVec;
-
 use crate::{
     ecs::{
         Key, Scene, World,
-        builtins::{CHILD_OF, DEPENDS_ON, IDENTITY, IS_A, SILENCE_SOURCE},
-        component::Kind,
+        host::{CHILD_OF, DEPENDS_ON, IDENTITY, IS_A, Kind, SILENCE_SOURCE},
     },
     snapshot::save::{
         document::{Role, SetUpGroup},
@@ -39,18 +36,7 @@ impl World {
         differences: &mut Vec<String>,
     ) {
         let spared = &plan.matches.spared;
-        let handles: Vec<_> = spared
-            .iter()
-            .map(|slot| self.entities.handle(slot))
-            .collect();
-        for id in self.queries.ids() {
-            if !self.queries[id].announces_resume {
-                self.retain_events(id, |entity| handles.binary_search(&entity).is_ok());
-            }
-        }
-        // The events that are left keep the values of their updates.
-        self.pin_updates();
-
+        self.discard_events(spared);
         let mut clearing = Clearing {
             save,
             plan,
@@ -59,7 +45,7 @@ impl World {
             additions: BTreeSet::new(),
         };
         clearing.clear_fixtures(self);
-        clearing.clear_scenes(self, &handles);
+        clearing.clear_scenes(self);
         let paired = clearing.clear_paired(self);
         for entity in self
             .entities()
@@ -68,66 +54,12 @@ impl World {
         {
             let slot = entity.slot();
             if spared.contains(slot) {
-                self.drop_values(slot, |world, column| !world.values.owns(column, slot));
+                self.drop_values(slot, |world, column| !world.values().owns(column, slot));
             } else if !paired.contains(slot) {
                 clearing.clear_entity(self, entity, |_| false);
             }
         }
-        for entity in self
-            .entities()
-            .filter(|e| !survivors.contains(e.slot()))
-            .collect::<Vec<_>>()
-        {
-            self.cut_references_to(entity);
-            self.record_destruction(entity);
-        }
-        for column in self.registry.columns() {
-            let hidden = &mut self.registry[column].hidden;
-            *hidden = hidden
-                .iter()
-                .filter(|&slot| spared.contains(slot))
-                .collect();
-        }
         differences.extend(clearing.additions);
-    }
-
-    fn drop_values(&mut self, slot: u32, mut picks: impl FnMut(&Self, ColumnId) -> bool) {
-        let columns = self.values.columns_at(slot);
-        let columns: SmallVec<[_; 8]> = columns.filter(|&column| picks(self, column)).collect();
-        for column in columns {
-            self.drop_value(slot, column);
-        }
-    }
-
-    pub(super) fn drop_value(&mut self, slot: u32, column: ColumnId) {
-        if let Some(edges) = self.registry.edges_mut(column) {
-            edges.unlink_all(slot);
-        }
-        for column in self.with_aliases(column, slot) {
-            self.values.discard(column, slot);
-        }
-    }
-
-    fn cut_references_to(&mut self, entity: Entity) {
-        let slot = entity.slot();
-        if self.entities.has_flag(slot, Flag::Target) {
-            for index in 0..self.registry.relationships.len() {
-                let column = self.registry.relationships[index];
-                while let Some(source) = self.edges(column).first_source(slot) {
-                    self.edges_mut(column).unlink(source, slot);
-                    self.values.touch(column, source);
-                    if self.edges(column).target_count(source) == 0 {
-                        self.drop_value(source, column);
-                    }
-                }
-            }
-        }
-        if let Some(column) = self.lookup(entity.into()) {
-            for carrier in self.values.owners(column).collect::<Vec<_>>() {
-                self.drop_value(carrier, column);
-            }
-            self.unregister(entity);
-        }
     }
 }
 
@@ -155,8 +87,8 @@ impl Clearing<'_> {
             let is_saved_type =
                 role == Role::Component && own.and_then(|c| self.types.at(c)).is_some();
             world.drop_values(slot, |world, column| {
-                let info = &world.registry[column];
-                if !world.values.owns(column, slot) {
+                let info = world.info(column);
+                if !world.values().owns(column, slot) {
                     return true;
                 } else if !listed.contains(slot) && !is_saved_type {
                     return false;
@@ -183,7 +115,7 @@ impl Clearing<'_> {
     }
 
     /// Forgets the scenes that end, and moves the spared entities out of them.
-    fn clear_scenes(&self, world: &mut World, spared: &[Entity]) {
+    fn clear_scenes(&self, world: &mut World) {
         let entries = self.save.entries.iter().zip(&self.plan.handles.entities);
         let saved = entries.filter(|(entry, _)| entry.role() == Role::Scene);
         let saved: Bitset = saved.map(|(_, entity)| entity.slot()).collect();
@@ -193,14 +125,7 @@ impl Clearing<'_> {
                 self.plan.fixtures.contains(scene) || self.plan.matches.spared.contains(slot);
             is_kept || (self.survivors.contains(slot) && saved.contains(slot))
         };
-        for &entity in spared {
-            let scene = world.scenes_around(entity).find(|&scene| lasts(scene));
-            world.place_in_scene(entity, scene.map(Scene));
-        }
-        world.scenes.states.retain(|scene, state| {
-            state.made_in_frame = None;
-            lasts(scene.0)
-        });
+        world.discard_scenes(&self.plan.matches.spared, lasts);
     }
 
     /// Empties the entities that set-up made in both worlds, but for what it gave them that the
@@ -242,14 +167,14 @@ impl Clearing<'_> {
         group: usize,
         saved: Option<&SetUpGroup>,
     ) -> Vec<ColumnId> {
-        let description = world.set_up.get_mut().groups[group].description.clone();
+        let description = world.set_up_record_mut().groups[group].description.clone();
         let tags = description
             .tags
             .iter()
             .filter_map(|name| world.lookup(world.find(name)?.into()));
         let mut columns: Vec<_> = description.columns.iter().copied().chain(tags).collect();
         columns.retain(|&column| {
-            let (info, label) = (&world.registry[column], self.types.label(world, column));
+            let (info, label) = (world.info(column), self.types.label(world, column));
             if !info.builtin && info.kind != Kind::Tag && self.types.at(column).is_none() {
                 return true;
             }
@@ -269,16 +194,11 @@ impl Clearing<'_> {
 
     fn clear_entity(&self, world: &mut World, entity: Entity, keeps: impl Fn(ColumnId) -> bool) {
         let slot = entity.slot();
-        // Taking the name records a removal, which is what makes a twin give up its own.
-        if !keeps(IDENTITY)
-            && let Some(name) = world.values.take(IDENTITY, slot)
-        {
-            world.values.release(IDENTITY, name);
-        }
+
         let is_lasting_tag =
-            self.survivors.contains(slot) && world.entities.has_flag(slot, Flag::Key);
-        world.drop_values(slot, |world, column| {
-            let info = &world.registry[column];
+            self.survivors.contains(slot) && world.allocator().has_flag(slot, Flag::Key);
+        world.empty_slot(slot, keeps(IDENTITY), |world, column| {
+            let info = world.info(column);
             // A tag's traits are part of the program's set-up.
             let is_trait = is_lasting_tag
                 && info.builtin
@@ -286,8 +206,7 @@ impl Clearing<'_> {
                 && Some(column) != world.lookup(Key::of::<Scene>());
             // An alias goes with the component that it stands for.
             let is_alias = matches!(info.kind, Kind::Interface(_));
-            !(is_trait || is_alias || (keeps(column) && world.values.owns(column, slot)))
+            !(is_trait || is_alias || (keeps(column) && world.values().owns(column, slot)))
         });
-        world.unlabel(slot);
     }
 }

@@ -8,11 +8,11 @@ use smallvec::SmallVec;
 use super::{Writer, cannot_save};
 use crate::{
     ecs::{
-        DontSave, ErrorKind, Key, Query, Result, Scene,
-        builtins::{CHILD_OF, IDENTITY, IS_A},
-        component::Kind,
-        query::{Event, QueryId},
-        system::{EventValue, Progress, WaitingEvent},
+        DontSave, ErrorKind, IsA, Key, Result, Scene,
+        host::{
+            CHILD_OF, Event, EventValue, IDENTITY, IS_A, Kind, Progress, QueryProgress,
+            WaitingEvent,
+        },
     },
     snapshot::save::{
         MAX_NESTING, context,
@@ -49,8 +49,8 @@ impl Writer<'_> {
     pub(super) fn lists_component(&mut self, entity: Entity) -> bool {
         let (world, is_named) = (self.world, self.types.id_of(entity).is_some());
         let mut is_listed = false;
-        for column in world.values.columns_at(entity.slot()) {
-            let info = &world.registry[column];
+        for column in world.values().columns_at(entity.slot()) {
+            let info = world.info(column);
             let is_saved =
                 info.kind == Kind::Tag || (self.types.at(column).is_some() && !info.builtin);
             if is_saved && is_named {
@@ -81,7 +81,7 @@ impl Writer<'_> {
         if !role.needs_code() {
             self.describe_place(&mut record, entity)?;
         }
-        for column in world.values.columns_at(entity.slot()) {
+        for column in world.values().columns_at(entity.slot()) {
             if ![IDENTITY, CHILD_OF, IS_A].contains(&column) && self.holds(entity, column) {
                 self.add_value(&mut record, entity, column)?;
             }
@@ -90,11 +90,11 @@ impl Writer<'_> {
         record.edges.sort();
         record.tags.sort_by_cached_key(Id::to_string);
         match role {
-            Role::Scene => record.disabled = world.scenes.states[&Scene(entity)].paused,
+            Role::Scene => record.disabled = world.is_paused_itself(entity),
             Role::Module | Role::Query | Role::System => {
-                record.code = world.describe_code(entity, &self.types).map(Into::into);
-                if let Some(id) = world.queries.id_of(Query(entity)) {
-                    self.describe_progress(&mut record, id)?;
+                record.code = self.types.describe_code(world, entity).map(Into::into);
+                if let Some(progress) = world.query_progress(entity) {
+                    self.describe_progress(&mut record, progress)?;
                 }
             }
             _ => {}
@@ -105,7 +105,7 @@ impl Writer<'_> {
     fn describe_place(&mut self, record: &mut Record<Value>, entity: Entity) -> Result {
         let (world, slot) = (self.world, entity.slot());
         let template = world.target_in(IS_A, entity);
-        let too_deep = (template.is_some() && world.edges(IS_A).depth(slot) > MAX_NESTING)
+        let too_deep = (template.is_some() && world.depth::<IsA>(entity) > Some(MAX_NESTING))
             || (world.scenes_around(entity).nth(MAX_NESTING as usize)).is_some();
         if too_deep {
             let why = format!("scenes or templates are nested more than {MAX_NESTING} deep");
@@ -120,7 +120,7 @@ impl Writer<'_> {
             let hidden = self
                 .hiding
                 .iter()
-                .filter(|&&c| world.registry[c].hidden.contains(slot));
+                .filter(|&&c| world.info(c).hidden.contains(slot));
             let names =
                 hidden.filter_map(|&column| Some(self.types.at(column)?.codec.name.to_string()));
             record.hidden = names.collect();
@@ -135,7 +135,7 @@ impl Writer<'_> {
         let is_outside = |template: Entity| {
             (self.subtree.as_ref()).is_some_and(|slots| !slots.contains(template.slot()))
         };
-        self.world.values.owns(column, entity.slot())
+        self.world.values().owns(column, entity.slot())
             || self.world.target_in(IS_A, entity).is_some_and(is_outside)
     }
 
@@ -145,7 +145,7 @@ impl Writer<'_> {
         entity: Entity,
         column: ColumnId,
     ) -> Result {
-        let (world, info) = (self.world, &self.world.registry[column]);
+        let (world, info) = (self.world, self.world.info(column));
         match (info.kind, self.types.at(column)) {
             (Kind::Tag, _) => record.tags.extend(self.other_end(info.entity)),
             // What is built in on a fixture, and a trait on a component, is the program's set-up.
@@ -165,7 +165,7 @@ impl Writer<'_> {
             }
             (_, None) => self.leave_out(column),
             (_, Some(saved)) => {
-                if info.edges.is_some() {
+                if info.is_relationship() {
                     let name = saved.codec.name.clone();
                     let targets = world.targets_in(column, entity);
                     let targets: Vec<_> = targets.filter_map(|e| self.other_end(e)).collect();
@@ -174,7 +174,7 @@ impl Writer<'_> {
                     }
                     record.edges.0.push((name, targets));
                 }
-                if let Some(place) = world.values.locate(column, entity.slot()) {
+                if let Some(place) = world.values().locate(column, entity.slot()) {
                     record
                         .components
                         .0
@@ -188,7 +188,7 @@ impl Writer<'_> {
     /// Notes that a value of a type which is not saved has been met.
     fn leave_out(&mut self, column: ColumnId) {
         let world = self.world;
-        let is_own = matches!(world.registry[column].kind, Kind::Value(name) if name.starts_with(concat!(env!("CARGO_CRATE_NAME"), "::")));
+        let is_own = matches!(world.info(column).kind, Kind::Value(name) if name.starts_with(concat!(env!("CARGO_CRATE_NAME"), "::")));
         if world.skips_snapshots(column) || world.lookup(Key::of::<DontSave>()) == Some(column) {
             return;
         }
@@ -212,7 +212,7 @@ impl Writer<'_> {
         };
         let blame = |error| world.attribute(error, Some(entity), Some(column));
         let value = world
-            .values
+            .values()
             .any_at(column, place)
             .map_err(|Lent| blame(ErrorKind::Borrowed.into()))?;
         let encoded = (saved.codec.write)(value, self.format, &mut self.scratch);
@@ -234,28 +234,31 @@ impl Writer<'_> {
         id
     }
 
-    fn describe_progress(&mut self, record: &mut Record<Value>, id: QueryId) -> Result {
-        let (world, query) = (self.world, &self.world.queries[id]);
-        record.unbuilt = query.built.is_none();
-        let Some(system) = &query.system else {
-            return Ok(());
-        };
-        record.disabled = !system.enabled && !system.paused;
-        let chain = || world.clocks.progress(system.clock);
-        if chain().any(|progress| progress != Progress::default()) {
-            record.clocks.extend(chain().map(|progress| ClockRecord {
-                stopped: progress.stopped,
-                sum: progress.sum,
-                count: progress.count,
-                since_tick: progress.since_tick,
-            }));
+    fn describe_progress(
+        &mut self,
+        record: &mut Record<Value>,
+        progress: QueryProgress<Place>,
+    ) -> Result {
+        let (world, query) = (self.world, progress.query);
+        (record.unbuilt, record.disabled) = (progress.unbuilt, progress.disabled);
+        if progress
+            .clocks
+            .iter()
+            .any(|clock| *clock != Progress::default())
+        {
+            record
+                .clocks
+                .extend(progress.clocks.iter().map(|progress| ClockRecord {
+                    stopped: progress.stopped,
+                    sum: progress.sum,
+                    count: progress.count,
+                    since_tick: progress.since_tick,
+                }));
         }
-        if query.announces_resume {
-            return Ok(());
-        }
-        for waiting in world.waiting_events(id) {
+
+        for waiting in progress.inbox {
             if !(world.is_alive(waiting.entity) && self.left_out.contains(waiting.entity.slot())) {
-                record.inbox.push(self.event(waiting, query.entity)?);
+                record.inbox.push(self.event(waiting, query)?);
             }
         }
         if record
@@ -263,12 +266,16 @@ impl Writer<'_> {
             .iter()
             .any(|event| matches!(event.event, EventKind::Update(_)))
         {
-            record.watches.extend(query.watchers.iter().map(|watcher| {
-                match world.registry[watcher.column].kind {
-                    Kind::Tag => context::id_of(world.tag_of(watcher.column)).to_string(),
-                    _ => self.types.label(world, watcher.column),
-                }
-            }));
+            record
+                .watches
+                .extend(
+                    world
+                        .watched_columns(query)
+                        .map(|column| match world.info(column).kind {
+                            Kind::Tag => context::id_of(world.tag_of(column)).to_string(),
+                            _ => self.types.label(world, column),
+                        }),
+                );
         }
         Ok(())
     }
@@ -302,7 +309,7 @@ impl Writer<'_> {
         };
         for (column, value) in waiting.values {
             let label = self.types.label(world, column);
-            let is_interface = matches!(world.registry[column].kind, Kind::Interface(_));
+            let is_interface = matches!(world.info(column).kind, Kind::Interface(_));
             match value {
                 EventValue::Absent => record.absent.push(label),
                 EventValue::Shared(template) if !is_interface => {
@@ -322,7 +329,7 @@ impl Writer<'_> {
                     record.inherited.extend(was_inherited.then_some(label));
                 }
                 _ => {
-                    if !is_interface && !world.registry[column].builtin {
+                    if !is_interface && !world.info(column).builtin {
                         self.leave_out(column);
                     }
                     let system = world.label(system);

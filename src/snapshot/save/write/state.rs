@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::{
-    ecs::set_up::Group,
+    ecs::host::set_up::Group,
     snapshot::save::{
         context,
         document::{MemberRun, Program, SetUpGroup, UidState, WorldState},
@@ -20,12 +20,12 @@ const MERGED_SPANS: usize = 32;
 
 impl Writer<'_> {
     pub(super) fn state(&mut self) -> WorldState {
-        let (world, uids) = (self.world, &self.world.uids);
-        let (spans, retired) = world.entities.vacancies();
+        let world = self.world;
+        let (namespace, generated) = world.uid_counter();
+        let (spans, retired) = world.allocator().vacancies();
         let spans = self.limit(spans).into_iter();
-        let waiting = world.entities.waiting();
-        self.inexact
-            .extend(world.unsaved_state.values().map(|what| what.to_string()));
+        let waiting = world.allocator().waiting();
+        self.inexact.extend(world.unsaved_state());
         let unsaved = self.unsaved_names().into_iter();
         self.inexact
             .extend(unsaved.map(|name| format!("the save left out `{name}`")));
@@ -37,10 +37,10 @@ impl Writer<'_> {
             frame: world.frame(),
             now: world.now(),
             delta: world.delta(),
-            first_slot: world.entities.floor(world.options.entity_pool),
-            uids: (uids.generated > 0).then(|| UidState {
-                namespace: uids.namespace.clone(),
-                generated: uids.generated,
+            first_slot: world.allocator().floor(world.options().entity_pool),
+            uids: (generated > 0).then(|| UidState {
+                namespace: namespace.into(),
+                generated,
             }),
             generations: spans
                 .map(|span| (span.first, span.last, span.generation))
@@ -95,7 +95,7 @@ impl Writer<'_> {
         group
             .members
             .iter()
-            .map(|&bits| self.world.entities.with_bits(bits))
+            .map(|&bits| self.world.allocator().with_bits(bits))
     }
 
     /// A group that is no part of saves is described only if something saved refers to it.

@@ -2,13 +2,7 @@
 
 use super::Reader;
 use crate::{
-    ecs::{
-        Query,
-        component::{Boxed, Kind},
-        inject::EventEdge,
-        query::{Event, QueryId},
-        system::{EventValue, Progress, WaitingEvent},
-    },
+    ecs::host::{Boxed, Event, EventEdge, EventValue, Kind, Progress, QueryProgress, WaitingEvent},
     snapshot::save::{
         document::{EventKind, EventRecord},
         id::Id,
@@ -17,19 +11,12 @@ use crate::{
     storage::{ColumnId, Entity},
 };
 
-pub(in crate::snapshot::save) struct Run {
-    pub id: QueryId,
-    pub disabled: bool,
-    pub unbuilt: bool,
-    pub clocks: Vec<Progress>,
-    pub inbox: Vec<WaitingEvent<Boxed>>,
-}
-
 impl Reader<'_> {
-    pub(super) fn add_run(&mut self, entity: Entity, entry: &Entry) -> Result<(), String> {
-        let (Some(id), details) = (self.world.queries.id_of(Query(entity)), entry.details()) else {
+    pub(super) fn add_progress(&mut self, entity: Entity, entry: &Entry) -> Result<(), String> {
+        if !self.world.is_query(entity) {
             return Ok(());
-        };
+        }
+        let details = entry.details();
         let clocks = details.clocks.iter().map(|clock| Progress {
             stopped: clock.stopped,
             sum: clock.sum,
@@ -39,7 +26,7 @@ impl Reader<'_> {
         let watchers: Vec<_> = details
             .watches
             .iter()
-            .map(|watch| self.watcher(id, watch))
+            .map(|watch| self.watcher(entity, watch))
             .collect();
         let mut inbox = Vec::new();
         for record in &details.inbox {
@@ -61,8 +48,8 @@ impl Reader<'_> {
                 }
             }
         }
-        self.contents.runs.push(Run {
-            id,
+        self.contents.progress.push(QueryProgress {
+            query: entity,
             disabled: details.disabled,
             unbuilt: details.unbuilt,
             clocks: clocks.collect(),
@@ -72,17 +59,15 @@ impl Reader<'_> {
     }
 
     /// The event of the system's `update` for this type or tag, wherever that stands now.
-    fn watcher(&self, id: QueryId, watch: &str) -> Option<Event> {
+    fn watcher(&self, system: Entity, watch: &str) -> Option<Event> {
         let handles = self.placed.handles;
         let tag = Id::parse(watch).map(|id| handles.resolve(&id));
-        let is_it = |column: ColumnId| match self.world.registry[column].kind {
+        let is_it = |column: ColumnId| match self.world.info(column).kind {
             Kind::Tag => tag == Some(self.world.tag_of(column)),
             _ => handles.types.label(self.world, column) == watch,
         };
-        let mut watchers = self.world.queries[id].watchers.iter();
-        Some(Event::Update(
-            watchers.position(|watcher| is_it(watcher.column))? as u16,
-        ))
+        let mut watchers = self.world.watched_columns(system);
+        Some(Event::Update(watchers.position(is_it)? as u16))
     }
 
     fn event(
@@ -132,7 +117,6 @@ impl Reader<'_> {
         let saved = types.named(label).map(|saved| saved.column);
         saved.or_else(|| {
             self.world
-                .registry
                 .columns()
                 .find(|&c| types.label(self.world, c) == label)
         })
