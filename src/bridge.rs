@@ -3,16 +3,17 @@
 
 mod access;
 mod app;
-mod backlog;
 mod commands;
 #[cfg(feature = "diagnostic")]
 mod diagnostics;
+mod dont_save;
 mod event_log;
+mod forwarding;
 mod frame;
 mod inbox;
 mod inspect;
 mod log;
-mod measures;
+mod metrics;
 mod mirror;
 mod panics;
 mod params;
@@ -27,10 +28,10 @@ mod twin_table;
 mod world;
 mod world_ext;
 
-#[cfg(feature = "input")]
-pub use self::backlog::InputButton;
 #[cfg(feature = "diagnostic")]
 pub use self::diagnostics::VecsDiagnosticsPlugin;
+#[cfg(feature = "input")]
+pub use self::forwarding::InputButton;
 pub use self::{
     access::BevyAccess,
     app::VecsAppExt,

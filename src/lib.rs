@@ -312,7 +312,7 @@ pub mod vecs {
     //! |---|---|
     //! | `spawn`, `destroy` | for entities |
     //! | `set`, `add`, `remove` | for components |
-    //! | `try_…` | returns the error that the plain call keeps for the next frame |
+    //! | `try_…` | returns the error that the plain call keeps for the next frame; a shorthand, such as `set_name` or `spawn_child`, has none |
     //! | `…_key` | takes a component that is named at run time, or a tag entity: a [`Key`] |
     //! | `…_dyn` | reads through an [interface](ComponentMut::implements) |
     //! | `…_global` | acts on the value that a component's own entity carries |

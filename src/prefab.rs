@@ -5,12 +5,12 @@ mod builder;
 mod bundle;
 #[cfg(feature = "asset")]
 pub(crate) mod file;
-mod outline;
 mod part;
 mod plan;
+mod saving;
 mod spawn;
 
 #[cfg(feature = "asset")]
 pub use self::file::{PrefabError, ReflectVecsComponent, ReflectVecsRelationship};
-pub(crate) use self::outline::declare;
+pub(crate) use self::saving::declare;
 pub use self::{builder::Prefab, bundle::Bundle, part::EdgeTarget, spawn::SpawnedPrefab};

@@ -8,7 +8,7 @@ use bevy_ecs::{
 use disqualified::ShortName;
 
 use super::{
-    PrefabSource, backlog,
+    PrefabSource, forwarding,
     params::Caller,
     prefab::{self, Twinning},
     twin,
@@ -232,17 +232,17 @@ impl BevyAccess for vecs::World {
     }
 
     fn read_messages<M: Message + Clone>(&self) -> vecs::Result<Vec<M>> {
-        backlog::read_messages(self)
+        forwarding::read_messages(self)
     }
 
     #[cfg(feature = "input")]
     fn just_pressed<B: super::InputButton>(&self, button: B) -> vecs::Result<bool> {
-        backlog::saw(self, backlog::Edge::Pressed(button))
+        forwarding::saw(self, forwarding::Edge::Pressed(button))
     }
 
     #[cfg(feature = "input")]
     fn just_released<B: super::InputButton>(&self, button: B) -> vecs::Result<bool> {
-        backlog::saw(self, backlog::Edge::Released(button))
+        forwarding::saw(self, forwarding::Edge::Released(button))
     }
 
     #[track_caller]

@@ -5,7 +5,7 @@ use bevy_ecs::{component::Mutable, prelude::*, relationship::Relationship, world
 use disqualified::ShortName;
 
 use super::{
-    BundleFn, Flow, FromBevyFn, InboxFilter, MirrorFlow, ToBevyFn, VecsWorld, Watched, backlog,
+    BundleFn, Flow, FromBevyFn, InboxFilter, MirrorFlow, ToBevyFn, VecsWorld, Watched, forwarding,
     frame, inbox, log,
     mirror::{self, Copied, EdgeMirror, Mapped, Projected},
     sync,
@@ -316,13 +316,13 @@ impl VecsAppExt for App {
     }
 
     fn forward_messages<M: Message + Clone>(&mut self) -> &mut Self {
-        backlog::forward_messages::<M>(self.world_mut());
+        forwarding::forward_messages::<M>(self.world_mut());
         self.add_message::<M>()
     }
 
     #[cfg(feature = "input")]
     fn forward_input<B: super::InputButton>(&mut self) -> &mut Self {
-        backlog::forward_input::<B>(self.world_mut());
+        forwarding::forward_input::<B>(self.world_mut());
         self
     }
 
@@ -451,7 +451,7 @@ impl VecsAppExt for App {
                 ShortName::of::<V>(),
             );
             let column = VecsWorld::of(bevy).column_without_entity::<V>();
-            syncer.watches.yielding.push(column);
+            syncer.watches.won_by_bevy.push(column);
         });
         self
     }

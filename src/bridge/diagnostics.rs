@@ -9,7 +9,7 @@ use bevy_diagnostic::{
 use bevy_ecs::prelude::*;
 use bevy_platform::time::Instant;
 
-use super::{BevyAccess, VecsWorld, measures::Measures};
+use super::{BevyAccess, VecsWorld, metrics::Metrics};
 use crate::vecs;
 
 /// Adds a measurement to each of these Bevy diagnostics in every frame.
@@ -49,20 +49,20 @@ impl Plugin for VecsDiagnosticsPlugin {
         for path in [Self::ENTITIES, Self::TWINS, Self::VALUES_SYNCED] {
             app.register_diagnostic(Diagnostic::new(path));
         }
-        app.init_resource::<Measures>()
+        app.init_resource::<Metrics>()
             .add_systems(Last, measure.ambiguous_with_all());
     }
 }
 
 fn measure(
     world: Res<VecsWorld>,
-    mut measures: ResMut<Measures>,
+    mut metrics: ResMut<Metrics>,
     mut store: ResMut<DiagnosticsStore>,
     mut phases: Local<Vec<(vecs::Entity, DiagnosticPath)>>,
 ) {
     use VecsDiagnosticsPlugin as Paths;
     phases.retain(|known| world.is_alive(known.0));
-    for &(phase, _) in &measures.phase_times {
+    for &(phase, _) in &metrics.phase_times {
         if world.is_alive(phase) && phases.iter().all(|known| known.0 != phase) {
             let path = Paths::phase_time(world.label(phase));
             if store.get(&path).is_none() {
@@ -80,12 +80,12 @@ fn measure(
     };
     record(&Paths::ENTITIES, world.entity_count() as f64);
     record(&Paths::TWINS, world.twin_count() as f64);
-    record(&Paths::VALUES_SYNCED, measures.values_synced as f64);
+    record(&Paths::VALUES_SYNCED, metrics.values_synced as f64);
     for (phase, path) in &*phases {
-        let runs = measures.phase_times.iter().filter(|run| run.0 == *phase);
+        let runs = metrics.phase_times.iter().filter(|run| run.0 == *phase);
         let total: Duration = runs.map(|run| run.1).sum();
         record(path, total.as_secs_f64() * 1e3);
     }
-    measures.phase_times.clear();
-    measures.values_synced = 0;
+    metrics.phase_times.clear();
+    metrics.values_synced = 0;
 }

@@ -30,7 +30,7 @@ pub(crate) trait Source: Send + Sync + 'static {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
-    /// It waits out a pause.
+    /// It is kept until a pause is over.
     Message,
     /// It is dropped by a pause, so that a key which is pressed in a menu does not act in the game.
     Press,

@@ -27,8 +27,8 @@ use self::{
     phase_order::{PhaseOrder, Stage},
 };
 use super::{
-    VecsWorld, backlog, sync, twin,
-    world::{Host, Shelf, borrow},
+    VecsWorld, forwarding, sync, twin,
+    world::{Borrowable, Host, borrow},
 };
 use crate::vecs;
 
@@ -90,7 +90,7 @@ pub(super) fn install(app: &mut App, stepping: Stepping) {
         Stepping::Fixed { per_frame_from } => per_frame_from,
         Stepping::PerFrame => None,
     };
-    app.insert_resource(Shelf::new(Driver {
+    app.insert_resource(Borrowable::new(Driver {
         is_fixed,
         is_clock_checked: false,
         has_polled_input: false,
@@ -133,7 +133,7 @@ impl Driver {
         sync::pull(bevy);
         // Set-up ends with Bevy's start-up or state transition, however late the next vecs frame is.
         VecsWorld::of(bevy).end_set_up();
-        backlog::collect(bevy, is_new_frame);
+        forwarding::collect(bevy, is_new_frame);
         if self.is_fixed {
             self.run_fixed(bevy, place);
         } else {
@@ -170,7 +170,7 @@ impl Driver {
                 self.check_clock(bevy);
                 let is_allowed = self.conditions.allow_rest_of_frame(bevy);
                 if !is_allowed {
-                    backlog::skip_frame(VecsWorld::of(bevy));
+                    forwarding::skip_frame(VecsWorld::of(bevy));
                 } else if self.phases.has_per_frame_part() {
                     self.begin(bevy, true, true);
                     self.run_stages(bevy, Load..=Store);
@@ -193,7 +193,7 @@ impl Driver {
     fn begin(&mut self, bevy: &mut World, is_allowed: bool, is_per_frame: bool) {
         self.frame = None;
         if !is_allowed || VecsWorld::of(bevy).is_disposed() {
-            return backlog::skip_frame(VecsWorld::of(bevy));
+            return forwarding::skip_frame(VecsWorld::of(bevy));
         }
         self.frame = Frame::begin(bevy, &mut self.phases, is_per_frame);
     }
@@ -216,7 +216,7 @@ impl Driver {
                     bevy.run_schedule(label);
                 }
                 sync::pull(bevy);
-                backlog::collect(bevy, false);
+                forwarding::collect(bevy, false);
             }
         }
     }
@@ -229,5 +229,5 @@ fn push(bevy: &mut World, frame: Option<&Frame>, phases: &PhaseOrder) {
     let is_unfinished = frame.is_some_and(|frame| frame.has_systems_left(world, phases));
     world.report_unfinished_frame(is_unfinished);
     sync::push(bevy);
-    backlog::collect(bevy, false);
+    forwarding::collect(bevy, false);
 }

@@ -1,8 +1,8 @@
 //! A vecs query's enter, update and exit events on the Bevy side: for systems, for observers, and
 //! as a marker component.
 
+mod delivery;
 mod feed;
-mod mailbox;
 mod marker;
 mod observers;
 mod terms;
@@ -11,9 +11,9 @@ use std::fmt;
 
 use bevy_ecs::{prelude::*, system::SystemParam};
 
-use self::mailbox::Reader;
+use self::delivery::Receiver;
 pub(super) use self::{
-    feed::Feed, mailbox::install, marker::mirror_predicate, observers::add_events,
+    delivery::install, feed::Feed, marker::mirror_predicate, observers::add_events,
 };
 pub use self::{
     observers::{Entered, Exited, Updated},
@@ -52,7 +52,7 @@ use crate::vecs;
 /// When the system is initialised, if the app has no [`VecsPlugin`](struct@super::VecsPlugin).
 #[derive(SystemParam)]
 pub struct Inbox<'s, W: Watched, F: InboxFilter = ()> {
-    reader: Local<'s, Reader<W, F>>,
+    reader: Local<'s, Receiver<W, F>>,
 }
 
 impl<W: Watched, F: InboxFilter> Inbox<'_, W, F> {

@@ -1,5 +1,5 @@
-//! Bevy's error handler may carry on after a panic. So whatever was moved must be moved back, and a
-//! panic over one entity must not cost the others their part of a sync.
+//! Catching panics. Bevy's error handler may carry on after one, so whatever was moved must be
+//! moved back, and a panic over one entity must not cost the others their part of a sync.
 
 use std::{
     any::Any,
@@ -20,7 +20,7 @@ pub(super) fn resume<R>(outcome: thread::Result<R>) -> R {
 /// Calls `work` until it returns, and then passes on its first panic. A call that panics must have
 /// used up some of the work.
 #[inline]
-pub(super) fn persevere(mut work: impl FnMut()) {
+pub(super) fn finish_despite_panics(mut work: impl FnMut()) {
     let mut outcome = Ok(());
     while let Err(payload) = attempt(&mut work) {
         outcome = outcome.and(Err(payload));
@@ -28,15 +28,15 @@ pub(super) fn persevere(mut work: impl FnMut()) {
     resume(outcome);
 }
 
-pub(super) trait Persevere: Iterator + Sized {
+pub(super) trait FinishDespitePanics: Iterator + Sized {
     /// `for_each`, but a panic is passed on only once every item has had its turn.
     #[inline]
-    fn for_every(mut self, mut body: impl FnMut(Self::Item)) {
-        persevere(|| self.by_ref().for_each(&mut body));
+    fn for_each_despite_panics(mut self, mut body: impl FnMut(Self::Item)) {
+        finish_despite_panics(|| self.by_ref().for_each(&mut body));
     }
 }
 
-impl<I: Iterator> Persevere for I {}
+impl<I: Iterator> FinishDespitePanics for I {}
 
 /// Runs several steps to their ends, and keeps the first panic for later.
 #[derive(Default)]

@@ -79,7 +79,7 @@ impl Plugin for VecsPlugin {
         mirror::names(app.world_mut());
         inbox::install(app.world_mut());
         #[cfg(feature = "input")]
-        super::backlog::forward_input::<bevy_input::keyboard::KeyCode>(app.world_mut());
+        super::forwarding::forward_input::<bevy_input::keyboard::KeyCode>(app.world_mut());
         let stepping = if self.fixed_step {
             Stepping::Fixed {
                 per_frame_from: self.per_frame_from.clone(),

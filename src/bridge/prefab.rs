@@ -21,11 +21,11 @@ use bevy_app::App;
 use bevy_asset::Handle;
 use bevy_ecs::prelude::*;
 
-use super::{BevyAccess, VecsWorld, twin, world::Host};
+use super::{VecsWorld, twin, world::Host};
 use crate::vecs::{self, Prefab, SpawnedPrefab};
 
 /// What [`spawn_prefab`](super::VecsCommandsExt::spawn_prefab) and
-/// [`spawn_prefab_from`](BevyAccess::spawn_prefab_from) take: a [`Prefab`] or a `Handle<Prefab>`,
+/// [`spawn_prefab_from`](super::BevyAccess::spawn_prefab_from) take: a [`Prefab`] or a `Handle<Prefab>`,
 /// by value or by reference. It is cheap to clone.
 ///
 /// Code that keeps one of these works alike with prefabs that were built, read from disk, or loaded
@@ -195,13 +195,14 @@ fn publish(world: &mut vecs::World, spawned: SpawnedPrefab, twinning: Twinning) 
     if Host::try_of(world).is_none() && world.usage_count(vecs::Key::of::<SpawnedPrefab>()) == 0 {
         crate::prefab::declare(world);
     }
-    // An instance from a save is published again when it has found its prefab. That is no news.
+    // An instance from a save is published again when it has found its prefab. Its twin need not be
+    // told again.
     let is_news = (world.get::<SpawnedPrefab>(root)).is_none_or(|old| !old.is_outline());
     world.set(root, spawned);
     if twinning == Twinning::WholeTree {
         world.set(root, TwinnedTree);
         if is_news {
-            world.queue_command(move |bevy: &mut World| {
+            Host::of_mut(world).commands.push(move |bevy: &mut World| {
                 if let Some(slots) = twin_tree(bevy, root) {
                     twin::insert(bevy, root, slots);
                 }
@@ -217,7 +218,7 @@ fn twin_tree(bevy: &mut World, root: vecs::Entity) -> Option<PrefabSlots> {
         twin::ensure(bevy, entity);
     }
     let world = VecsWorld::of(bevy);
-    let slots =
-        (spawned.slots()).filter_map(|(name, entity)| Some((name.into(), world.twin(entity)?)));
+    let slots = (spawned.slots())
+        .filter_map(|(name, entity)| Some((name.into(), twin::get(world, entity)?)));
     Some(PrefabSlots(slots.collect()))
 }

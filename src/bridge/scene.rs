@@ -12,7 +12,7 @@ use disqualified::ShortName;
 
 use super::{
     VecsWorld, VecsWorldExt,
-    world::{NEEDS_PLUGIN, Shelf, borrow},
+    world::{Borrowable, NEEDS_PLUGIN, borrow},
 };
 use crate::vecs::{self, Outcome};
 
@@ -61,10 +61,10 @@ pub(super) fn add<S: States, R: Outcome>(
         app.world().contains_resource::<VecsWorld>(),
         "{NEEDS_PLUGIN}"
     );
-    if !app.world().contains_resource::<Shelf<AllScenes>>() {
+    if !app.world().contains_resource::<Borrowable<AllScenes>>() {
         // Bevy would not order its sets in a schedule that it finds made.
         setup_state_transitions_in_world(app.world_mut());
-        app.insert_resource(Shelf::new(AllScenes::new()))
+        app.insert_resource(Borrowable::new(AllScenes::new()))
             .add_systems(
                 StateTransition,
                 follow_states

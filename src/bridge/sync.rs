@@ -21,10 +21,10 @@ pub(crate) use self::{
 };
 use super::{
     log,
-    measures::Measures,
+    metrics::Metrics,
     panics::FirstPanic,
     twin::{self, Insertions, Journal, Loss, Restarts},
-    world::{Host, Shelf, VecsWorld, borrow, resource_mut},
+    world::{Borrowable, Host, VecsWorld, borrow, resource_mut},
 };
 use crate::{storage::ColumnId, vecs};
 
@@ -116,10 +116,10 @@ pub(crate) struct Syncer {
 
 pub(super) fn install(bevy: &mut World) {
     twin::install(bevy);
-    bevy.insert_resource(Shelf::new(Syncer::default()));
+    bevy.insert_resource(Borrowable::new(Syncer::default()));
 }
 
-/// For setting up.
+/// Runs `edit` on the syncer, to set up a mirror.
 pub(crate) fn configure<R>(bevy: &mut World, edit: impl FnOnce(&mut World, &mut Syncer) -> R) -> R {
     borrow(bevy, edit).expect("the bridge cannot be set up during a sync")
 }
@@ -133,7 +133,7 @@ pub(crate) fn add_task(bevy: &mut World, task: impl FnMut(&mut World) + Send + S
 
 /// The watches, unless a sync is under way.
 pub(crate) fn watches(bevy: &World) -> Option<&Watches> {
-    Shelf::<Syncer>::peek(bevy).map(|syncer| &syncer.watches)
+    Borrowable::<Syncer>::peek(bevy).map(|syncer| &syncer.watches)
 }
 
 /// Whether vecs has written the entity's value since the last push.
@@ -183,7 +183,8 @@ impl Syncer {
 
     fn pull(&mut self, bevy: &mut World, panic: &mut FirstPanic) {
         self.pull_once(bevy, panic);
-        // These writes are to see Bevy's, and may in turn link twins whose values are to cross.
+        // Queued writes run after the pull so that they see Bevy's. They may link new twins, whose
+        // values need a second pull.
         if Journal::replay_writes(bevy) {
             self.pull_once(bevy, panic);
         }
@@ -407,8 +408,8 @@ fn close_forgotten_scopes(bevy: &mut World) {
 
 fn count(bevy: &mut World, values: usize) {
     if values > 0
-        && let Some(measures) = resource_mut::<Measures>(bevy)
+        && let Some(metrics) = resource_mut::<Metrics>(bevy)
     {
-        measures.values_synced += values;
+        metrics.values_synced += values;
     }
 }

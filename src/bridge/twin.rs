@@ -2,6 +2,7 @@
 //!
 //! The functions that take the Bevy world need `VecsWorld` in place, because they set off observers.
 
+mod adoption;
 mod buffer;
 #[expect(
     unsafe_code,
@@ -11,7 +12,6 @@ mod bundle_builder;
 mod insertions;
 mod journal;
 mod restart;
-mod saving;
 
 use bevy_ecs::{change_detection::Tick, component::ComponentId, prelude::*};
 
@@ -21,7 +21,7 @@ pub(crate) use self::{
     restart::Restarts,
 };
 use super::{
-    panics::Persevere,
+    panics::FinishDespitePanics,
     world::{Host, VecsWorld},
 };
 use crate::vecs;
@@ -80,7 +80,7 @@ pub(super) fn install(bevy: &mut World) {
 /// Registers [`NoTwin`], unless it is known already. `clear_all` makes the world forget it.
 fn declare_no_twin(world: &mut vecs::World) {
     if world.component_entity(vecs::Key::of::<NoTwin>()).is_none() && !world.is_disposed() {
-        // The heirs and the copies of a hidden template are to be seen.
+        // Instances and copies of a template whose link is cut still get twins.
         let _no_twin = (world.component::<NoTwin>())
             .set(vecs::OnInstantiate::DontInherit)
             .dont_snapshot();
@@ -226,7 +226,7 @@ pub(super) fn cut(world: &mut vecs::World, entity: vecs::Entity) -> Option<Entit
     twin
 }
 
-/// Takes the link out of the table, and leaves word for the mirrors.
+/// Takes the link out of the table, and records the cut for the mirrors.
 fn unlink(world: &mut vecs::World, entity: vecs::Entity) -> Option<Entity> {
     let twins = &mut Host::of_mut(world).twins;
     let twin = twins.remove(entity)?;
@@ -259,7 +259,7 @@ pub(crate) fn despawn_all(
         }
     }
     buffer.append(&mut Host::of_mut(world).twins.orphans);
-    buffer.drain(..).for_every(|(entity, twin)| {
+    buffer.drain(..).for_each_despite_panics(|(entity, twin)| {
         if let Ok(twin) = bevy.get_entity_mut(twin)
             && twin.get() == Some(&Twin(entity))
         {

@@ -122,7 +122,7 @@ impl fmt::Debug for VecsWorld {
 
 /// The part of the bridge that vecs callbacks can reach. It lives in the vecs world's host slot.
 pub(crate) struct Host {
-    /// The app's world while it is lent, and otherwise the empty one that stands in for it then.
+    /// The app's world while it is lent, and otherwise an empty one, which the app holds meanwhile.
     bevy: World,
     is_lent: bool,
     /// Applied by the next sync.
@@ -200,20 +200,20 @@ pub(super) fn borrow<T: Send + Sync + 'static, R>(
     bevy: &mut World,
     body: impl FnOnce(&mut World, &mut T) -> R,
 ) -> Option<R> {
-    let mut value = resource_mut::<Shelf<T>>(bevy)
+    let mut value = resource_mut::<Borrowable<T>>(bevy)
         .expect(NEEDS_PLUGIN)
         .0
         .take()?;
     let outcome = attempt(|| body(bevy, &mut value));
-    resource_mut::<Shelf<T>>(bevy).expect(NEEDS_PLUGIN).0 = Some(value);
+    resource_mut::<Borrowable<T>>(bevy).expect(NEEDS_PLUGIN).0 = Some(value);
     Some(resume(outcome))
 }
 
 /// A resource whose value can be [borrowed](borrow) beside the world.
 #[derive(Resource)]
-pub(super) struct Shelf<T: Send + Sync + 'static>(Option<Box<T>>);
+pub(super) struct Borrowable<T: Send + Sync + 'static>(Option<Box<T>>);
 
-impl<T: Send + Sync + 'static> Shelf<T> {
+impl<T: Send + Sync + 'static> Borrowable<T> {
     pub fn new(value: T) -> Self {
         Self(Some(Box::new(value)))
     }

@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 
-use super::{VecsWorld, backlog, sync};
+use super::{VecsWorld, forwarding, sync};
 use crate::vecs;
 
 /// Reaches the vecs world from an exclusive system, a command or a test.
@@ -53,9 +53,9 @@ impl VecsWorldExt for World {
         sync::pull(self);
         // `body` may save or resume. A save must know which messages wait, and a resume must drop
         // those but none that is written afterwards.
-        backlog::collect(self, false);
+        forwarding::collect(self, false);
         let result = VecsWorld::lend(self, body);
-        backlog::collect(self, false);
+        forwarding::collect(self, false);
         result
     }
 

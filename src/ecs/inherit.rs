@@ -69,7 +69,7 @@ pub(super) fn install(world: &mut World) -> Result {
 
 /// The effects stay if the policy changes again, because existing heirs do.
 fn govern(world: &mut World, write: &Write) -> Result {
-    /// Files the effects on shared components.
+    /// The key under which the effects on shared components are registered.
     struct Shared;
     let policy = world.get::<OnInstantiate>(write.entity);
     if policy == Some(&OnInstantiate::Inherit) && write.kind != WriteKind::Remove {
@@ -87,7 +87,7 @@ fn shared_value_stored(world: &mut World, write: &Write) -> Result {
         return Ok(());
     }
     // The removal's own events announce a shadowed value that comes back.
-    if let Some(lender) = world.due_lender(entity, column) {
+    if let Some(lender) = world.due_owner(entity, column) {
         world.values.set_lender(column, entity.slot(), Some(lender));
         world.attach_aliases(column, entity.slot());
     }
@@ -232,7 +232,7 @@ impl World {
     }
 
     /// The slot whose value the entity should be sharing.
-    fn due_lender(&self, entity: Entity, column: ColumnId) -> Option<u32> {
+    fn due_owner(&self, entity: Entity, column: ColumnId) -> Option<u32> {
         let (template, slot) = (self.template(entity)?.slot(), entity.slot());
         let shares = self.values.lender(column, slot).is_some()
             || self.policy(column) == OnInstantiate::Inherit;
@@ -300,13 +300,13 @@ impl World {
             );
             pending[base..].reverse();
             let Some(heir) = pending.pop() else { return };
-            let lender = self.due_lender(heir, column);
+            let lender = self.due_owner(heir, column);
             changed = self.share(heir, column, lender, rewritten).then_some(heir);
         }
     }
 
     fn inherit_shared_value(&mut self, entity: Entity, column: ColumnId) {
-        if self.share(entity, column, self.due_lender(entity, column), false) {
+        if self.share(entity, column, self.due_owner(entity, column), false) {
             self.pass_down(entity, column, false);
         }
     }
@@ -323,10 +323,10 @@ impl World {
     }
 
     /// [`Self::inherit_shared_values`] with no event, and for this entity alone.
-    pub(crate) fn inherit_silently(&mut self, entity: Entity) {
+    pub(crate) fn inherit_without_events(&mut self, entity: Entity) {
         let offered = self.template(entity).map(|t| self.columns_by_id(t));
         for column in offered.unwrap_or_default() {
-            if let Some(lender) = self.due_lender(entity, column) {
+            if let Some(lender) = self.due_owner(entity, column) {
                 self.values.set_lender(column, entity.slot(), Some(lender));
                 self.attach_aliases(column, entity.slot());
             }

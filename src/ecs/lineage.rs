@@ -13,7 +13,7 @@ use std::{
 use super::World;
 use crate::storage::{Entity, Paged};
 
-/// An older save is taken for one from another run, which is always safe.
+/// How many saves are remembered. An older one is treated as another run's, which is always safe.
 const MAX_SAVES: usize = 1024;
 
 #[derive(Default)]

@@ -104,7 +104,7 @@ mod sealed {
 struct Loaded {
     type_id: TypeId,
     entity: Entity,
-    /// That of its type or function.
+    /// The name of its type or function.
     name: Arc<str>,
     config: sealed::Config,
 }
@@ -156,8 +156,15 @@ impl World {
         self.load_module(module, None)
     }
 
-    /// [`try_module`](Self::try_module), with a chosen slot for the module's entity. It also fails
-    /// if the slot is taken, or if the module is loaded in another.
+    /// [`module`](Self::module), with a chosen slot for the module's entity.
+    #[track_caller]
+    pub fn module_at<Marker>(&mut self, module: impl IntoModule<Marker>, slot: u32) -> Entity {
+        let loaded = self.try_module_at(module, slot);
+        self.keep(loaded).unwrap_or(Entity::DEAD)
+    }
+
+    /// [`module_at`](Self::module_at), failing as [`try_module`](Self::try_module) does, if the
+    /// slot is taken, or if the module is loaded in another.
     pub fn try_module_at<Marker>(
         &mut self,
         module: impl IntoModule<Marker>,

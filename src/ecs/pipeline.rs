@@ -25,7 +25,7 @@ pub(crate) struct Pipeline {
     next_query: Option<Query>,
     /// Fixed while a frame is open.
     pub schedule: Vec<Scheduled>,
-    /// How many queries had been built, and the version of `DependsOn`, when that was made.
+    /// The count of built queries and the version of `DependsOn` when the schedule was made.
     scheduled_at: (u64, u64),
     pub frame_open: bool,
     pub frame: u64,

@@ -151,7 +151,7 @@ fn end_scene(world: &mut World, write: &Write) -> Result {
     if write.kind != WriteKind::Remove || !world.scenes.states.contains_key(&scene) {
         return Ok(());
     }
-    // What the farewells make must not land in a scene that is going.
+    // What the exits and removal hooks spawn must not land in the scene that is ending.
     let caller = world.scenes.current;
     world.scenes.current = world.scene_of(scene.0);
     let mut members: Vec<_> = scene.entities(world).collect();

@@ -44,7 +44,7 @@ pub(crate) struct Group {
     pub members: Vec<u64>,
     /// A checksum of each member's first values. A large group has none.
     pub digests: Vec<u32>,
-    /// A callback that was defined after a member has room for a handle.
+    /// A callback that was defined after a member was made is large enough to hold its handle.
     pub may_be_captured: bool,
 }
 

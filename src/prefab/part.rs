@@ -185,7 +185,7 @@ pub(super) trait Value: Any + Send + Sync {
         &[]
     }
 
-    /// What this comes to when it is mentioned after `earlier`, which is for the same component.
+    /// The result of laying this over `earlier`, which is for the same component.
     fn after(self: Arc<Self>, earlier: &Arc<dyn Value>) -> Arc<dyn Value>;
 
     #[track_caller]

@@ -2,7 +2,7 @@
 //!
 //! Reading takes four steps, and the world is not touched before the last:
 //! 1. `parse` reads the document, and leaves each component's value encoded.
-//! 2. `matching` decides which of the save's entities the world has already, and `slots` gives
+//! 2. `matching` decides which of the save's entities the world has already, and `handles` gives
 //!    the others their handles.
 //! 3. `contents` decodes the values, whose handles thus come out final, and checks them.
 //! 4. `load` or `resume` writes them to the world.
@@ -12,6 +12,7 @@ mod contents;
 mod context;
 mod document;
 mod fixtures;
+mod handles;
 mod id;
 mod left_out;
 mod load;
@@ -20,7 +21,7 @@ mod parse;
 mod restore;
 mod resume;
 mod saved;
-mod slots;
+
 mod types;
 mod value;
 mod write;

@@ -42,7 +42,9 @@ fn a_module_can_be_given_a_free_slot() {
         ErrorKind::SlotTaken(taken)
     );
     assert_eq!((log().as_str(), world.find_module::<Counter>()), ("", None));
-    assert_eq!(world.try_module_at(Counter(0), 950).unwrap().slot(), 950);
+    assert_eq!(world.module_at(Counter(0), taken), Entity::DEAD);
+    assert!(world.flush().is_err());
+    assert_eq!(world.module_at(Counter(0), 950).slot(), 950);
 }
 
 /// MOD-2

@@ -130,6 +130,8 @@ fn a_component_is_found_by_its_name() {
         let unknown = kind(world.try_find_component("Mana"));
         assert!(matches!(unknown, ErrorKind::NotFound(what) if what.contains("Mana")));
         let ship = world.named("ship");
+        let found = ["Health", "Mana", "ship"].map(|name| world.find_component(name));
+        assert_eq!(found, [Some(id), None, None]);
         let error = world.try_find_component("ship").unwrap_err();
         assert_eq!(
             (error.kind(), error.entity()),

@@ -9,8 +9,8 @@ use bevy_time::Time;
 use super::phase_order::{Entry, PhaseOrder};
 use crate::{
     bridge::{
-        VecsWorld, backlog,
-        measures::Measures,
+        VecsWorld, forwarding,
+        metrics::Metrics,
         panics::{attempt, resume},
         world::resource_mut,
     },
@@ -19,7 +19,8 @@ use crate::{
 
 /// A vecs frame that has begun.
 pub(super) struct Frame {
-    /// The world's count of frames. If that changes, the rest of this frame's systems are void.
+    /// The world's count of frames. If that changes, as it does in a resume, the rest of this
+    /// frame's systems are skipped.
     number: u64,
     now: Duration,
     delta: Duration,
@@ -41,7 +42,7 @@ impl Frame {
                 world.report(error);
                 return None;
             }
-            backlog::begin_frame(world);
+            forwarding::begin_frame(world);
 
             Some(Self {
                 number: world.frame(),
@@ -73,10 +74,10 @@ impl Frame {
 
         #[cfg(feature = "trace")]
         let _span = tracing::info_span!("vecs phase", name = entry.name).entered();
-        let started = bevy.contains_resource::<Measures>().then(Instant::now);
+        let started = bevy.contains_resource::<Metrics>().then(Instant::now);
         VecsWorld::lend(bevy, |world| self.run_systems(world, phases, turns));
-        if let Some((started, measures)) = started.zip(resource_mut::<Measures>(bevy)) {
-            measures.phase_times.push((entry.phase, started.elapsed()));
+        if let Some((started, metrics)) = started.zip(resource_mut::<Metrics>(bevy)) {
+            metrics.phase_times.push((entry.phase, started.elapsed()));
         }
     }
 
@@ -91,7 +92,7 @@ impl Frame {
             });
         });
 
-        backlog::end_turns(world, turns.start..turns.end.min(reached.get()));
+        forwarding::end_turns(world, turns.start..turns.end.min(reached.get()));
         resume(outcome);
     }
 }

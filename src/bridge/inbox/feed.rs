@@ -39,7 +39,7 @@ impl<V> Sink<V> {
     }
 }
 
-/// A list of events is whole between any two calls, so a panic elsewhere does not spoil it.
+/// Ignores poisoning, since no panic can leave a list of events half changed.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -85,7 +85,7 @@ impl<W: Watched> Feed<W> {
     fn open(&mut self, world: &mut vecs::World) {
         if let Some(predicate) = self.predicate.take() {
             let builder = world.query(&self.name).with(predicate.clone());
-            // What Bevy has made of the events is in no save.
+            // No save holds what Bevy has done with the events, so a resume must send them anew.
             let builder = builder.announce_resume();
             let query = W::listen(builder, &self.sink).build();
             self.query = Some(query);

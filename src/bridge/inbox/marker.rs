@@ -8,7 +8,7 @@ use disqualified::ShortName;
 use super::{InboxEvent, feed::Feed};
 use crate::{
     bridge::{
-        panics::Persevere,
+        panics::FinishDespitePanics,
         sync::{self, Changes, Mirror, Removals, Share, Sides, Step},
         twin,
     },
@@ -75,7 +75,8 @@ impl<M: Component + Default> Mirror for Marker<M> {
 
     fn apply(&mut self, step: Step, Changes { bevy, .. }: &mut Changes) {
         if step == Step::Remove {
-            (self.removals.drain(..)).for_every(|twin| Removals::remove_own::<M>(bevy, twin, &[]));
+            (self.removals.drain(..))
+                .for_each_despite_panics(|twin| Removals::remove_own::<M>(bevy, twin, &[]));
         }
     }
 }

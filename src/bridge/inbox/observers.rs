@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::{InboxEvent, InboxEventKind, InboxFilter, Watched, feed::Feed};
 use crate::{
     bridge::{
-        panics::Persevere,
+        panics::FinishDespitePanics,
         sync::{self, Changes, Mirror, Sides, Step},
         twin,
         world::VecsWorld,
@@ -105,7 +105,7 @@ impl<W: Watched, F: InboxFilter> Mirror for Triggers<W, F> {
     fn apply(&mut self, step: Step, Changes { bevy, .. }: &mut Changes) {
         if step == Step::Announce {
             (self.events.drain(..))
-                .for_every(|event| trigger::<W, F>(bevy, event, &mut self.members));
+                .for_each_despite_panics(|event| trigger::<W, F>(bevy, event, &mut self.members));
         }
     }
 }

@@ -14,7 +14,7 @@ use disqualified::ShortName;
 use super::sealed::BundleFn;
 use crate::{
     bridge::{
-        panics::{Persevere, attempt, resume},
+        panics::{FinishDespitePanics, attempt, resume},
         sync::{self, Changes, Mirror, Removals, Share, Sides, Step, WatchId},
         twin,
         world::VecsWorld,
@@ -89,7 +89,7 @@ impl<V: vecs::Component, B: Bundle, F: BundleFn<V, B>> Mirror for Built<V, B, F>
     fn apply(&mut self, step: Step, changes: &mut Changes) {
         let components = &changes.watches[self.watch].writes;
         match step {
-            Step::Remove => self.removals.iter().for_every(|&(_, twin)| {
+            Step::Remove => self.removals.iter().for_each_despite_panics(|&(_, twin)| {
                 Removals::remove_own::<B>(changes.bevy, twin, components);
             }),
             // A removal may have taken a component that another bundle has too. Rebuild that one.

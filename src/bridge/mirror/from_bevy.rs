@@ -8,7 +8,7 @@ use self::sink::{Author, Column, Found, Sink};
 use super::{query_all, register_for_twins, sealed::FromBevyFn};
 use crate::{
     bridge::{
-        panics::Persevere,
+        panics::FinishDespitePanics,
         sync::{self, Mirror, Removal, Removals, Route, Sides, Watches},
         twin::Twin,
         world::{Host, VecsWorld},
@@ -69,13 +69,15 @@ impl<B: Component> Mirror for Origin<B> {
         self.found.dedup_by(|next, first| first.merge(next));
 
         let mut has_writes = false;
-        (self.sinks.iter_mut()).for_every(|sink| has_writes |= sink.read(sides, &self.found));
+        (self.sinks.iter_mut())
+            .for_each_despite_panics(|sink| has_writes |= sink.read(sides, &self.found));
         has_writes
     }
 
     fn import(&mut self, world: &mut vecs::World, watches: &mut Watches) -> usize {
         let mut count = 0;
-        (self.sinks.iter_mut()).for_every(|sink| count += sink.import(world, watches));
+        (self.sinks.iter_mut())
+            .for_each_despite_panics(|sink| count += sink.import(world, watches));
         count
     }
 

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::{
     bridge::{
-        panics::Persevere,
+        panics::FinishDespitePanics,
         sync::{self, Changes, Mirror, Removals, Share, Sides, Step, WatchId},
         twin,
         world::{Host, VecsWorld},
@@ -133,8 +133,10 @@ impl<R: Relationship> Mirror for Lists<R> {
     fn apply(&mut self, step: Step, Changes { bevy, .. }: &mut Changes) {
         if step == Step::Remove {
             let [targets, sources] = &mut self.emptied;
-            (targets.drain(..)).for_every(|t| Removals::remove_own::<TwinTargets<R>>(bevy, t, &[]));
-            (sources.drain(..)).for_every(|t| Removals::remove_own::<TwinSources<R>>(bevy, t, &[]));
+            (targets.drain(..))
+                .for_each_despite_panics(|t| Removals::remove_own::<TwinTargets<R>>(bevy, t, &[]));
+            (sources.drain(..))
+                .for_each_despite_panics(|t| Removals::remove_own::<TwinSources<R>>(bevy, t, &[]));
         }
     }
 }

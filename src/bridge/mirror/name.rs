@@ -1,10 +1,10 @@
-//! Keeps a twin's `Name` up to date. A name alone earns no twin.
+//! Keeps a twin's `Name` up to date. An entity that has only a name gets no twin.
 
 use bevy_ecs::prelude::*;
 
 use crate::{
     bridge::{
-        panics::Persevere,
+        panics::FinishDespitePanics,
         sync::{self, Changes, Mirror, Removals, Sides, Step, WatchId},
         twin,
         world::VecsWorld,
@@ -51,8 +51,9 @@ impl Mirror for Names {
 
     fn apply(&mut self, step: Step, changes: &mut Changes) {
         if step == Step::Remove {
-            (self.removals.drain(..))
-                .for_every(|twin| Removals::remove_own::<Name>(changes.bevy, twin, &[]));
+            (self.removals.drain(..)).for_each_despite_panics(|twin| {
+                Removals::remove_own::<Name>(changes.bevy, twin, &[])
+            });
         }
     }
 }

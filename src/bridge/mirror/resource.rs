@@ -58,7 +58,7 @@ struct Global<T> {
     seen: Option<Tick>,
     /// For a two-way mirror that compares, the resource as it was then.
     baseline: Option<T>,
-    /// A `set`, or with `None` inside a removal.
+    /// The write that is to be imported: a value to set, or `Some(None)` for a removal.
     inbound: Option<Option<T>>,
     is_removed: bool,
     insertion: Option<T>,
@@ -74,10 +74,10 @@ impl<T: Resource<Mutability = Mutable> + Clone> Mirror for Global<T> {
         let value = sides.bevy.get_resource::<T>();
         let was_seen = std::mem::replace(&mut self.seen, value.map(|_| now)).is_some();
         let crosses = match self.watch {
-            // What the save holds stands. What it lacks, only Bevy can give.
+            // After a restart a value that vecs has is kept. One that it lacks is read from Bevy.
             None if sides.has_restarted => value.is_some() && sides.world.global::<T>().is_none(),
             None => is_written,
-            Some(watch) => is_written && self.does_bevy_prevail(sides, watch, was_seen),
+            Some(watch) => is_written && self.does_bevy_win(sides, watch, was_seen),
         };
         if crosses {
             self.inbound = Some(sides.bevy.get_resource::<T>().cloned());
@@ -163,7 +163,7 @@ impl<T: Resource<Mutability = Mutable> + Clone> Global<T> {
     }
 
     /// For a two-way mirror whose resource Bevy has written, whether that write is to cross.
-    fn does_bevy_prevail(&mut self, sides: &mut Sides, watch: WatchId, was_seen: bool) -> bool {
+    fn does_bevy_win(&mut self, sides: &mut Sides, watch: WatchId, was_seen: bool) -> bool {
         let theirs = sides.bevy.get_resource::<T>();
         let baseline = self.baseline.take();
         self.set_baseline(theirs);

@@ -18,7 +18,7 @@ use self::{
 use super::{register_for_twins, sealed::Same};
 use crate::{
     bridge::{
-        panics::{Persevere, attempt, resume},
+        panics::{FinishDespitePanics, attempt, resume},
         sync::{self, Changes, Mirror, Removals, Share, Sides, Step},
         twin,
         world::VecsWorld,
@@ -90,7 +90,7 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
             }
             match attempt(|| source.overwrite(sides, &mut self.tables, &mut unsettled)) {
                 Ok(count) => written += count,
-                // One at a time, the other entities can still be served.
+                // Taking the slots one at a time keeps the panic from affecting the other entities.
                 Err(payload) => {
                     unsettled.extend(sides.watches[source.watch()].dirty.iter());
                     outcome = outcome.and(Err(payload));
@@ -121,7 +121,7 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
     fn apply(&mut self, step: Step, changes: &mut Changes) {
         let bevy = &mut *changes.bevy;
         match step {
-            Step::Remove => self.removals.drain(..).for_every(|twin| {
+            Step::Remove => self.removals.drain(..).for_each_despite_panics(|twin| {
                 match (self.blank).filter(|_| is_required(bevy, twin, self.component)) {
                     Some(blank) => {
                         bevy.entity_mut(twin).insert(blank());
@@ -131,13 +131,17 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
                 }
             }),
             // An inserted value counts as the bridge's own write, unless an observer has changed it.
-            Step::Amend => self.inserted.drain(..).for_every(|(entity, sent)| {
-                if let Some(mut value) = twin::get_mut(bevy, entity).and_then(|t| t.into_mut::<B>())
-                    && self.compare.is_some_and(|(same, _)| !same(&sent, &value))
-                {
-                    value.set_changed();
-                }
-            }),
+            Step::Amend => self
+                .inserted
+                .drain(..)
+                .for_each_despite_panics(|(entity, sent)| {
+                    if let Some(mut value) =
+                        twin::get_mut(bevy, entity).and_then(|t| t.into_mut::<B>())
+                        && self.compare.is_some_and(|(same, _)| !same(&sent, &value))
+                    {
+                        value.set_changed();
+                    }
+                }),
             Step::Announce => {}
         }
     }

@@ -7,38 +7,38 @@ use bevy_ecs::{prelude::*, world::DeferredWorld};
 use bevy_transform::prelude::{StaticTransformOptimizations, Transform};
 
 use crate::bridge::{
-    panics::persevere,
+    panics::finish_despite_panics,
     sync::{Changes, Mirror, Step, Syncer},
     twin::{self, Twin},
 };
 
 /// The entities whose parents may lack a transform that they need.
 #[derive(Resource, Default)]
-struct Suspects(Vec<Entity>);
+struct Unchecked(Vec<Entity>);
 
 pub(super) fn install(bevy: &mut World, syncer: &mut Syncer) {
     let mut children = bevy.query_filtered::<Entity, (With<Twin>, With<ChildOf>)>();
     let children = children.iter(bevy).collect();
-    bevy.insert_resource(Suspects(children));
-    bevy.add_observer(suspect_child);
-    bevy.add_observer(suspect_children);
+    bevy.insert_resource(Unchecked(children));
+    bevy.add_observer(note_child);
+    bevy.add_observer(note_children);
     syncer.add(ParentTransforms);
 }
 
-fn suspect_child(insert: On<Insert<(ChildOf, Transform, Twin)>>, mut bevy: DeferredWorld) {
+fn note_child(insert: On<Insert<(ChildOf, Transform, Twin)>>, mut bevy: DeferredWorld) {
     if bevy.get::<Twin>(insert.entity).is_some() && bevy.get::<ChildOf>(insert.entity).is_some() {
-        bevy.resource_mut::<Suspects>().0.push(insert.entity);
+        bevy.resource_mut::<Unchecked>().0.push(insert.entity);
     }
 }
 
-fn suspect_children(
+fn note_children(
     removal: On<Remove<Transform>>,
     parents: Query<&Children, With<Twin>>,
-    mut suspects: ResMut<Suspects>,
+    mut unchecked: ResMut<Unchecked>,
 ) {
     let is_despawn = removal.trigger().new_archetype.is_none();
     if let Some(children) = parents.get(removal.entity).ok().filter(|_| !is_despawn) {
-        suspects.0.extend(children);
+        unchecked.0.extend(children);
     }
 }
 
@@ -51,9 +51,9 @@ impl Mirror for ParentTransforms {
         }
         // Only `TransformPlugin` adds this resource, and without it nothing propagates.
         let propagates = bevy.contains_resource::<StaticTransformOptimizations>();
-        // Each insert makes the parent a suspect in its turn.
-        persevere(|| {
-            while let Some(child) = bevy.resource_mut::<Suspects>().0.pop() {
+        // Each insert has the observer note the parent, which is then checked in its turn.
+        finish_despite_panics(|| {
+            while let Some(child) = bevy.resource_mut::<Unchecked>().0.pop() {
                 if let Some(parent) = parent_in_need(bevy, child).filter(|_| propagates) {
                     let component = bevy.register_component::<Transform>();
                     bevy.entity_mut(parent).insert(Transform::IDENTITY);

@@ -12,14 +12,15 @@ use super::{
     publish, twin_components,
 };
 use crate::{
-    bridge::{BevyAccess, VecsWorld, sync, world::Host},
+    bridge::{VecsWorld, sync, twin, world::Host},
     prefab::file::Context,
     vecs::{self, ErrorKind, Filter, Prefab, SpawnedPrefab, has},
 };
 
 const UNSAVED: &str = "prefab assets";
 
-/// A list of work, not state: it is made anew from the [`Origin`]s that a resume brings.
+/// The instances that need attention. Saves leave this out, since it is rebuilt from the
+/// [`Origin`]s.
 #[derive(Resource, Default)]
 struct Pending {
     /// The roots that may be behind their assets.
@@ -71,7 +72,9 @@ pub(super) fn spawn_on(
     is_live: bool,
     twinning: Twinning,
 ) {
-    let assets = world.bevy().map(World::get_resource::<Assets<Prefab>>);
+    let assets = Host::try_of(world)
+        .and_then(Host::bevy)
+        .map(World::get_resource::<Assets<Prefab>>);
     let loaded = assets.map(|assets| assets.map(|assets| assets.get(&handle).cloned()));
     let origin = Origin {
         asset: Link::Handle(handle),
@@ -81,14 +84,14 @@ pub(super) fn spawn_on(
         revision: None,
     };
     match loaded {
-        Ok(Some(Some(prefab))) => {
+        Some(Some(Some(prefab))) => {
             build(world, root, &prefab, &[], twinning);
             if is_live {
                 follow(world, root, &prefab, origin);
             }
         }
         // Bevy is not lent during a write through `VecsWorld`, but the next sync can look.
-        Ok(Some(None)) | Err(_) if Host::try_of(world).is_some() => set_origin(world, root, origin),
+        Some(Some(None)) | None if Host::try_of(world).is_some() => set_origin(world, root, origin),
         _ => {
             let missing = "prefab asset store; the app needs `VecsPlugin` and `AssetPlugin`";
             world.keep::<()>(Err(ErrorKind::NotFound(missing.into()).into()));
@@ -153,7 +156,7 @@ fn instances_of(world: &vecs::World, assets: &[AssetId<Prefab>]) -> Vec<vecs::En
         .collect()
 }
 
-/// Where an instance's asset stands.
+/// How far an instance's asset has loaded.
 enum Progress {
     Ready(Prefab),
     Waiting,
@@ -220,7 +223,10 @@ impl Updater {
             }
             return true;
         };
-        let progress = progress(world.bevy().expect("Bevy should be lent"), &handle);
+        let progress = progress(
+            Host::of(world).bevy().expect("Bevy should be lent"),
+            &handle,
+        );
         if let Link::Path(_) = mem::replace(&mut origin.asset, Link::Handle(handle)) {
             world.set(root, origin.clone());
         }
@@ -240,8 +246,8 @@ impl Updater {
     }
 
     fn fill(&self, world: &mut vecs::World, root: vecs::Entity, prefab: &Prefab, origin: Origin) {
-        let bevy = world.bevy().expect("Bevy should be lent");
-        let twin = world.twin(root);
+        let bevy = Host::of(world).bevy().expect("Bevy should be lent");
+        let twin = twin::get(world, root);
         let is_required = |type_id| {
             let component = twin.zip(bevy.components().get_id(type_id));
             component.is_some_and(|(twin, id)| twin_components::is_required(bevy, twin, id, &[]))

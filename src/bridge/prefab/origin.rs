@@ -92,7 +92,7 @@ impl Revisions {
         Some(revision)
     }
 
-    /// Drops the files that no instance is of any more.
+    /// Drops the files that no remaining instance was made from.
     pub fn prune(world: &mut vecs::World) {
         let used: foldhash::HashSet<_> = (Filter::new(has::<Origin>()).iter(world))
             .filter_map(|root| world.get::<Origin>(root)?.revision)

@@ -13,7 +13,7 @@ use bevy_reflect::{Reflect, ReflectFromReflect, TypeRegistry};
 use crate::{
     bridge::{
         VecsWorld,
-        panics::Persevere,
+        panics::FinishDespitePanics,
         sync::{self, Changes, Mirror, Sides, Step, WatchId},
         twin,
     },
@@ -60,7 +60,7 @@ impl Mirror for FileMirror {
         let mut count = 0;
         Context::with_server(registry, server.as_ref(), |context| {
             let gather = |entity| count += usize::from(self.gather(sides, entity, context));
-            entities.into_iter().for_every(gather);
+            entities.into_iter().for_each_despite_panics(gather);
         });
         count
     }
@@ -69,11 +69,13 @@ impl Mirror for FileMirror {
         if step != Step::Remove {
             return;
         }
-        self.removals.drain(..).for_every(|(twin, component)| {
-            if let Ok(mut twin) = changes.bevy.get_entity_mut(twin) {
-                component.remove(&mut twin);
-            }
-        });
+        self.removals
+            .drain(..)
+            .for_each_despite_panics(|(twin, component)| {
+                if let Ok(mut twin) = changes.bevy.get_entity_mut(twin) {
+                    component.remove(&mut twin);
+                }
+            });
     }
 
     /// First, because projections write into the values that this gives.

@@ -116,7 +116,7 @@ fn hash(bytes: &[u8]) -> u64 {
 struct Watch {
     /// Keeps the file loaded, once it is known as which type.
     _handle: Arc<OnceLock<UntypedHandle>>,
-    /// Of what the prefab's loader read.
+    /// The hash of the file as the prefab's loader read it.
     hash: Option<u64>,
     /// The last of the file's reads that was looked at. One must not cause reload after reload.
     serial: Option<u64>,

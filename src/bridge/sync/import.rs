@@ -34,7 +34,7 @@ impl Watches {
         entity: vecs::Entity,
         results_differ: bool,
     ) -> bool {
-        let bevy_wins = self.yielding.contains(&route.to);
+        let bevy_wins = self.won_by_bevy.contains(&route.to);
         if results_differ {
             let loser = if bevy_wins { "vecs" } else { "Bevy" };
             let why = format!(

@@ -48,7 +48,7 @@ impl Removals {
             twin.remove::<B>();
         }
         if let Some(earlier) = earlier {
-            // The others are the answers of observers.
+            // Any other removal was made by an observer, and so counts as Bevy's.
             for removal in &mut bevy.resource_mut::<Self>().noted[earlier..] {
                 removal.is_own |= removal.twin == twin && components.contains(&removal.component);
             }

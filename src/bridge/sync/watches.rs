@@ -96,7 +96,7 @@ pub(crate) struct Watches {
     /// The Bevy components that a mirror from Bevy searches for changes.
     pub read_back: Vec<ComponentId>,
     /// The vecs components for which Bevy wins a conflict.
-    pub yielding: Vec<ColumnId>,
+    pub won_by_bevy: Vec<ColumnId>,
     /// Destroyed entities whose twins are still to be despawned.
     pub destroyed: Vec<vecs::Entity>,
     // These are kept for their capacity.
@@ -154,7 +154,7 @@ impl Watches {
         self.watches.iter_mut()
     }
 
-    /// Whether there is nothing to push, and no two-way value whose echo is yet to be read.
+    /// Whether there is nothing to push, and Bevy's reaction to every two-way export has been read.
     pub fn is_clean(&self) -> bool {
         let is_clean = |watch: &Watch| watch.dirty.is_empty() && watch.sent.is_empty();
         self.destroyed.is_empty() && self.watches.iter().all(is_clean)
@@ -206,7 +206,7 @@ impl Watches {
         }
     }
 
-    /// Makes all that the entity has dirty, and the edges that point at it.
+    /// Marks as dirty each of the entity's values, and each edge that points at it.
     pub fn offer(&mut self, world: &vecs::World, entity: vecs::Entity) {
         for watch in &mut self.watches {
             if world.has_column(entity, watch.column) {

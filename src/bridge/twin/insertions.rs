@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     bridge::{
-        panics::persevere,
+        panics::finish_despite_panics,
         world::{Host, VecsWorld},
     },
     storage::Store,
@@ -44,7 +44,7 @@ pub(crate) struct Insertions {
     /// For each kind of edge, the slot of the target that a slot's twin waits for.
     targets: [Store<u32>; 2],
     /// The twins that are spawned and linked, but still empty.
-    unborn: Store<Entity>,
+    empty_twins: Store<Entity>,
     /// Whether an insert may have brought a required component that a mirror from Bevy reads.
     pub needs_pull: bool,
     // These are kept for their capacity.
@@ -53,7 +53,7 @@ pub(crate) struct Insertions {
     scratch: Scratch,
 }
 
-/// One thing for an entity's twin. Parts are inserted in the order of their fields.
+/// One value that an entity's twin is to get. Parts are inserted in the order of their fields.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Part {
     /// The entity's depth along each kind of edge.
@@ -126,7 +126,7 @@ impl Insertions {
         while let Some((entity, twin)) = Host::of_mut(world).twins.pop_reserved() {
             (bevy.spawn_empty_at(twin)).expect("a reserved id should be free");
             record_link(world, entity, twin);
-            self.unborn.insert(entity.slot(), twin);
+            self.empty_twins.insert(entity.slot(), twin);
             self.add_twin(entity);
         }
     }
@@ -174,7 +174,7 @@ impl Insertions {
         }
         self.sort();
         let mut next = 0;
-        persevere(|| {
+        finish_despite_panics(|| {
             while let Some(&Part { entity, .. }) = self.parts.get(next) {
                 let first = next;
                 next += (self.parts[first..].iter())
@@ -251,9 +251,9 @@ impl Insertions {
         }
         // A destroyed entity that was asked for a twin may share its slot with a live one.
         let twin = known?;
-        let is_new = self.unborn.get(entity.slot()) == Some(&twin);
+        let is_new = self.empty_twins.get(entity.slot()) == Some(&twin);
         if is_new {
-            self.unborn.remove(entity.slot());
+            self.empty_twins.remove(entity.slot());
         }
         let is_spawned = bevy.entities().contains_spawned(twin);
         if is_new && !is_spawned {

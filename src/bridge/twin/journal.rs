@@ -8,7 +8,7 @@ use bevy_ecs::{
     world::{CommandQueue, DeferredWorld},
 };
 
-use super::{Adopt, Twin, saving::Adoption};
+use super::{Adopt, Twin, adoption::Adoption};
 use crate::{
     bridge::{
         panics::{attempt, resume},
@@ -114,7 +114,8 @@ pub(crate) fn take_losses(bevy: &mut World, world: &mut vecs::World, losses: &mu
             continue;
         }
         if (loss.restarts).is_some_and(|then| then != world.restart_count()) {
-            // The entity is now that of a save, which knows nothing of the loss.
+            // The world has restarted since, so the entity is a resumed one and must not be
+            // destroyed.
             super::unlink(world, loss.entity);
             Host::of_mut(world).twins.requested.push(loss.entity);
             continue;

@@ -120,9 +120,11 @@ impl World {
     }
 
     /// The component entity with this name.
-    ///
-    /// # Errors
-    /// If no entity has the name, or the one that has is not a component.
+    pub fn find_component(&self, name: &str) -> Option<Entity> {
+        self.component_entity(self.find(name)?)
+    }
+
+    /// [`find_component`](Self::find_component), with an error that says why there is none.
     pub fn try_find_component(&self, name: &str) -> Result<Entity> {
         let missing = || self.error(ErrorKind::NotFound(format!("entity named `{name}`")));
         let entity = self.find(name).ok_or_else(missing)?;

@@ -5,7 +5,7 @@ use crate::{
         ErrorKind, Key, OnDeleteTarget, Phase, Query, Result, System, World,
         component::ComponentInfo,
     },
-    storage::{ColumnId, Entities, Entity, Flag, Values},
+    storage::{Bitset, ColumnId, Entities, Entity, Flag, Values},
 };
 
 impl World {
@@ -24,6 +24,11 @@ impl World {
     #[inline(always)]
     pub(crate) fn values(&self) -> &Values {
         &self.values
+    }
+
+    /// The present occupant of each of these slots.
+    pub(crate) fn occupants(&self, slots: &Bitset) -> impl Iterator<Item = Entity> {
+        slots.iter().map(|slot| self.entities.handle(slot))
     }
 
     /// Whether the entity has the component, other than by inheriting it.

@@ -40,10 +40,7 @@ impl World {
     /// Drops the waiting events, except for those of spared entities and those that announce the
     /// resume.
     pub(crate) fn discard_events(&mut self, spared: &Bitset) {
-        let spared: Vec<_> = spared
-            .iter()
-            .map(|slot| self.entities.handle(slot))
-            .collect();
+        let spared: Vec<_> = self.occupants(spared).collect();
         for id in self.queries.ids() {
             if !self.queries[id].announces_resume {
                 self.retain_events(id, |entity| spared.binary_search(&entity).is_ok());
@@ -216,7 +213,7 @@ impl World {
         let mut instances: Vec<_> = self.values.owners(IS_A).collect();
         instances.sort_by_cached_key(|&slot| self.edges(IS_A).depth(slot));
         for slot in instances {
-            self.inherit_silently(self.entities.handle(slot));
+            self.inherit_without_events(self.entities.handle(slot));
         }
     }
 

@@ -165,7 +165,7 @@ pub(super) fn install(world: &mut World) -> Result {
 }
 
 fn recompute(world: &mut World, _: &Write) -> Result {
-    /// Files the rules on concrete components.
+    /// The key under which the rules on concrete components are registered.
     struct Implementer;
     for concrete in world.registry.columns() {
         if !matches!(world.registry[concrete].kind, Kind::Value(_)) {

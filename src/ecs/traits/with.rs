@@ -94,7 +94,7 @@ fn check(world: &World, write: &Write) -> Result {
 }
 
 fn govern(world: &mut World, write: &Write) -> Result {
-    /// Files the one effect that serves both traits.
+    /// The key under which the one effect that serves both traits is registered.
     struct Brings;
     if write.edge.new.is_some() {
         world

@@ -12,7 +12,7 @@ use crate::{
 };
 
 impl World {
-    /// These components and all that they bring, at any remove, as component entities.
+    /// These components and all that they bring, directly or through others, as component entities.
     pub(super) fn with_companions(&self, components: impl Iterator<Item = Entity>) -> Vec<Entity> {
         let (mut all, mut next): (Vec<_>, _) = (components.collect(), 0);
         while let Some(&bringer) = all.get(next) {

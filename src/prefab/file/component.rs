@@ -13,7 +13,7 @@ use super::{
     source::Format,
     twin::TwinComponent,
     types::{ComponentType, Side},
-    value::Reader,
+    value::ValueReader,
 };
 use crate::prefab::part::Part;
 
@@ -44,7 +44,7 @@ pub(super) fn read_mention<'a>(
     let patch = match means_no_data(parser, found.info(), text) {
         true => Patch::Fields(Vec::new()),
         false => {
-            let read = || Reader::new(parser, found.registration).read_text(text);
+            let read = || ValueReader::new(parser, found.registration).read_text(text);
             read().or_else(|fault| parser.without_extensions(read).ok_or(fault))?
         }
     };

@@ -74,7 +74,7 @@ impl Document {
         let source = Source::decode(path, bytes)?;
         let index = RefCell::default();
         let parser = Parser::new(&source, context);
-        let root = Reader {
+        let root = NodeReader {
             parser: &parser,
             index: &index,
             depth: 0,
@@ -91,14 +91,14 @@ impl Document {
 
 /// Reads one node.
 #[derive(Clone, Copy)]
-struct Reader<'p, 'a> {
+struct NodeReader<'p, 'a> {
     parser: &'p Parser<'a>,
     index: &'p RefCell<Index>,
     depth: usize,
     sibling_slots: &'p RefCell<HashSet<Arc<str>>>,
 }
 
-impl<'a> DeserializeSeed<'a> for Reader<'_, 'a> {
+impl<'a> DeserializeSeed<'a> for NodeReader<'_, 'a> {
     type Value = Node;
 
     fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Node, D::Error> {
@@ -137,7 +137,7 @@ pub(super) fn too_many_entities() -> String {
     format!("the prefab expands to more than the limit of {MAX_ENTITIES} entities")
 }
 
-impl<'a> Visitor<'a> for Reader<'_, 'a> {
+impl<'a> Visitor<'a> for NodeReader<'_, 'a> {
     type Value = Node;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -185,7 +185,7 @@ impl<'a> Visitor<'a> for Reader<'_, 'a> {
     }
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> NodeReader<'_, 'a> {
     fn slot<E: de::Error>(self, raw: &'a str) -> Result<Arc<str>, E> {
         let (name, offset) = self.parser.string(raw)?;
         let name = Arc::<str>::from(name);
@@ -236,7 +236,7 @@ pub(super) fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
-struct Bundles<'p, 'a>(Reader<'p, 'a>);
+struct Bundles<'p, 'a>(NodeReader<'p, 'a>);
 
 impl<'a> DeserializeSeed<'a> for Bundles<'_, 'a> {
     type Value = Vec<PathBuf>;
@@ -267,7 +267,7 @@ impl<'a> Visitor<'a> for Bundles<'_, 'a> {
     }
 }
 
-struct Children<'p, 'a>(Reader<'p, 'a>);
+struct Children<'p, 'a>(NodeReader<'p, 'a>);
 
 impl<'a> DeserializeSeed<'a> for Children<'_, 'a> {
     type Value = Vec<Node>;
@@ -285,7 +285,7 @@ impl<'a> Visitor<'a> for Children<'_, 'a> {
     }
 
     fn visit_seq<A: SeqAccess<'a>>(self, mut seq: A) -> Result<Vec<Node>, A::Error> {
-        let child = Reader {
+        let child = NodeReader {
             depth: self.0.depth + 1,
             sibling_slots: &RefCell::default(),
             ..self.0
@@ -301,7 +301,7 @@ enum Section {
 }
 
 /// Reads a map whose keys are the names of components.
-struct Parts<'p, 'a>(Reader<'p, 'a>, Section);
+struct Parts<'p, 'a>(NodeReader<'p, 'a>, Section);
 
 impl<'a> DeserializeSeed<'a> for Parts<'_, 'a> {
     type Value = Vec<Part>;
@@ -322,7 +322,7 @@ impl<'a> Visitor<'a> for Parts<'_, 'a> {
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Vec<Part>, A::Error> {
-        let Self(Reader { parser, index, .. }, section) = self;
+        let Self(NodeReader { parser, index, .. }, section) = self;
         let mut parts = Vec::<Part>::new();
         while let Some(key) = map.next_key_seed(parser.key())? {
             let (name, refuse) = (&key.text, |message| parser.fail(key.offset, message));

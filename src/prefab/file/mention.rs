@@ -1,4 +1,5 @@
-//! What one file says of one component, and the value that a row of such mentions comes to.
+//! A *mention* is what one file says of one component. A component's value is the result of all its
+//! mentions, in order.
 
 use std::{
     any::{Any, TypeId},
@@ -44,7 +45,7 @@ pub(super) fn apply_all(mentions: &[Arc<Mention>], default: &mut dyn PartialRefl
 /// A vecs component as files give it: a base's mention, then each bundle's, then the file's own.
 pub(super) struct Mentioned<T> {
     mentions: Arc<[Arc<Mention>]>,
-    /// Made on demand, because most rows are only the start of a longer one.
+    /// Made on demand, because most lists of mentions are only the start of a longer one.
     value: OnceLock<Whole<T>>,
 }
 

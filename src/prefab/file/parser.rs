@@ -1,4 +1,4 @@
-//! One face for the RON and JSON parsers, which gives every fault a place in the text.
+//! One interface to the RON and JSON parsers, which gives every error a position in the text.
 
 use std::{
     borrow::Cow,

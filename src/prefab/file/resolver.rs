@@ -136,8 +136,8 @@ impl Resolver {
         Ok(prefab)
     }
 
-    /// Checks what can only be judged once every base and bundle has had its say. A fault is laid
-    /// at the component's last mention.
+    /// Checks what can only be judged once every base and bundle has been merged in. An error
+    /// points at the component's last mention.
     fn check_values(&self, plan: &Plan, registry: &TypeRegistry) -> Result<(), PrefabError> {
         let mut seen = HashSet::default();
         for part in plan.nodes.iter().flat_map(|node| &*node.components.parts) {

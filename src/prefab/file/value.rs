@@ -29,7 +29,7 @@ use super::{
 
 /// Reads a value of one type.
 #[derive(Clone, Copy)]
-pub(super) struct Reader<'p, 'a> {
+pub(super) struct ValueReader<'p, 'a> {
     parser: &'p Parser<'a>,
     registration: &'a TypeRegistration,
     depth: usize,
@@ -39,7 +39,7 @@ pub(super) struct Reader<'p, 'a> {
     is_unwrapped: bool,
 }
 
-impl<'p, 'a> Reader<'p, 'a> {
+impl<'p, 'a> ValueReader<'p, 'a> {
     pub fn new(parser: &'p Parser<'a>, registration: &'a TypeRegistration) -> Self {
         Self {
             parser,
@@ -161,7 +161,7 @@ impl<'p, 'a> Reader<'p, 'a> {
     }
 }
 
-impl<'a> DeserializeSeed<'a> for Reader<'_, 'a> {
+impl<'a> DeserializeSeed<'a> for ValueReader<'_, 'a> {
     type Value = Patch;
 
     fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Patch, D::Error> {
@@ -186,7 +186,7 @@ impl<'a> DeserializeSeed<'a> for Reader<'_, 'a> {
 }
 
 /// Reads a value as reflection lays it out.
-struct ByFields<'p, 'a>(Reader<'p, 'a>);
+struct ByFields<'p, 'a>(ValueReader<'p, 'a>);
 
 impl<'a> DeserializeSeed<'a> for ByFields<'_, 'a> {
     type Value = Patch;
@@ -196,7 +196,7 @@ impl<'a> DeserializeSeed<'a> for ByFields<'_, 'a> {
     }
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> ValueReader<'_, 'a> {
     fn by_fields<D: Deserializer<'a>>(self, deserializer: D) -> Result<Patch, D::Error> {
         let info = self.info();
         if let Some(field) = newtype_field(info) {
@@ -237,7 +237,7 @@ impl<'a> Reader<'_, 'a> {
 }
 
 /// Reads a struct of one unnamed field as RON usually has it: `(3)` or `Lives(3)`.
-struct Wrapped<'p, 'a>(Reader<'p, 'a>);
+struct Wrapped<'p, 'a>(ValueReader<'p, 'a>);
 
 impl<'a> DeserializeSeed<'a> for Wrapped<'_, 'a> {
     type Value = Patch;

@@ -79,7 +79,8 @@ impl Prefab {
             }
         };
         let text = text.map_err(refuse)? + "\n";
-        // Types bring their own serde code and JSON loses some values, so only a reading can tell.
+        // Types bring their own serde code and JSON loses some values, so the text is read back to
+        // check that it gives an equal prefab.
         match Self::read_in(path.as_ref(), &context, |_| Ok(text.clone().into())) {
             Ok(read) if read.equals(self, registry) => Ok(text),
             Ok(_) => Err(refuse("a value would change in this format".into())),
@@ -133,7 +134,8 @@ impl Serialize for Node<'_> {
                 listed = components.len();
             }
         }
-        // An edge with no data is listed among the components only to keep its turn.
+        // An edge with no data is listed among the components only to keep its place in their
+        // order.
         components.truncate(listed);
         let children: Vec<_> = (self.prefab.children().iter())
             .map(|child| Node {

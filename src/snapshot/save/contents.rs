@@ -10,10 +10,10 @@ use smallvec::{SmallVec, smallvec};
 use super::{
     LoadOptions, context,
     document::Role,
+    handles::Handles,
     id::Id,
     matching::{Match, Matcher, Matches},
     parse::{Entry, RawValue, Save},
-    slots::Handles,
     value::Scratch,
 };
 use crate::{
@@ -83,14 +83,14 @@ impl<'a> Placed<'a> {
 
 impl Contents {
     pub fn read(matcher: Matcher<'_>, placed: Placed<'_>) -> Result<Self> {
-        let mut reader = Reader {
+        let mut decoder = Decoder {
             world: matcher.world,
             placed,
             contents: Self::default(),
             skipped: BTreeSet::new(),
             scratch: Scratch::default(),
         };
-        reader
+        decoder
             .contents
             .batch
             .parts
@@ -98,17 +98,17 @@ impl Contents {
         let entries = placed.save.entries.iter().zip(&placed.handles.entities);
         context::reading(placed.handles.clone(), || {
             (entries.zip(&placed.matches.entries)).try_for_each(|((entry, &entity), &matched)| {
-                (reader.add(entry, entity, matched)).map_err(|why| entry.blame(why))
+                (decoder.add(entry, entity, matched)).map_err(|why| entry.blame(why))
             })
         })?;
-        reader.contents.skipped.extend(reader.skipped);
-        checks::check(matcher, placed, &reader.contents)?;
-        Ok(reader.contents)
+        decoder.contents.skipped.extend(decoder.skipped);
+        checks::check(matcher, placed, &decoder.contents)?;
+        Ok(decoder.contents)
     }
 }
 
 /// Its errors say what is wrong with one entry.
-struct Reader<'a> {
+struct Decoder<'a> {
     world: &'a World,
     placed: Placed<'a>,
     contents: Contents,
@@ -116,7 +116,7 @@ struct Reader<'a> {
     scratch: Scratch,
 }
 
-impl Reader<'_> {
+impl Decoder<'_> {
     fn add(&mut self, entry: &Entry, entity: Entity, matched: Match) -> Result<(), String> {
         let details = entry.details();
         match matched {

@@ -3,7 +3,7 @@
 
 use std::{cell::RefCell, rc::Rc, thread::LocalKey};
 
-use super::{id::Id, slots::Handles, types::Types};
+use super::{handles::Handles, id::Id, types::Types};
 use crate::storage::{Bitset, Entity};
 
 thread_local! {

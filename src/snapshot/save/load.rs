@@ -5,11 +5,11 @@ use std::rc::Rc;
 use super::{
     contents::{Contents, Placed},
     fixtures::Fixtures,
+    handles::Handles,
     id::Id,
     invalid,
     matching::{Match, Matcher},
     parse::Save,
-    slots::Handles,
     types::Types,
 };
 use crate::{
@@ -128,7 +128,7 @@ impl World {
             .zip(is_new)
             .filter_map(|(entry, is_new)| is_new.then_some(entry));
         let count = new.clone().count();
-        // The handles are foreseen and not reserved, so that a bad save leaves no trace.
+        // The handles are only predicted here, not reserved, so that a bad save leaves no trace.
         let made = self.upcoming_entities(count)?;
         let placed = Placed {
             save: &save,

@@ -28,7 +28,7 @@ pub(super) enum Match {
 }
 
 impl Match {
-    /// Whether the save says all that there is to say about the entity.
+    /// Whether the entity gets its whole state from the save.
     pub fn is_restored(self) -> bool {
         matches!(self, Self::New | Self::SetUp(_))
     }
@@ -65,7 +65,7 @@ pub(super) struct Matches {
     pub differences: Vec<String>,
 }
 
-/// The two sides.
+/// The world and the save that are to be matched.
 #[derive(Clone, Copy)]
 pub(super) struct Matcher<'a> {
     pub world: &'a World,

@@ -13,7 +13,7 @@ use super::{
     MAX_NESTING,
     codec::{Source, require_version},
     context::with_value,
-    document::{Document, Record, Role, WorldState},
+    document::{Document, Program, Record, Role, WorldState},
     id::Id,
     invalid,
     value::Encoded,
@@ -130,6 +130,11 @@ impl<'a> Save<'a> {
         };
         save.check_scenes()?;
         Ok(save)
+    }
+
+    /// What the program had set up. The save of a subtree, or one of version 1, does not say.
+    pub fn program(&self) -> Option<&Program> {
+        self.state.as_ref()?.program.as_ref()
     }
 
     /// The entry's components, by name.

@@ -95,7 +95,7 @@ impl World {
     }
 
     /// Gives the restored entities what their components bring along, where the save cannot have
-    /// had a say: the brought type is not saved, or an update has added the trait.
+    /// recorded it: the brought type is not saved, or an update has added the trait.
     fn bring_new_components(&mut self, placed: Placed<'_>, differences: &mut Vec<String>) {
         let types = &placed.handles.types;
         let mut pairs = self.brought_columns();
@@ -129,7 +129,8 @@ impl World {
         self.restore_inheritance();
     }
 
-    /// Whether an entity of the save lacks the brought component only if the game removed that.
+    /// Whether the save records the brought component. If so, an entity that lacks it had it
+    /// removed by the game, and must not get it back.
     fn is_left_to_save(
         &self,
         save: &Save<'_>,
@@ -138,7 +139,7 @@ impl World {
     ) -> bool {
         let is_tag = self.registry[brought].kind == Kind::Tag;
         let labels = (types.label(self, bringer), types.label(self, brought));
-        let program = save.state.as_ref().and_then(|state| state.program.as_ref());
+        let program = save.program();
         (is_tag || types.at(brought).is_some())
             && program.map_or_else(
                 || is_tag || save.holds_type(&labels.1),

@@ -6,10 +6,10 @@ use super::{
     LoadOptions, codec,
     contents::{Contents, Placed},
     fixtures::Fixtures,
+    handles::Handles,
     invalid,
     matching::{Match, Matcher, Matches},
     parse::Save,
-    slots::Handles,
     types::Types,
 };
 use crate::{
@@ -90,12 +90,7 @@ impl Plan {
         let contents = Contents::read(matcher, placed)?;
 
         let mut survivors: Vec<_> = fixtures.list.iter().map(|fixture| fixture.0).collect();
-        survivors.extend(
-            matches
-                .spared
-                .iter()
-                .map(|slot| world.allocator().handle(slot)),
-        );
+        survivors.extend(world.occupants(&matches.spared));
         for (index, (&matched, &entity)) in
             matches.entries.iter().zip(&handles.entities).enumerate()
         {
@@ -141,10 +136,7 @@ impl World {
         self.register_own_types(&save);
         let plan = Plan::new(self, &save, checksum, options)?;
         let mut spared = plan.matches.spared.clone();
-        let spared_before: Vec<_> = spared
-            .iter()
-            .map(|slot| self.allocator().handle(slot))
-            .collect();
+        let spared_before: Vec<_> = self.occupants(&spared).collect();
         self.begin_resume(&spared);
         // A callback may have used a new type, made a query, or destroyed what was to stay.
         let is_valid = plan.fixtures == Fixtures::of(self)

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     bridge::{
-        panics::{Persevere, persevere},
+        panics::{FinishDespitePanics, finish_despite_panics},
         sync::Sides,
         world::Host,
     },
@@ -40,7 +40,7 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
             self.unseen.push(joined);
         }
         let mut moves = mem::take(&mut sides.bevy.resource_mut::<Moves<R, B>>().baselines);
-        // After a restart, the save decides. Only an edge that came with a new twin is Bevy's gift.
+        // After a restart the vecs world's edges stand. Bevy's cross only for a twin that is new.
         for (twin, _) in moves.extract_if(|_, _| sides.has_restarted) {
             if let Some((watch, source)) = self.watch.zip(twins.entity(twin)) {
                 sides.watches[watch].undo(source.slot(), true);
@@ -57,14 +57,15 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
             moves.entry(twin).or_insert(Baseline::NO_EDGE);
         }
 
-        (moves.drain()).for_every(|(twin, baseline)| self.judge(sides, twin, baseline));
+        (moves.drain())
+            .for_each_despite_panics(|(twin, baseline)| self.gather_edge(sides, twin, baseline));
         sides.bevy.resource_mut::<Moves<R, B>>().baselines = moves;
         // vecs hears of edges in slot order.
         (self.inbound.make_contiguous()).sort_unstable_by_key(|edge| edge.source);
     }
 
     /// Adds the twin's edge to those that cross, if Bevy has changed it and is not overruled.
-    fn judge(&mut self, sides: &mut Sides, twin: Entity, baseline: Baseline<R>) {
+    fn gather_edge(&mut self, sides: &mut Sides, twin: Entity, baseline: Baseline<R>) {
         let (world, twins) = (&*sides.world, &Host::of(sides.world).twins);
         let source = twins.entity(twin).filter(|&source| world.is_alive(source));
         let Some(source) = source.filter(|&source| self.is_mirrored(world, source)) else {
@@ -127,7 +128,7 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
         // An edge may close a cycle only until another has moved. Such a one goes to the back of the
         // queue, until all that are left have failed in a row.
         let mut failures = 0;
-        persevere(|| {
+        finish_despite_panics(|| {
             while let Some(mut edge) = self.inbound.pop_front() {
                 let is_stuck = failures > self.inbound.len();
                 match edge.write(world) {

@@ -8,7 +8,7 @@ use bevy_ecs::{
 use super::{Edges, moves::Moves};
 use crate::{
     bridge::{
-        panics::Persevere,
+        panics::FinishDespitePanics,
         sync::Sides,
         twin::{self, EdgeKind},
         world::Host,
@@ -128,7 +128,7 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
     /// components. Returns how many edges there are in all.
     pub(super) fn insert_new_edges(&mut self, sides: &mut Sides) -> usize {
         let (count, world) = (self.outbound.len(), &*sides.world);
-        self.outbound.drain(..).for_every(|outbound| {
+        self.outbound.drain(..).for_each_despite_panics(|outbound| {
             let Outbound {
                 source,
                 twin,
@@ -159,30 +159,34 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
 
     /// Changes or removes the edges that twins have already.
     pub(super) fn change_old_edges(&mut self, bevy: &mut World) {
-        self.changes.drain(..).for_every(|(outbound, edge)| {
-            let Outbound { twin, target, .. } = outbound;
-            let Some(present) = bevy.get::<B>(twin) else {
-                return;
-            };
-            // Inserting the same edge again would move the twin to the end of Bevy's list.
-            let is_moved = target != Some(present.get());
-            if !is_moved && edge.is_none() {
-                return;
-            }
-            let data = Moves::<R, B>::data_of(bevy, edge.as_ref().unwrap_or(present));
-            Moves::<R, B>::expect(bevy, twin, target, data);
-            let mut twin = bevy.entity_mut(twin);
-            match (target, edge) {
-                (None, _) => _ = twin.remove::<B>(),
-                (Some(target), None) => _ = twin.modify_component(|b: &mut B| b.set_risky(target)),
-                (Some(target), Some(mut edge)) if is_moved => {
-                    edge.set_risky(target);
-                    twin.insert(edge);
+        self.changes
+            .drain(..)
+            .for_each_despite_panics(|(outbound, edge)| {
+                let Outbound { twin, target, .. } = outbound;
+                let Some(present) = bevy.get::<B>(twin) else {
+                    return;
+                };
+                // Inserting the same edge again would move the twin to the end of Bevy's list.
+                let is_moved = target != Some(present.get());
+                if !is_moved && edge.is_none() {
+                    return;
                 }
-                (Some(_), Some(edge)) => {
-                    twin.insert_with_relationship_hook_mode(edge, RelationshipHookMode::Skip);
+                let data = Moves::<R, B>::data_of(bevy, edge.as_ref().unwrap_or(present));
+                Moves::<R, B>::expect(bevy, twin, target, data);
+                let mut twin = bevy.entity_mut(twin);
+                match (target, edge) {
+                    (None, _) => _ = twin.remove::<B>(),
+                    (Some(target), None) => {
+                        _ = twin.modify_component(|b: &mut B| b.set_risky(target))
+                    }
+                    (Some(target), Some(mut edge)) if is_moved => {
+                        edge.set_risky(target);
+                        twin.insert(edge);
+                    }
+                    (Some(_), Some(edge)) => {
+                        twin.insert_with_relationship_hook_mode(edge, RelationshipHookMode::Skip);
+                    }
                 }
-            }
-        });
+            });
     }
 }

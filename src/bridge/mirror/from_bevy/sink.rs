@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 use crate::{
     bridge::{
         mirror::{sealed::FromBevyFn, to_bevy::Preview},
-        panics::Persevere,
+        panics::FinishDespitePanics,
         sync::{Route, Sides, Watch, WatchId, Watches},
         twin,
         world::Host,
@@ -16,7 +16,7 @@ use crate::{
     vecs,
 };
 
-/// Who changed a twin's component. Where both did, Bevy counts.
+/// Who changed a twin's component. If both did, the change counts as Bevy's.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Author {
     /// A mirror to Bevy.
@@ -108,19 +108,23 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Sink<B> for Column<B
     fn read(&mut self, sides: &mut Sides, found: &[Found]) -> bool {
         let is_new = mem::take(&mut self.is_new);
         let way_back = sides.watches.way_back(self.route);
-        found.iter().for_every(|found| match way_back {
-            _ if !sides.world.is_alive(found.entity) => {}
-            Some(watch) => self.read_two_way(sides, found, watch, is_new),
-            None => self.read_one_way(sides, found, is_new),
-        });
+        found
+            .iter()
+            .for_each_despite_panics(|found| match way_back {
+                _ if !sides.world.is_alive(found.entity) => {}
+                Some(watch) => self.read_two_way(sides, found, watch, is_new),
+                None => self.read_one_way(sides, found, is_new),
+            });
         !self.writes.is_empty()
     }
 
     fn import(&mut self, world: &mut vecs::World, watches: &mut Watches) -> usize {
         let count = self.writes.len();
-        self.writes.drain(..).for_every(|(entity, value)| {
-            watches.import(world, self.route, entity, value, self.read.same());
-        });
+        self.writes
+            .drain(..)
+            .for_each_despite_panics(|(entity, value)| {
+                watches.import(world, self.route, entity, value, self.read.same());
+            });
         count
     }
 }
@@ -140,7 +144,7 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Column<B, V, F> {
 
     fn read_one_way(&mut self, sides: &Sides, found: &Found, is_new: bool) {
         let crosses = match sides.has_restarted {
-            // What the save holds stands. What it lacks, only Bevy can give.
+            // After a restart a value that vecs has is kept. One that it lacks is read from Bevy.
             true => !sides.world.has::<V>(found.entity),
             false => is_new || found.removal.is_some() || found.write.is_some(),
         };
@@ -153,7 +157,8 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Column<B, V, F> {
     fn read_two_way(&mut self, sides: &mut Sides, found: &Found, way_back: WatchId, is_new: bool) {
         let (entity, slot) = (found.entity, found.entity.slot());
         let baseline = self.renew_baseline(sides, found);
-        // After an export, a write by Bevy is the answer to a value that no pull has seen.
+        // If the value was exported since the last pull, the baseline is older than what Bevy
+        // changed.
         let baseline = baseline.filter(|_| !sides.watches[way_back].sent.contains(slot));
         let has_value = sides.bevy.get::<B>(found.twin).is_some();
         let watch = &mut sides.watches[way_back];

@@ -14,7 +14,7 @@ use serde::{
     de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor},
 };
 
-use super::Reader;
+use super::ValueReader;
 use crate::prefab::file::{
     complete::complete,
     error::unknown,
@@ -25,7 +25,7 @@ use crate::prefab::file::{
 
 /// Reads a value that has nothing to be laid over, such as an item of a list.
 #[derive(Clone, Copy)]
-struct Item<'p, 'a>(Reader<'p, 'a>);
+struct Item<'p, 'a>(ValueReader<'p, 'a>);
 
 impl<'a> DeserializeSeed<'a> for Item<'_, 'a> {
     type Value = Box<dyn PartialReflect>;
@@ -40,7 +40,7 @@ impl<'a> DeserializeSeed<'a> for Item<'_, 'a> {
 }
 
 /// Reads some fields by name, or all of them in order.
-pub(super) struct Fields<'p, 'a>(pub Reader<'p, 'a>, pub Shape);
+pub(super) struct Fields<'p, 'a>(pub ValueReader<'p, 'a>, pub Shape);
 
 impl<'a> Visitor<'a> for Fields<'_, 'a> {
     type Value = FieldPatches;
@@ -104,7 +104,7 @@ impl<'a> Visitor<'a> for Fields<'_, 'a> {
     }
 }
 
-pub(super) struct Variants<'p, 'a>(pub Reader<'p, 'a>, pub &'static EnumInfo);
+pub(super) struct Variants<'p, 'a>(pub ValueReader<'p, 'a>, pub &'static EnumInfo);
 
 impl Variants<'_, '_> {
     fn named(&self, name: &str) -> Result<&'static VariantInfo, String> {
@@ -135,7 +135,7 @@ impl<'a> Visitor<'a> for Variants<'_, 'a> {
     }
 
     fn visit_enum<A: EnumAccess<'a>>(self, data: A) -> Result<Patch, A::Error> {
-        let Self(reader @ Reader { parser, .. }, _) = self;
+        let Self(reader @ ValueReader { parser, .. }, _) = self;
         let (name, data) = data.variant_seed(parser.variant())?;
         let info = self
             .named(&name.text)
@@ -156,7 +156,7 @@ impl<'a> Visitor<'a> for Variants<'_, 'a> {
 }
 
 /// Reads a list, set or map, which replaces the earlier one whole.
-pub(super) struct Collection<'p, 'a>(pub Reader<'p, 'a>);
+pub(super) struct Collection<'p, 'a>(pub ValueReader<'p, 'a>);
 
 impl<'a> Visitor<'a> for Collection<'_, 'a> {
     type Value = Patch;
@@ -192,7 +192,7 @@ impl<'a> Visitor<'a> for Collection<'_, 'a> {
             return Err(de::Error::invalid_type(de::Unexpected::Map, &self));
         };
         let (keys, values) = (self.0.inner(info.key_ty())?, self.0.inner(info.value_ty())?);
-        let keys = Reader {
+        let keys = ValueReader {
             is_key: true,
             ..keys
         };

@@ -52,11 +52,7 @@ fn check_trees(matcher: Matcher<'_>, placed: Placed<'_>, contents: &Contents) ->
     let mut trees: HashMap<_, _> = columns.map(|column| (column, Tree::default())).collect();
     // The edges of the entities that a resume leaves in place can close a cycle too.
     if let Some(allocator) = &placed.handles.allocator {
-        let spared = placed
-            .matches
-            .spared
-            .iter()
-            .map(|slot| world.allocator().handle(slot));
+        let spared = world.occupants(&placed.matches.spared);
         for entity in matcher
             .fixtures
             .list

@@ -1,6 +1,6 @@
 //! How far the queries and systems of a save had come.
 
-use super::Reader;
+use super::Decoder;
 use crate::{
     ecs::host::{Boxed, Event, EventEdge, EventValue, Kind, Progress, QueryProgress, WaitingEvent},
     snapshot::save::{
@@ -11,7 +11,7 @@ use crate::{
     storage::{ColumnId, Entity},
 };
 
-impl Reader<'_> {
+impl Decoder<'_> {
     pub(super) fn add_progress(&mut self, entity: Entity, entry: &Entry) -> Result<(), String> {
         if !self.world.is_query(entity) {
             return Ok(());

@@ -162,7 +162,7 @@ pub(super) fn compare_fixtures(matcher: Matcher<'_>, matches: &mut Matches) -> R
             unpaired.push((name.to_owned(), types.describe_code(world, entity)));
         }
     }
-    if let Some(program) = save.state.as_ref().and_then(|state| state.program.as_ref()) {
+    if let Some(program) = save.program() {
         matches.is_update |= program.types != types.names();
     }
     // Where one side has more systems of one name and code, their order says nothing.

@@ -59,7 +59,7 @@ enum Counterpart<'a> {
 pub(super) fn match_entities(matcher: Matcher<'_>, matches: &mut Matches) -> Result {
     let (world, save) = (matcher.world, matcher.save);
     let record = world.set_up_record();
-    let program = save.state.as_ref().and_then(|state| state.program.as_ref());
+    let program = save.program();
     let mut search = Search {
         matcher,
         left_out: matches.spared.clone(),
@@ -236,7 +236,7 @@ impl<'a> Search<'a> {
                 }));
             }
             let mut description = group.clone();
-            // A type that this world has never heard of says nothing about who is who.
+            // A type that this world lacks cannot help to identify an entity.
             (description.has)
                 .retain(|name| name.starts_with(TAG_PREFIX) || self.known_types.contains(name));
             groups.push(Group {
@@ -353,7 +353,8 @@ impl<'a> Search<'a> {
             // Such a save does not say what the game had destroyed.
             return group.description.adopted || (is_update && (is_named || group.is_pinned()));
         }
-        // In a bare world that has yet to run, nothing shows a loose entity to be set-up at all.
+        // In a world with no app and no frame so far, an entity that no scene or module made may be
+        // content and not set-up.
         let is_loose = own.owner.is_none() && world.frame() == 0 && !world.has_host();
         is_named
             || group.is_pinned()
@@ -406,11 +407,7 @@ impl<'a> Search<'a> {
     fn match_left_out(&mut self) {
         let Matcher { world, save, .. } = self.matcher;
         let mut unmatched = self.left_out.clone();
-        for entity in self
-            .left_out
-            .iter()
-            .map(|slot| world.allocator().handle(slot))
-        {
+        for entity in world.occupants(&self.left_out) {
             if let Some(index) = self.matcher.own_entry(entity)
                 && matches!(self.matches.entries[index], Match::New | Match::Missing)
             {

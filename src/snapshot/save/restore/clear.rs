@@ -76,11 +76,7 @@ impl Clearing<'_> {
                 _ => None,
             });
         let listed: Bitset = listed.collect();
-        let program = self
-            .save
-            .state
-            .as_ref()
-            .and_then(|state| state.program.as_ref());
+        let program = self.save.program();
         for &(entity, role) in &self.plan.fixtures.list {
             let (slot, own) = (entity.slot(), world.lookup(entity.into()));
             // A save lists a saved type's entity only if that holds something.
@@ -131,11 +127,7 @@ impl Clearing<'_> {
     /// Empties the entities that set-up made in both worlds, but for what it gave them that the
     /// save knows nothing of. Returns their slots.
     fn clear_paired(&mut self, world: &mut World) -> Bitset {
-        let program = self
-            .save
-            .state
-            .as_ref()
-            .and_then(|state| state.program.as_ref());
+        let program = self.save.program();
         let mut paired = Bitset::new();
         for pairs in self
             .plan
@@ -160,7 +152,8 @@ impl Clearing<'_> {
         paired
     }
 
-    /// What set-up gave a group that is not saved, or that it did not give in the saved program.
+    /// The components that set-up gave a group and that the save cannot restore: their type is not
+    /// saved, or the saved program's set-up did not give them.
     fn columns_to_keep(
         &mut self,
         world: &mut World,

@@ -62,12 +62,7 @@ impl Handles {
         let vacant = vacant_slots(save, state)?;
         let mut allocator = world.allocator().blank(vacant_spans(state)?);
         let fixtures = matcher.fixtures.list.iter().map(|fixture| fixture.0);
-        for entity in fixtures.chain(
-            matches
-                .spared
-                .iter()
-                .map(|slot| world.allocator().handle(slot)),
-        ) {
+        for entity in fixtures.chain(world.occupants(&matches.spared)) {
             allocator.insert(entity);
         }
         let mut entities = place_entries(matcher, matches, &mut allocator);

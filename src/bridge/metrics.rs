@@ -8,7 +8,7 @@ use crate::vecs;
 
 /// While this resource exists, the bridge adds to it. Whoever inserts it also empties it.
 #[derive(Resource, Default)]
-pub(crate) struct Measures {
+pub(crate) struct Metrics {
     /// An entry for each time that a phase's vecs systems ran.
     pub phase_times: Vec<(vecs::Entity, Duration)>,
     /// The values that have crossed, in either direction.

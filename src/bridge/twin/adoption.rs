@@ -1,33 +1,11 @@
 //! What saves need to know of a twin that Bevy made.
 
-use bevy_ecs::{
-    component::{Immutable, StorageType},
-    lifecycle::{ComponentHook, HookContext},
-    prelude::*,
-    world::DeferredWorld,
-};
+use bevy_ecs::prelude::*;
 
-use super::Twin;
 use crate::{
-    bridge::VecsCommandsExt,
     ecs::host::mix,
     vecs::{self, DontSave},
 };
-
-/// On a twin, or beside [`Adopt`](super::Adopt), it marks the vecs entity.
-impl Component for DontSave {
-    const STORAGE_TYPE: StorageType = StorageType::SparseSet;
-    type Mutability = Immutable;
-
-    fn on_add() -> Option<ComponentHook> {
-        Some(|mut bevy: DeferredWorld, context: HookContext| {
-            if let Some(entity) = bevy.get::<Twin>(context.entity).map(Twin::entity) {
-                bevy.commands()
-                    .queue_vecs(move |world| world.add::<Self>(entity));
-            }
-        })
-    }
-}
 
 /// What is known of a Bevy entity at the moment when it is adopted.
 pub(super) struct Adoption {

@@ -1,4 +1,4 @@
-//! The way from a feed to the Bevy system that reads it.
+//! Delivering a feed's events to the Bevy system that reads them.
 
 use std::{
     collections::VecDeque,
@@ -27,37 +27,38 @@ use crate::{
 type Events<W> = VecDeque<InboxEvent<<W as Watched>::Value>>;
 
 /// A system's end of its inbox.
-pub(super) struct Reader<W: Watched, F> {
-    mailbox: Arc<Mutex<Events<W>>>,
-    /// Taken from the mailbox at one stroke, so that reading costs no lock for each event.
-    in_hand: Events<W>,
+pub(super) struct Receiver<W: Watched, F> {
+    delivered: Arc<Mutex<Events<W>>>,
+    /// All the delivered events are moved here at once, so that reading costs no lock for each
+    /// event.
+    taken: Events<W>,
     filter: PhantomData<fn(F)>,
 }
 
-impl<W: Watched, F> Reader<W, F> {
+impl<W: Watched, F> Receiver<W, F> {
     #[inline]
     pub fn pop(&mut self) -> Option<InboxEvent<W::Value>> {
-        if self.in_hand.is_empty() {
-            std::mem::swap(&mut self.in_hand, &mut lock(&self.mailbox));
+        if self.taken.is_empty() {
+            std::mem::swap(&mut self.taken, &mut lock(&self.delivered));
         }
-        self.in_hand.pop_front()
+        self.taken.pop_front()
     }
 
     pub fn len(&self) -> usize {
-        self.in_hand.len() + lock(&self.mailbox).len()
+        self.taken.len() + lock(&self.delivered).len()
     }
 }
 
-impl<W: Watched, F: InboxFilter> FromWorld for Reader<W, F> {
+impl<W: Watched, F: InboxFilter> FromWorld for Receiver<W, F> {
     fn from_world(bevy: &mut World) -> Self {
-        let mailbox = Arc::default();
+        let delivered = Arc::default();
         let name = match (ShortName::of::<W>(), ShortName::of::<F>()) {
             (watched, filter) if filter.original() == "()" => format!("Inbox<{watched}>"),
             (watched, filter) => format!("Inbox<{watched}, {filter}>"),
         };
         let mut route = InboxRoute::<W> {
             feed: Feed::new(name, F::predicate()),
-            mailbox: Arc::downgrade(&mailbox),
+            delivered: Arc::downgrade(&delivered),
             events: Vec::new(),
             folded_to: 0,
             has_warned: false,
@@ -66,8 +67,8 @@ impl<W: Watched, F: InboxFilter> FromWorld for Reader<W, F> {
         let mut routes = bevy.get_resource_or_init::<Routes>();
         routes.0.push(Box::new(route));
         Self {
-            mailbox,
-            in_hand: VecDeque::new(),
+            delivered,
+            taken: VecDeque::new(),
             filter: PhantomData,
         }
     }
@@ -118,7 +119,7 @@ fn retain_routes(bevy: &mut World, visit: fn(&mut World, &mut dyn Route) -> bool
 
 struct InboxRoute<W: Watched> {
     feed: Feed<W>,
-    mailbox: Weak<Mutex<Events<W>>>,
+    delivered: Weak<Mutex<Events<W>>>,
     /// The events that are fetched, but not yet delivered.
     events: Vec<InboxEvent<W::Value>>,
     /// The size that the last fold left, until the reader catches up.
@@ -128,7 +129,7 @@ struct InboxRoute<W: Watched> {
 
 impl<W: Watched> Route for InboxRoute<W> {
     fn fetch(&mut self, bevy: &mut World) -> bool {
-        let has_reader = self.mailbox.strong_count() > 0;
+        let has_reader = self.delivered.strong_count() > 0;
         if has_reader {
             self.feed.take(bevy, &mut self.events);
         } else if let Some(query) = self.feed.query() {
@@ -139,9 +140,9 @@ impl<W: Watched> Route for InboxRoute<W> {
 
     fn deliver(&mut self, bevy: &mut World) {
         if !self.events.is_empty()
-            && let Some(mailbox) = self.mailbox.upgrade()
+            && let Some(delivered) = self.delivered.upgrade()
         {
-            let (world, mut unread) = (VecsWorld::of(bevy), lock(&mailbox));
+            let (world, mut unread) = (VecsWorld::of(bevy), lock(&delivered));
             self.folded_to = self.folded_to.min(unread.len());
             let twins = &Host::of(world).twins;
             unread.extend(self.events.drain(..).map(|event| InboxEvent {

@@ -21,7 +21,7 @@ pub(crate) fn declare(world: &mut World) {
 }
 
 #[cfg(feature = "save")]
-mod saving {
+mod serialization {
     use std::sync::Arc;
 
     use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};

@@ -47,7 +47,8 @@ pub(super) fn collect(bevy: &mut World, is_new_frame: bool) {
                     log.clear();
                 }
                 if has_resumed && has_new_messages {
-                    // These may have been written just after the resume, and meant for that game.
+                    // The dropped messages may have been written just after the resume, for the new
+                    // game.
                     warn(
                         world,
                         &log.name,
