@@ -2,7 +2,12 @@
 
 use bevy_ecs::prelude::*;
 
-use super::{BevyAccess, PrefabSource, Twin, VecsWorld, VecsWorldExt, prefab, twin::Journal};
+use super::{
+    BevyAccess, PrefabSource, Twin, VecsWorld, VecsWorldExt, prefab,
+    sync::{self, CommandRun},
+    twin::Journal,
+    world_ext::enter_vecs,
+};
 use crate::vecs::{self, Outcome};
 
 /// Queues writes to the vecs world, for a system or observer that does not take
@@ -80,7 +85,7 @@ impl VecsCommandsExt for Commands<'_, '_> {
         &mut self,
         write: impl FnOnce(&mut vecs::World) -> R + Send + 'static,
     ) {
-        self.queue(|bevy: &mut World| run(bevy, |world| write(world).into_result()));
+        self.queue(|bevy: &mut World| run(bevy, None, |world| write(world).into_result()));
     }
 
     fn sync_vecs(&mut self) {
@@ -105,7 +110,7 @@ impl VecsEntityCommandsExt for EntityCommands<'_> {
     ) -> &mut Self {
         let twin = self.id();
         self.commands().queue(move |bevy: &mut World| {
-            run(bevy, move |world| {
+            run(bevy, Some(twin), move |world| {
                 let Ok(found) = world.bevy()?.get_entity(twin) else {
                     return Ok(());
                 };
@@ -120,13 +125,21 @@ impl VecsEntityCommandsExt for EntityCommands<'_> {
     }
 }
 
-fn run(bevy: &mut World, write: impl FnOnce(&mut vecs::World) -> vecs::Result + Send + 'static) {
-    once_in_place(bevy, |bevy| {
-        bevy.with_vecs(|world| {
+fn run(
+    bevy: &mut World,
+    twin: Option<Entity>,
+    write: impl FnOnce(&mut vecs::World) -> vecs::Result + Send + 'static,
+) {
+    once_in_place(bevy, move |bevy| {
+        let has_pulled = sync::pull_for_command(bevy, twin);
+        enter_vecs(bevy, |world| {
             if let Err(error) = write(world) {
                 world.report(error);
             }
         });
+        if has_pulled {
+            CommandRun::hold_open(bevy);
+        }
     });
 }
 

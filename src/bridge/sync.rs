@@ -6,6 +6,7 @@
 //! of value is a [`Mirror`]'s.
 
 mod claims;
+mod command_run;
 mod import;
 mod removals;
 mod watches;
@@ -16,6 +17,7 @@ use bevy_ecs::{change_detection::Tick, prelude::*, world::CommandQueue};
 
 pub(crate) use self::{
     claims::{Claims, Share},
+    command_run::CommandRun,
     removals::{Removal, Removals},
     watches::{Route, Watch, WatchId, Watches},
 };
@@ -82,6 +84,8 @@ pub(crate) struct Sides<'a> {
     /// In a pull, the entities that were just linked to an older Bevy entity, in ascending order.
     /// In a push, those that are asked for a twin.
     pub joined: &'a [vecs::Entity],
+    /// In a pull, the only twins that may hold a write by Bevy, if that is known.
+    pub suspects: Option<&'a [Entity]>,
     /// In a pull, whether `clear_all` or a resume has come since the last. What Bevy has written
     /// meanwhile then belongs to a game that is over.
     pub has_restarted: bool,
@@ -106,6 +110,8 @@ pub(crate) struct Syncer {
     tasks: Vec<Task>,
     own_tick: Tick,
     restarts: Restarts,
+    /// See [`Sides::suspects`].
+    suspects: Option<Vec<Entity>>,
     // What one step leaves for a later one. These are kept for their capacity.
     joined: Vec<vecs::Entity>,
     losses: Vec<Loss>,
@@ -116,6 +122,7 @@ pub(crate) struct Syncer {
 
 pub(super) fn install(bevy: &mut World) {
     twin::install(bevy);
+    bevy.init_resource::<CommandRun>();
     bevy.insert_resource(Borrowable::new(Syncer::default()));
 }
 
@@ -149,6 +156,18 @@ pub(crate) fn pull(bevy: &mut World) {
         syncer.pull(bevy, &mut panic)
     });
     panic.pass_to(bevy);
+}
+
+/// A [`pull`] before a queued write to the vecs world, which may be meant for one `twin`. Returns
+/// whether it pulled.
+pub(crate) fn pull_for_command(bevy: &mut World, twin: Option<Entity>) -> bool {
+    let mut panic = FirstPanic::default();
+    let pulled = borrow(bevy, |bevy, syncer: &mut Syncer| {
+        syncer.suspects = CommandRun::next(bevy, twin);
+        syncer.pull(bevy, &mut panic)
+    });
+    panic.pass_to(bevy);
+    pulled.is_some()
 }
 
 /// Brings vecs's writes into Bevy, and logs the world's errors. It must follow a [`pull`], with no
@@ -261,6 +280,7 @@ impl Syncer {
         self.joined.clear();
         self.joined.append(&mut Host::of_mut(world).twins.joined);
         self.joined.sort_unstable();
+        let suspects = self.suspects.take();
         for &entity in &self.joined {
             self.watches.offer(world, entity);
         }
@@ -270,6 +290,7 @@ impl Syncer {
             watches: &mut self.watches,
             insertions: &mut self.insertions,
             joined: &self.joined,
+            suspects: suspects.as_deref(),
             has_restarted,
             own_tick: self.own_tick,
         };
@@ -336,6 +357,7 @@ impl Syncer {
             watches: &mut self.watches,
             insertions: &mut self.insertions,
             joined: &self.joined,
+            suspects: None,
             has_restarted: false,
             own_tick: self.own_tick,
         };

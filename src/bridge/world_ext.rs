@@ -51,12 +51,7 @@ mod sealed {
 impl VecsWorldExt for World {
     fn with_vecs<R>(&mut self, body: impl FnOnce(&mut vecs::World) -> R) -> R {
         sync::pull(self);
-        // `body` may save or resume. A save must know which messages wait, and a resume must drop
-        // those but none that is written afterwards.
-        forwarding::collect(self, false);
-        let result = VecsWorld::lend(self, body);
-        forwarding::collect(self, false);
-        result
+        enter_vecs(self, body)
     }
 
     fn sync_vecs(&mut self) {
@@ -65,4 +60,14 @@ impl VecsWorldExt for World {
             sync::push(self);
         }
     }
+}
+
+/// Runs `body` on the vecs world, after a pull.
+pub(super) fn enter_vecs<R>(bevy: &mut World, body: impl FnOnce(&mut vecs::World) -> R) -> R {
+    // `body` may save or resume. A save must know which messages wait, and a resume must drop
+    // those but none that is written afterwards.
+    forwarding::collect(bevy, false);
+    let result = VecsWorld::lend(bevy, body);
+    forwarding::collect(bevy, false);
+    result
 }

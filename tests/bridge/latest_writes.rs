@@ -74,6 +74,38 @@ fn a_queued_write_sees_the_commands_before_it() {
 
 /// BRG-120
 #[test]
+fn a_long_run_of_queued_writes_takes_in_each_of_bevys_once() {
+    let mut app = app();
+    app.mirror::<Health>(Uncompared(Flow::BothWays));
+    let entities = app.vecs().spawn_batch((0..200).map(|_| (Health(0),)));
+    app.update();
+    let twins = Vec::from_iter(entities.iter().map(|&entity| app.twin(entity)));
+    let mut commands = app.world_mut().commands();
+    for (&entity, &twin) in entities.iter().zip(&twins) {
+        commands.entity(twin).insert(Health(10));
+        commands.queue_vecs(move |world| add_1(world, entity));
+        commands.entity(twin).queue_vecs(add_1);
+    }
+    app.world_mut().flush();
+    for &entity in &entities {
+        assert_both_have(&mut app, entity, 12);
+    }
+
+    let mut commands = app.world_mut().commands();
+    for &twin in &twins {
+        (commands.entity(twin).entry::<Health>()).and_modify(|mut health| health.0 += 100);
+        commands.entity(twin).queue_vecs(add_1);
+    }
+    let adopted = commands.spawn((Adopt, Health(5))).queue_vecs(add_1).id();
+    app.world_mut().flush();
+    for &entity in &entities {
+        assert_both_have(&mut app, entity, 113);
+    }
+    assert_eq!(app.world().get(adopted), Some(&Health(6)));
+}
+
+/// BRG-120
+#[test]
 fn with_vecs_returns_what_bevy_has_just_written() {
     for (mut app, entity) in apps() {
         app.twin_mut(entity).insert(Health(7));

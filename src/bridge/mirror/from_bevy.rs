@@ -2,14 +2,14 @@
 
 mod sink;
 
-use bevy_ecs::{change_detection::Tick, component::ComponentId, prelude::*};
+use bevy_ecs::{change_detection::Tick, component::ComponentId, entity::EntityHashMap, prelude::*};
 
 use self::sink::{Author, Column, Found, Sink};
 use super::{query_all, register_for_twins, sealed::FromBevyFn};
 use crate::{
     bridge::{
         panics::FinishDespitePanics,
-        sync::{self, Mirror, Removal, Removals, Route, Sides, Watches},
+        sync::{self, CommandRun, Mirror, Removal, Removals, Route, Sides, Watches},
         twin::Twin,
         world::{Host, VecsWorld},
     },
@@ -31,11 +31,13 @@ where
         syncer.watches.read_back.push(route.from);
         let origin = syncer.find_or_add(|| {
             Removals::observe::<B>(bevy);
+            CommandRun::observe::<B>(bevy);
             Origin::<B> {
                 component: route.from,
                 sinks: Vec::new(),
                 query: query_all(bevy),
                 last_read: Tick::default(),
+                read_early: EntityHashMap::default(),
                 found: Vec::new(),
                 removals: Vec::new(),
             }
@@ -50,7 +52,10 @@ struct Origin<B: Component> {
     component: ComponentId,
     sinks: Vec<Box<dyn Sink<B>>>,
     query: QueryState<(Entity, &'static Twin, Ref<'static, B>)>,
+    /// When all the twins were last searched.
     last_read: Tick,
+    /// The twins that have been read on their own since then, each with the tick of that moment.
+    read_early: EntityHashMap<Tick>,
     // These are kept for their capacity.
     found: Vec<Found>,
     removals: Vec<Removal>,
@@ -94,18 +99,37 @@ impl<B: Component> Mirror for Origin<B> {
 impl<B: Component> Origin<B> {
     fn find_writes(&mut self, sides: &mut Sides) {
         let now = sides.bevy.increment_change_tick();
-        let last_read = std::mem::replace(&mut self.last_read, now);
         let wants_all = sides.has_restarted || self.sinks.iter().any(|sink| sink.is_new());
-        self.query.iter(sides.bevy).for_each(|(twin, link, value)| {
-            let write = match value.last_changed() {
-                tick if !tick.is_newer_than(last_read, now) => None,
-                tick if tick == sides.own_tick => Some(Author::Bridge),
-                _ => Some(Author::Bevy),
+        let (last_read, own_tick) = (self.last_read, sides.own_tick);
+        let mut check = |(twin, link, value): (Entity, &Twin, Ref<B>),
+                         early: &EntityHashMap<Tick>| {
+            let tick = value.last_changed();
+            let is_unread = tick.is_newer_than(last_read, now)
+                && (early.get(&twin)).is_none_or(|&read| tick.is_newer_than(read, now));
+            let author = if tick == own_tick {
+                Author::Bridge
+            } else {
+                Author::Bevy
             };
-            if write.is_some() || wants_all {
+            if is_unread || wants_all {
+                let write = is_unread.then_some(author);
                 self.found.push(Found::written(link.entity(), twin, write));
             }
-        });
+        };
+        if let Some(suspects) = sides.suspects.filter(|_| !wants_all) {
+            let twins = &Host::of(sides.world).twins;
+            let joined = sides.joined.iter().filter_map(|&entity| twins.get(entity));
+            for twin in suspects.iter().copied().chain(joined) {
+                if let Ok(row) = self.query.get(sides.bevy, twin) {
+                    check(row, &self.read_early);
+                    self.read_early.insert(twin, now);
+                }
+            }
+        } else {
+            (self.query.iter(sides.bevy)).for_each(|row| check(row, &self.read_early));
+            self.read_early.clear();
+            self.last_read = now;
+        }
         if sides.joined.is_empty() {
             return;
         }
