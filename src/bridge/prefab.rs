@@ -143,7 +143,7 @@ pub(super) fn install(app: &mut App) {
 
 /// Spawns an instance whose root has `twin` for its twin.
 pub(super) fn spawn_with_twin(bevy: &mut World, source: PrefabSource, twin: Entity) {
-    let root = VecsWorld::lend(bevy, vecs::World::spawn);
+    let root = twin::spawn_entity_for(bevy, twin, None);
     // Linking comes first, so that a failure leaves the twin for the commands that follow.
     let is_linked = twin::link(bevy, root, twin);
     VecsWorld::lend(bevy, |world| match is_linked {

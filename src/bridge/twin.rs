@@ -16,6 +16,7 @@ mod restart;
 use bevy_ecs::{change_detection::Tick, component::ComponentId, prelude::*};
 
 pub(crate) use self::{
+    adoption::spawn_entity_for,
     insertions::{EdgeKind, Insertions},
     journal::{Journal, Loss, adopt_waiting, finish_loss, take_losses},
     restart::Restarts,

@@ -29,13 +29,14 @@ use std::any::Any;
 pub(crate) use self::{
     batch::{Batch, BoxedComponent, Labels},
     build::{HeldPatch, NewEdge, PatchHolder},
-    program::QueryProgress,
+    program::{ANNOUNCES_RESUME, QueryProgress},
 };
 use super::{World, inject::Threads};
 pub(crate) use super::{
     builtins::{CHILD_OF, DEPENDS_ON, IDENTITY, IS_A, SILENCE_SOURCE},
     component::{Boxed, Cloner, Kind},
     inject::EventEdge,
+    lineage::SaveHistory,
     predicate::mix,
     query::Event,
     set_up,

@@ -16,33 +16,47 @@ use crate::storage::{Entity, Paged};
 /// How many saves are remembered. An older one is treated as another run's, which is always safe.
 const MAX_SAVES: usize = 1024;
 
+/// When a world met a save, as counts of its restarts.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SaveHistory {
+    /// When it last made the save. If it ever did, the save is of this very program.
+    pub made: Option<u64>,
+    /// When it last made or resumed it.
+    pub met: Option<u64>,
+}
+
 #[derive(Default)]
 pub(crate) struct Lineage {
-    /// The checksum of each save that the world has made or resumed, and its count of restarts at
-    /// the time. The latest is last.
-    saves: Mutex<VecDeque<(u64, u64)>>,
+    /// By checksum, the latest last.
+    saves: Mutex<VecDeque<(u64, SaveHistory)>>,
     /// For each slot whose entity lived through the last resume: its generation, and the count of
     /// restarts when it appeared. Every other entity has appeared since.
     survivors: Paged<(u32, u64)>,
 }
 
 impl World {
-    /// Notes that the world is now in the state that the save with this checksum holds.
-    pub(crate) fn remember_save(&self, checksum: u64) {
+    /// Notes that the world has just made or resumed the save with this checksum.
+    pub(crate) fn remember_save(&self, checksum: u64, is_made: bool) {
+        let met = Some(self.restarts);
+        let made = if is_made {
+            met
+        } else {
+            self.history_of_save(checksum).made
+        };
         let saves = self.lineage.saves.lock();
         let mut saves = saves.unwrap_or_else(PoisonError::into_inner);
         saves.retain(|entry| entry.0 != checksum);
         if saves.len() == MAX_SAVES {
             saves.pop_front();
         }
-        saves.push_back((checksum, self.restarts));
+        saves.push_back((checksum, SaveHistory { made, met }));
     }
 
-    /// The count of restarts when the world last made or resumed the save, if it ever did.
-    pub(crate) fn restarts_at_save(&self, checksum: u64) -> Option<u64> {
+    pub(crate) fn history_of_save(&self, checksum: u64) -> SaveHistory {
         let saves = self.lineage.saves.lock();
         let saves = saves.unwrap_or_else(PoisonError::into_inner);
-        (saves.iter().find(|entry| entry.0 == checksum)).map(|entry| entry.1)
+        let known = saves.iter().find(|entry| entry.0 == checksum);
+        known.map(|entry| entry.1).unwrap_or_default()
     }
 
     /// The count of restarts when a live entity appeared.

@@ -181,7 +181,7 @@ impl World {
     /// Makes a scene inside the current one, backed by a new entity of this name.
     #[track_caller]
     pub fn scene(&mut self, name: &str) -> Scene {
-        let entity = self.spawn();
+        let entity = self.spawn_fixture();
         if !name.is_empty() {
             self.set_name(entity, name);
         }

@@ -25,8 +25,8 @@ pub(crate) struct Description {
     pub module: Option<Arc<str>>,
     /// The components that it owns, other than tags.
     pub columns: Vec<ColumnId>,
-    /// The names of the tags that it carries.
-    pub tags: Vec<Arc<str>>,
+    /// The named tags that it carries, each with its name.
+    pub tags: Vec<(Entity, Arc<str>)>,
     /// How queries use it as a tag, such as `with Turret`.
     pub uses: Vec<String>,
     /// The host made it to stand for an entity of its own.
@@ -68,8 +68,17 @@ struct Pending {
     tags: Vec<(Entity, Entity)>,
     /// Each with a checksum of what the host knows of it.
     adopted: HashMap<Entity, u32>,
+    /// The roots of instances of assets.
+    instances: HashMap<Entity, Instance>,
     /// The entities in lower slots existed when the last capturing callback was defined.
     captured_below: u32,
+}
+
+/// An entity that an asset fills. The asset may or may not have loaded by the end of set-up, so
+/// nothing that comes from it describes the entity, and what lies below it is no part of set-up.
+struct Instance {
+    asset: Arc<str>,
+    is_named_by_asset: bool,
 }
 
 impl Pending {
@@ -116,6 +125,7 @@ impl World {
         if !self.set_up.get_mut().is_up_to_date() {
             drop(self.set_up_record());
         }
+        self.set_up.get_mut().pending.instances.clear();
     }
 
     /// Whether the world's own set-up is over.
@@ -184,6 +194,57 @@ impl World {
     /// that look the same in this world.
     pub(crate) fn set_up_adopted(&mut self, entity: Entity, digest: u32) {
         self.set_up.get_mut().pending.adopted.insert(entity, digest);
+    }
+
+    /// Says that an entity is filled from an asset, in case it is part of set-up.
+    pub(crate) fn set_up_instance(&mut self, root: Entity, asset: &str, is_named_by_asset: bool) {
+        let instance = Instance {
+            asset: asset.into(),
+            is_named_by_asset,
+        };
+        self.set_up
+            .get_mut()
+            .pending
+            .instances
+            .insert(root, instance);
+    }
+
+    /// Spawns an entity that a resume will leave in place, such as a system. It passes over the
+    /// slots of dead entities that the program may still refer to, which a resume may bring back.
+    #[track_caller]
+    pub(crate) fn spawn_fixture(&mut self) -> Entity {
+        let (pool, mut passed) = (self.options.entity_pool, Vec::new());
+        while self
+            .entities
+            .peek(pool)
+            .is_some_and(|slot| self.may_be_revived(slot))
+        {
+            passed.extend(self.entities.reserve(pool));
+        }
+        let fixture = self.spawn();
+        for entity in passed {
+            self.entities.release(entity.slot());
+        }
+        fixture
+    }
+
+    fn may_be_revived(&mut self, slot: u32) -> bool {
+        let record = self.set_up.get_mut();
+        let is_held = |group: &&Group| {
+            (group.may_be_captured || !group.description.uses.is_empty())
+                && !group.digests.is_empty()
+                && group
+                    .owner
+                    .is_none_or(|owner| self.entities.is_alive(owner))
+        };
+        // A program that saves nothing gets the lowest free slot, as for any entity.
+        record.recorded.get(slot) != 0
+            && self
+                .registry
+                .columns()
+                .any(|column| self.registry[column].digest.is_some())
+            && (record.groups.iter().filter(is_held))
+                .any(|group| group.members.iter().any(|&bits| bits as u32 == slot))
     }
 
     /// Notes that a callback of `size` bytes has been defined, which may hold the handle of any entity

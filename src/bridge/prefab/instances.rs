@@ -83,9 +83,12 @@ pub(super) fn spawn_on(
         twinning,
         revision: None,
     };
+    origin.note_set_up(world, root, false);
     match loaded {
         Some(Some(Some(prefab))) => {
+            let was_named = world.name(root).is_some();
             build(world, root, &prefab, &[], twinning);
+            origin.note_set_up(world, root, !was_named && world.name(root).is_some());
             if is_live {
                 follow(world, root, &prefab, origin);
             }
@@ -96,6 +99,16 @@ pub(super) fn spawn_on(
             let missing = "prefab asset store; the app needs `VecsPlugin` and `AssetPlugin`";
             world.keep::<()>(Err(ErrorKind::NotFound(missing.into()).into()));
             world.destroy(root);
+        }
+    }
+}
+
+impl Origin {
+    /// Has a resume know the root by its file, whether or not that has loaded when set-up ends.
+    fn note_set_up(&self, world: &mut vecs::World, root: vecs::Entity, is_named_by_file: bool) {
+        if let Link::Handle(handle) = &self.asset {
+            let path = handle.path().map(ToString::to_string).unwrap_or_default();
+            world.set_up_instance(root, &path, is_named_by_file);
         }
     }
 }
@@ -254,13 +267,15 @@ impl Updater {
         };
         let overrides = world.overrides_of(root, prefab, &self.registry.read(), is_required);
         let patches = held_patches::take(world, root, prefab, &overrides);
-        let twinning = origin.twinning;
+        let (twinning, source, was_named) =
+            (origin.twinning, origin.clone(), world.name(root).is_some());
         // First, so that the root no longer waits when the prefab's hooks patch it.
         match origin.is_live {
             true => follow(world, root, prefab, origin),
             false => world.remove::<Origin>(root),
         }
         build(world, root, prefab, &overrides, twinning);
+        source.note_set_up(world, root, !was_named && world.name(root).is_some());
         patches.into_iter().for_each(|patch| (patch.apply)(world));
     }
 

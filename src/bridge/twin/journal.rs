@@ -8,7 +8,7 @@ use bevy_ecs::{
     world::{CommandQueue, DeferredWorld},
 };
 
-use super::{Adopt, Twin, adoption::Adoption};
+use super::{Adopt, Twin};
 use crate::{
     bridge::{
         panics::{attempt, resume},
@@ -162,15 +162,7 @@ pub(crate) fn adopt_waiting(bevy: &mut World) {
             continue;
         }
         let name = candidate.get::<Name>().map(Name::to_string);
-        let adoption = Adoption::of(bevy, twin);
-        let entity = VecsWorld::lend(bevy, |world| {
-            let entity = world.spawn();
-            if let Some(name) = name {
-                world.set_name(entity, name);
-            }
-            adoption.apply(world, entity);
-            entity
-        });
+        let entity = super::spawn_entity_for(bevy, twin, name);
         super::link(bevy, entity, twin);
     }
 }

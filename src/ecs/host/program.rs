@@ -12,6 +12,9 @@ use crate::{
     storage::{ColumnId, Entity, Place},
 };
 
+/// Part of the [summary](World::code_summary) of a query that announces resumes.
+pub(crate) const ANNOUNCES_RESUME: &str = "announce_resume";
+
 /// How far a query or a system has come. `V` stands for a value that one of its events holds.
 pub(crate) struct QueryProgress<V> {
     pub query: Entity,
@@ -86,7 +89,7 @@ impl World {
         })
     }
 
-    /// What a module, query or system is made of, in words that do not depend on handles or on
+    /// What a module, scene, query or system is made of, in words that do not depend on handles or on
     /// the order of its callbacks: `each Place Speed; without Docked`. `tag_label` is given the
     /// name of a tag that has no column yet.
     pub(crate) fn code_summary(
@@ -97,7 +100,8 @@ impl World {
     ) -> Option<String> {
         let Some(id) = self.queries.id_of(Query(entity)) else {
             let module = self.modules.iter().find(|module| module.0 == entity);
-            return module.map(|(_, name)| name.to_owned());
+            let scene = self.is_scene_with_set_up(entity).then_some("set-up");
+            return module.map(|(_, name)| name).or(scene).map(Into::into);
         };
         let query = &self.queries[id];
         let callback = |kind: String, access: &Access| {
@@ -133,6 +137,7 @@ impl World {
             parts.extend(system.each.iter().map(|each| callback("each".into(), each)));
             parts.extend(system.has_run.then(|| "run".to_owned()));
         }
+        parts.extend(query.announces_resume.then(|| ANNOUNCES_RESUME.to_owned()));
         parts.sort();
         Some(parts.join("; "))
     }

@@ -248,7 +248,7 @@ impl World {
         if let Some(checksum) = checksum {
             self.restarts += 1;
             self.resumes += 1;
-            self.remember_save(checksum);
+            self.remember_save(checksum, false);
         }
         let told = told
             .iter()

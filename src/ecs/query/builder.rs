@@ -63,7 +63,7 @@ impl<'w, H> Builder<'w, H> {
         name: &str,
         system: Option<Box<SystemState>>,
     ) -> Self {
-        let query = Query(world.spawn());
+        let query = Query(world.spawn_fixture());
         if !name.is_empty() {
             world.set_name(query.0, name);
         }

@@ -1,6 +1,6 @@
 //! Sorting the entities of a finished stretch of set-up into groups that are alike.
 
-use std::{mem, sync::Arc};
+use std::{iter, mem, sync::Arc};
 
 use foldhash::HashMap;
 
@@ -42,21 +42,36 @@ pub(super) fn pending_entities(world: &World, record: &mut Record) {
     }
     describer.take_digests();
 
-    earlier.retain(|group| !is_superseded(world, group, &record.groups));
+    for group in earlier
+        .iter_mut()
+        .filter(|group| group.description.is_adopted)
+    {
+        if record
+            .groups
+            .iter()
+            .any(|newer| newer.description == group.description)
+        {
+            forget_dead_members(world, group);
+        }
+    }
+    earlier.retain(|group| !group.members.is_empty() && !has_died_with_owner(world, group));
     record.groups.splice(0..0, earlier);
 }
 
-/// Whether a group has died with its owner, or the set-up that adopted it has now run again.
-fn is_superseded(world: &World, group: &Group, newer: &[Group]) -> bool {
-    let is_over = match group.owner {
-        Some(owner) => !world.is_alive(owner),
-        None if group.description.is_adopted => {
-            (newer.iter()).any(|new| new.description == group.description)
-        }
-        None => false,
-    };
-    let is_alive = |&bits: &u64| world.is_alive(world.entities.with_bits(bits));
-    is_over && !group.members.iter().any(is_alive)
+/// For a group whose set-up has run again, as a state's does, so that the new members take over.
+fn forget_dead_members(world: &World, group: &mut Group) {
+    let mut lives = group.members.iter().map(|bits| is_alive(world, bits));
+    group.digests.retain(|_| lives.next() == Some(true));
+    group.members.retain(|bits| is_alive(world, bits));
+}
+
+fn has_died_with_owner(world: &World, group: &Group) -> bool {
+    group.owner.is_some_and(|owner| !world.is_alive(owner))
+        && !group.members.iter().any(|bits| is_alive(world, bits))
+}
+
+fn is_alive(world: &World, &bits: &u64) -> bool {
+    world.is_alive(world.entities.with_bits(bits))
 }
 
 /// The scene's entities, and those of the scenes in it that have no set-up of their own.
@@ -120,7 +135,9 @@ impl<'a> Describer<'a> {
             ..Description::default()
         };
         for entity in entities {
-            let is_game_entity = self.world.is_alive(entity) && !self.code.contains(entity.slot());
+            let is_game_entity = self.world.is_alive(entity)
+                && !self.code.contains(entity.slot())
+                && !self.comes_from_asset(entity);
             let recorded = self.record.recorded.get_mut(entity.slot());
             if !is_game_entity || mem::replace(recorded, entity.generation()) == entity.generation()
             {
@@ -145,6 +162,14 @@ impl<'a> Describer<'a> {
         }
     }
 
+    fn comes_from_asset(&self, entity: Entity) -> bool {
+        let (world, pending) = (self.world, self.pending);
+        let mut ancestors = iter::successors(world.parent(entity), |&child| world.parent(child));
+        !pending.instances.is_empty()
+            && !pending.adopted.contains_key(&entity)
+            && ancestors.any(|ancestor| pending.instances.contains_key(&ancestor))
+    }
+
     /// Overwrites `description`, whose lists are reused from one entity to the next.
     fn describe(&self, entity: Entity, description: &mut Description) {
         let (world, slot) = (self.world, entity.slot());
@@ -157,10 +182,19 @@ impl<'a> Describer<'a> {
         description.uses.extend(uses.map(|(how, _)| how.clone()));
         description.columns.clear();
         description.tags.clear();
+        if let Some(instance) = self.pending.instances.get(&entity) {
+            description.name.take_if(|_| instance.is_named_by_asset);
+            return description
+                .tags
+                .push((Entity::DEAD, instance.asset.clone()));
+        }
         for column in world.values.columns_at(slot) {
             let info = &world.registry[column];
             match info.kind {
-                Kind::Tag => (description.tags).extend(world.name(info.entity).map(Into::into)),
+                Kind::Tag => {
+                    let name = world.name(info.entity);
+                    (description.tags).extend(name.map(|name| (info.entity, name.into())));
+                }
                 Kind::Value(_) if column != IDENTITY && world.values.owns(column, slot) => {
                     description.columns.push(column);
                 }
@@ -181,6 +215,9 @@ impl<'a> Describer<'a> {
 
     /// Saves hold these, so what goes into one must stay as it is.
     fn digest(&self, entity: Entity) -> u32 {
+        if self.pending.instances.contains_key(&entity) {
+            return 0;
+        }
         let (world, slot) = (self.world, entity.slot());
         let value = |column| {
             let value = world

@@ -7,7 +7,7 @@ use std::iter;
 
 use super::{document::Role, types::Types};
 use crate::{
-    ecs::{World, host::Kind},
+    ecs::{DontSave, Scene, World, host::Kind},
     storage::{Bitset, Entity},
 };
 
@@ -23,11 +23,12 @@ impl Fixtures {
         let mut list = world.infrastructure();
         let mut slots = Bitset::new();
         for &(entity, role) in &list {
-            if role.needs_code() || world.is_scene_with_set_up(entity) {
-                let outwards = iter::once(entity).chain(world.scenes_around(entity));
-                for entity in outwards {
-                    slots.insert(entity.slot());
-                }
+            let outwards = || iter::once(entity).chain(world.scenes_around(entity));
+            // Components and phases are world-wide, whatever scene they were made in.
+            let is_left_out = !matches!(role, Role::Component | Role::Phase)
+                && outwards().any(|e| world.has::<Scene>(e) && world.has::<DontSave>(e));
+            if (role.needs_code() || world.is_scene_with_set_up(entity)) && !is_left_out {
+                slots.extend(outwards().map(Entity::slot));
             }
         }
         list.retain(|(entity, _)| slots.contains(entity.slot()));

@@ -118,7 +118,7 @@ impl World {
             types: &types,
             fixtures: &Fixtures::of(self),
             save: &save,
-            restarts_at_save: None,
+            history: Default::default(),
         };
         let matches = matcher.for_load();
         let is_new = matches.entries.iter().map(|&matched| matched == Match::New);

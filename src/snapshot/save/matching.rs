@@ -1,12 +1,13 @@
 //! Deciding which entities of a save the world has already.
 
+mod additions;
 mod by_description;
 mod by_name;
 mod set_up;
 
 use super::{document::Role, fixtures::Fixtures, parse::Save, types::Types};
 use crate::{
-    ecs::{Result, World},
+    ecs::{Result, World, host::SaveHistory},
     storage::{Bitset, Entity},
 };
 
@@ -60,7 +61,8 @@ pub(super) struct Matches {
     pub spared: Bitset,
     /// The fixtures that the save lacks.
     pub new_fixtures: Vec<Entity>,
-    /// The two programs differ in their code or their saved types.
+    /// The two programs differ in their code or their saved types, and not merely in the scenes
+    /// and queries that they have made so far.
     pub is_update: bool,
     pub differences: Vec<String>,
 }
@@ -72,8 +74,7 @@ pub(super) struct Matcher<'a> {
     pub types: &'a Types,
     pub fixtures: &'a Fixtures,
     pub save: &'a Save<'a>,
-    /// The world's count of restarts when it made or resumed this save, if it ever did.
-    pub restarts_at_save: Option<u64>,
+    pub history: SaveHistory,
 }
 
 impl Matcher<'_> {
@@ -104,7 +105,17 @@ impl Matcher<'_> {
 
     /// The entry that this world itself wrote for a live entity, if there is one.
     pub fn own_entry(self, entity: Entity) -> Option<usize> {
-        let restarts = self.restarts_at_save?;
+        self.entry_since(self.history.made, entity)
+    }
+
+    /// Whether the world made the save.
+    pub fn is_own(self) -> bool {
+        self.history.made.is_some()
+    }
+
+    /// The entry with the handle of an entity that has lived since this count of restarts.
+    pub fn entry_since(self, restarts: Option<u64>, entity: Entity) -> Option<usize> {
+        let restarts = restarts?;
         let is_older =
             self.world.is_alive(entity) && self.world.restarts_at_birth(entity) <= restarts;
         let (generation, index) = self.save.index.at(entity.slot())?;

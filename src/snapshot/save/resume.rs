@@ -71,7 +71,7 @@ impl Plan {
             types: &types,
             fixtures: &fixtures,
             save,
-            restarts_at_save: world.restarts_at_save(checksum),
+            history: world.history_of_save(checksum),
         };
         let mut matches = matcher.for_resume()?;
         let handles = Rc::new(Handles::for_resume(
@@ -94,7 +94,8 @@ impl Plan {
         for (index, (&matched, &entity)) in
             matches.entries.iter().zip(&handles.entities).enumerate()
         {
-            let is_own = matched == Match::New && matcher.own_entry(entity) == Some(index);
+            let is_own = matched == Match::New
+                && matcher.entry_since(matcher.history.met, entity) == Some(index);
             survivors.extend((is_own || matched == Match::SetUp(entity)).then_some(entity));
         }
         Ok(Self {
@@ -123,7 +124,7 @@ impl World {
     ///
     /// # Errors
     /// While deferred or from a hook; if the save is damaged, is of a newer version or a subtree,
-    /// or holds an unknown type or field; if the world lacks a scene that had systems; or if
+    /// or holds an unknown type or field; if the world lacks a scene that was set up with code; or if
     /// entities that set-up made cannot be told apart. The world is then as it was.
     pub fn resume(&mut self, save: &[u8]) -> Result<Resumed> {
         self.resume_with(save, LoadOptions::default())

@@ -89,7 +89,7 @@ impl World {
             .filter(|entity| !listed.contains(entity.slot()));
         entities.extend(ordinary.map(|entity| (entity, Role::Entity)));
         let saved = writer.finish(&entities, options)?;
-        self.remember_save(codec::checksum(&saved.bytes));
+        self.remember_save(codec::checksum(&saved.bytes), true);
         Ok(saved)
     }
 

@@ -243,3 +243,36 @@ fn what_cannot_be_saved_of_an_instance_makes_a_resume_inexact() {
     game.app.update();
     assert!(!is_listed(&mut game));
 }
+
+/// FIL-12, SNP-26
+#[test]
+fn set_up_may_spawn_a_file_that_is_loading_in_one_run_and_loaded_in_the_next() {
+    let enter = |game: &mut Game| {
+        let source = PrefabSource::live(game.load(BOSS));
+        let root = game.app.world_mut().with_vecs(|world| {
+            let level = world.scene("Level");
+            let set_up = |world: &mut vecs::World| {
+                world.system("Music").run(|_: &mut vecs::World| {});
+                world.spawn_prefab_from(source)
+            };
+            level.enter(world, set_up).unwrap()
+        });
+        game.run_until_has(root, health(5, 10));
+        root
+    };
+    let mut game = start(&boss(10, r#"(slot: "leg")"#));
+    let root = enter(&mut game);
+    let arm = slot(&game, root, "arm").unwrap();
+    game.world_mut().destroy(arm);
+    game.world_mut().remove::<Health>(root);
+    let saved = save(&mut game, SaveFormat::Ron);
+
+    let mut other = start(&boss(10, r#"(slot: "leg")"#));
+    let loaded = other.load(BOSS);
+    other.run_until(|game| game.prefab(&loaded).is_some());
+    let root = enter(&mut other);
+    other.world_mut().resume(saved.bytes()).unwrap();
+    other.app.update();
+    assert!(other.world().children(root).eq(slot(&other, root, "leg")));
+    assert!(other.world().is_alive(root) && !other.world().has::<Health>(root));
+}

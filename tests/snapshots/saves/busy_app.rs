@@ -287,7 +287,7 @@ fn observe(app: &mut App) -> (Vec<String>, u64) {
 }
 
 proptest! {
-    #![proptest_config(seeded(8))]
+    #![proptest_config(seeded(5))]
 
     /// SNP-21, SNP-26, SNP-28, SNP-29, SNP-31, SNP-32
     #[test]

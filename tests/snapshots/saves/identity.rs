@@ -1,6 +1,6 @@
 //! The entities that set-up makes, across runs and releases.
 
-use bevy_vecs::vecs::{Entity, IsA, Module, Result, SaveFormat, World};
+use bevy_vecs::vecs::{DontSave, Entity, IsA, Module, Result, SaveFormat, World};
 use serde::{Deserialize, Serialize};
 
 use super::support::*;
@@ -204,27 +204,111 @@ fn an_ambiguous_match_changes_nothing_and_says_what_to_name() {
 /// SNP-26
 #[test]
 fn a_level_that_is_generated_anew_gives_way_to_the_saves() {
-    let level = |rocks: std::ops::Range<i32>| {
-        let mut world = harbour();
-        add_music(&mut world);
-        let ship = world.entity().name("Ship").id();
-        world.spawn_batch(rocks.map(|hull| (Hull(hull),)));
-        world
-            .system("Steer")
-            .run(move |world: &mut World| assert!(world.is_alive(ship)));
-        step(&mut world);
-        world
-    };
-    for saved in [0..5, 0..300] {
-        for generated in [1000..1003, 1000..1005, 1000..1009, 1000..1400] {
-            let mut world = level(generated);
-            world.resume(&save(&level(saved.clone()))).unwrap();
-            assert!(hulls(&world).into_iter().eq(saved.clone()));
+    type Generator = fn(&mut World, i32);
+    let generators: [Generator; 6] = [
+        |world, n| _ = world.spawn_batch((0..n).map(|i| (Hull(n * 100 + i),))),
+        |world, n| _ = world.spawn_batch((0..n * 70).map(|i| (Hull(n * 1000 + i),))),
+        |world, n| _ = world.spawn_batch((0..n).map(|i| (Hull(i),))),
+        |world, n| _ = world.spawn_batch((0..n).map(|_| (Hull(1),))),
+        |world, n| _ = world.spawn_batch((0..n * 3).map(|i| (Hull(i * n % 3),))),
+        |world, n| (0..n).for_each(|i| _ = world.entity().name(format!("Rock {i}")).set(Hull(i))),
+    ];
+    for (generate, is_captured) in generators.into_iter().flat_map(|g| [(g, false), (g, true)]) {
+        let level = |size| {
+            let mut world = harbour();
+            let ship = world.entity().name("Ship").id();
+            generate(&mut world, size);
+            if is_captured {
+                world
+                    .system("Steer")
+                    .run(move |world: &mut World| assert!(world.is_alive(ship)));
+            }
+            step(&mut world);
+            world
+        };
+        let saved = level(5);
+        for size in [3, 5, 6, 8] {
+            let mut world = level(size);
+            world.resume(&save(&saved)).unwrap();
+            assert_eq!(hulls(&world), hulls(&saved));
 
-            let mut third = level(2000..2007);
+            let mut third = level(7);
             third.resume(&save(&world)).unwrap();
-            assert!(hulls(&third).into_iter().eq(saved.clone()));
+            assert_eq!(hulls(&third), hulls(&saved));
         }
+    }
+}
+
+/// SNP-26
+#[test]
+fn another_levels_entities_are_not_taken_for_an_updates() {
+    let enter = |world: &mut World, boss: &str, hull| {
+        let level = world.scene("Level");
+        let set_up = |world: &mut World| {
+            add_music(world);
+            world.entity().name(boss).set(Hull(hull));
+        };
+        level.enter(world, set_up).unwrap();
+        step(world);
+        level
+    };
+    let (mut world, mut other) = (harbour(), harbour());
+    let first = enter(&mut world, "Troll", 1);
+    let bytes = save(&world);
+    first.destroy(&mut world);
+    for world in [&mut world, &mut other] {
+        enter(world, "Dragon", 2);
+        world.resume(&bytes).unwrap();
+        assert_eq!((hulls(world), world.find("Dragon")), (vec![1], None));
+    }
+}
+
+/// SNP-21, SNP-26
+#[test]
+fn a_quick_load_undoes_what_the_game_has_set_up_since() {
+    let mut world = harbour();
+    world.component::<Armour>().saveable("Armour");
+    let boss = world.spawn_with((Hull(1),));
+    world
+        .system("Heal")
+        .run(move |world: &mut World| _ = world.modify(boss, |hull: &mut Hull| hull.0 += 1));
+    step(&mut world);
+    let bytes = save(&world);
+
+    world.destroy(boss);
+    world.set_global(Armour(1));
+    step(&mut world);
+    let dungeon = world.scene("Dungeon");
+    dungeon.enter(&mut world, add_music).unwrap();
+    let orc = dungeon.enter(&mut world, |w| w.entity().name("Orc").set(Hull(50)).id());
+    step(&mut world);
+    world.resume(&bytes).unwrap();
+    step(&mut world);
+    assert!(!world.is_alive(orc.unwrap()) && world.global::<Armour>().is_none());
+    assert_eq!((hulls(&world), world.get(boss)), (vec![3], Some(&Hull(3))));
+}
+
+/// SNP-26, SNP-28
+#[test]
+fn an_older_releases_save_can_be_resumed_again_and_again() {
+    let mut old = harbour();
+    step(&mut old);
+    let [first, second] = ["First", "Second"].map(|name| old.entity().name(name).set(Hull(1)).id());
+
+    let mut world = harbour();
+    let added = world.entity().name("Added").set(Hull(2)).id();
+    step(&mut world);
+    let connection = world.spawn_with((DontSave, Hull(3)));
+    assert_eq!(
+        [added.slot(), connection.slot()],
+        [first.slot(), second.slot()]
+    );
+    for _ in 0..3 {
+        world.resume(&save(&old)).unwrap();
+        assert_eq!(
+            (hulls(&world), world.find("Added")),
+            (vec![1, 1, 2, 3], Some(added))
+        );
     }
 }
 
@@ -240,6 +324,7 @@ fn what_an_update_adds_in_set_up_is_there_and_what_was_destroyed_is_not() {
         if is_update {
             let flying = world.named("Flying");
             world.add_key(boss, flying);
+            world.system("Flying").with(flying);
             world.set(boss, Armour(3));
             world.set(player, Armour(1));
             world
@@ -263,7 +348,8 @@ fn what_an_update_adds_in_set_up_is_there_and_what_was_destroyed_is_not() {
         differences,
         &["lacks entity `Dragon`", "`Armour` of entity `Boss`"],
     );
-    let [boss, flying] = ["Boss", "Flying"].map(|name| world.find(name).unwrap());
+    let [boss, dragon] = ["Boss", "Dragon"].map(|name| world.find(name).unwrap());
+    let flying = world.target::<IsA>(dragon).unwrap();
     assert_eq!(
         (world.get(player), world.get(player)),
         (Some(&Hull(4)), Some(&Armour(1)))
@@ -355,4 +441,22 @@ fn a_version_1_save_finds_named_entities_after_an_update() {
         [Some(90), Some(100)]
     );
     world.save(SaveFormat::Ron).map(drop).unwrap();
+}
+
+/// SNP-32
+#[test]
+fn an_unsaved_value_from_set_up_stays_or_its_loss_is_listed() {
+    struct Brain;
+    let mut world = harbour();
+    world.component::<Brain>().dont_snapshot();
+    let boss = world.entity().name("Boss").set(Brain).id();
+    let bytes = save(&world);
+    assert!(world.resume(&bytes).unwrap().is_exact() && world.has::<Brain>(boss));
+
+    world.destroy(boss);
+    let resumed = world.resume(&bytes).unwrap();
+    assert_eq!(
+        resumed.differences(),
+        ["entity `Boss` is back without its `Brain`"]
+    );
 }

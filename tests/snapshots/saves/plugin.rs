@@ -327,3 +327,94 @@ fn a_twin_that_is_no_part_of_saves_is_left_alone() {
         assert_eq!(app.world().get(twin), Some(&Bar(7)));
     }
 }
+
+#[cfg(feature = "state")]
+mod states {
+    use bevy_state::{app::StatesPlugin, prelude::*};
+
+    use super::*;
+
+    #[derive(States, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    enum Screen {
+        #[default]
+        Play,
+        Pause,
+    }
+
+    fn app() -> App {
+        let mut app = app_with(VecsPlugin);
+        app.add_plugins(StatesPlugin).init_state::<Screen>();
+        app
+    }
+
+    fn go(app: &mut App, screen: Screen) {
+        app.insert_resource(NextState::Pending(screen)).update();
+    }
+
+    /// SNP-26, SNP-29
+    #[test]
+    fn a_save_from_a_pause_menu_needs_that_scene_unless_it_is_no_part_of_saves() {
+        for is_marked in [false, true] {
+            let mut app = app();
+            app.add_vecs_scene(Screen::Pause, move |world| {
+                world.entity().name("Button").set(Hull(0));
+                if is_marked {
+                    world.system("Blink").each(|hull: &mut Hull| hull.0 += 1);
+                    world.set(world.current_scene().unwrap().entity(), DontSave);
+                }
+            });
+            app.update();
+            go(&mut app, Screen::Pause);
+            let bytes = save(vecs(&mut app));
+            go(&mut app, Screen::Play);
+            match vecs(&mut app).resume(&bytes) {
+                Ok(_) => assert!(is_marked),
+                Err(error) => {
+                    assert!(!is_marked);
+                    assert_says(error, &["`Screen::Pause`", "`DontSave`"]);
+                }
+            }
+            assert_eq!(vecs(&mut app).find("Button"), None);
+        }
+    }
+
+    /// SNP-26, SNP-27
+    #[test]
+    fn what_each_entry_into_a_state_adopts_never_blocks_a_resume() {
+        let waves = || {
+            let mut app = app();
+            app.add_systems(OnEnter(Screen::Play), |mut commands: Commands| {
+                commands.spawn_batch([Adopt; 2]);
+                commands.spawn((Adopt, OnlyInBevy, Bar(0), DespawnOnExit(Screen::Play)));
+            });
+            app.update();
+            app
+        };
+        let count = |app: &mut App| {
+            let world = vecs(app);
+            world.entities().filter(|&e| world.has::<Hull>(e)).count()
+        };
+        let mut app = waves();
+        let mut saves = Vec::new();
+        for wave in 0..2 {
+            let bevy = app.world_mut();
+            let twins: Vec<_> = bevy.query::<&Twin>().iter(bevy).map(Twin::entity).collect();
+            twins
+                .into_iter()
+                .for_each(|e| vecs(&mut app).set(e, Hull(wave)));
+            saves.push((count(&mut app), save(vecs(&mut app))));
+            go(&mut app, Screen::Pause);
+            go(&mut app, Screen::Play);
+        }
+        for (hulls, bytes) in saves {
+            for app in [&mut app, &mut waves()] {
+                vecs(app).resume(&bytes).unwrap();
+                app.update();
+                let bevy = app.world_mut();
+                assert_eq!(bevy.query::<&Twin>().iter(bevy).count(), hulls);
+                assert_eq!(bevy.query::<&OnlyInBevy>().iter(bevy).count(), 1);
+                assert_eq!(count(app), hulls);
+            }
+        }
+    }
+}

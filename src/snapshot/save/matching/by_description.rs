@@ -12,9 +12,9 @@ use crate::{
     storage::Entity,
 };
 
-/// With this many on each side and no two equal, entities are taken to be generated anew in each
-/// run, as rocks are, and not to be written out one by one, as templates are.
-const MIN_GENERATED: usize = 3;
+/// With this many alike, entities are taken for content that a loop or chance has made, as rocks
+/// are, and not for ones that the program knows singly, as it does templates.
+pub(super) const MANY: usize = 3;
 
 /// A group of either side.
 pub(super) struct Group {
@@ -146,8 +146,7 @@ impl<'a> Pairing<'a> {
         pairing.round(|candidate| groups[candidate.group].label())?;
         pairing.pair_newly_named();
         pairing.pair_changed()?;
-        let is_unnamed = |candidate: &Candidate| groups[candidate.group].label().is_none();
-        pairing.varies |= pairing.unpaired.theirs.iter().any(is_unnamed);
+        pairing.varies |= !pairing.unpaired.theirs.is_empty();
         Ok(pairing)
     }
 
@@ -194,13 +193,11 @@ impl<'a> Pairing<'a> {
             }
             return Ok(());
         }
-        let (paired_before, mut has_equals) = (self.pairs.len(), false);
+        let are_many = alike.ours.len().min(alike.theirs.len()) >= MANY;
         for (digest, sides) in alike.split_by(|candidate| candidate.digest) {
             // A tag's digest is its place in a query, which an added tag may have taken.
             let is_telling = digest.is_some() && (is_even || group.description.uses.is_empty());
             if !(is_telling && self.pair_if_even(&sides)) {
-                has_equals |=
-                    digest.is_some() && !sides.ours.is_empty() && !sides.theirs.is_empty();
                 alike.append(sides);
             }
         }
@@ -208,20 +205,12 @@ impl<'a> Pairing<'a> {
             side.sort_by_key(|candidate| (candidate.group, candidate.index));
         }
         if is_even {
-            self.varies |= alike.ours.len() >= MIN_GENERATED && alike.ours[0].digest.is_some();
+            self.varies |= alike.ours.len() >= MANY && alike.ours[0].digest.is_some();
             self.pair_if_even(&alike);
         } else if alike.ours.is_empty() || alike.theirs.is_empty() {
             self.unpaired.append(alike);
         } else {
-            let is_crowd = alike
-                .ours
-                .iter()
-                .chain(&alike.theirs)
-                .any(|c| c.digest.is_none());
-            let are_many = alike.ours.len().min(alike.theirs.len()) >= MIN_GENERATED;
-            let is_generated =
-                is_crowd || (are_many && !has_equals && self.pairs.len() == paired_before);
-            self.give_up(alike, is_generated, has_equals)?;
+            self.settle_uneven(alike, are_many)?;
         }
         Ok(())
     }
@@ -235,44 +224,65 @@ impl<'a> Pairing<'a> {
         is_even
     }
 
-    /// For candidates that cannot be paired. The save's take the place of the world's, unless the
-    /// program would be left with handles to the wrong entities.
-    fn give_up(&mut self, sides: Sides, is_generated: bool, has_equals: bool) -> Result {
+    /// For candidates that are alike, of which one side has more, and that nothing tells apart.
+    fn settle_uneven(&mut self, mut sides: Sides, are_many: bool) -> Result {
         let group = &self.groups[sides.ours[0].group];
-        let mut ours = sides
+        let SetUpGroup {
+            adopted, has, uses, ..
+        } = &group.description;
+        let may_be_captured = sides
             .ours
             .iter()
-            .filter(|candidate| candidate.entity != Entity::DEAD);
-        let may_be_captured = ours.clone().any(|c| self.groups[c.group].may_be_captured);
-        let is_held = group.is_pinned() || (may_be_captured && (has_equals || self.is_update));
-        if ours.next().is_some()
-            && (!group.description.uses.is_empty() || (is_held && !is_generated))
-        {
-            let handles: Vec<_> = sides
-                .ours
-                .iter()
-                .take(8)
-                .map(|c| c.entity.to_string())
-                .collect();
-            return Err(invalid(format!(
-                "set-up made {} entities ({}) that cannot be matched with the {} like them in the \
-                 save, and the program refers to them; give each that has been added a name of its \
-                 own, or spawn them from a system. They include {}",
-                sides.ours.len(),
-                group.describe(),
-                sides.theirs.len(),
-                handles.join(", "),
-            )));
+            .any(|c| self.groups[c.group].may_be_captured);
+        // Within one program the counts differ by chance, unless the entities are bare tags.
+        let is_bare_tag = has.is_empty() && !adopted && may_be_captured;
+        let is_held = *adopted || may_be_captured;
+        if !uses.is_empty() || is_bare_tag || (is_held && self.is_update && !are_many) {
+            self.require_unneeded(&sides)?;
         }
-        if self.is_update || group.is_pinned() || (may_be_captured && !is_generated) {
+        if self.is_update || *adopted {
             let what = group.describe();
             (self.differences).push(format!(
-                "the save's entities replace those of set-up ({what})"
+                "set-up made other entities ({what}) than the save's did"
             ));
         }
         self.varies = true;
-        self.replaced.extend(sides.ours);
+        if may_be_captured && !adopted {
+            // A closure's handle then stays with the entity that was made at the same turn.
+            let count = sides.ours.len().min(sides.theirs.len());
+            self.pairs
+                .extend(sides.ours.drain(..count).zip(sides.theirs.drain(..count)));
+            self.unpaired.append(sides);
+        } else {
+            self.replaced.extend(sides.ours);
+        }
         Ok(())
+    }
+
+    /// Refuses the resume, unless an earlier one has already replaced all of the world's side.
+    fn require_unneeded(&self, sides: &Sides) -> Result {
+        if sides
+            .ours
+            .iter()
+            .all(|candidate| candidate.entity == Entity::DEAD)
+        {
+            return Ok(());
+        }
+        let handles: Vec<_> = sides
+            .ours
+            .iter()
+            .take(8)
+            .map(|c| c.entity.to_string())
+            .collect();
+        Err(invalid(format!(
+            "set-up made {} entities ({}) that cannot be matched with the {} like them in the save, \
+             and the program refers to them; give each that has been added a name of its own, or \
+             spawn them from a system. They include {}",
+            sides.ours.len(),
+            self.groups[sides.ours[0].group].describe(),
+            sides.theirs.len(),
+            handles.join(", "),
+        )))
     }
 
     /// Pairs an entity that an update has given a name with the one unnamed entity that equals it.
@@ -324,30 +334,35 @@ impl<'a> Pairing<'a> {
         }
         self.round(|candidate| partners.get(&candidate.group))?;
 
-        for own in ours.into_iter().filter(|own| !partners.contains_key(own)) {
+        // What is left may still be an old group that an update has changed in several ways.
+        for own in ours
+            .into_iter()
+            .filter(|own| self.is_update && !partners.contains_key(own))
+        {
             let group = &groups[own];
-            let is_held = group.is_pinned() || (group.may_be_captured && self.is_update);
-            let is_like = |c: &&Candidate| {
-                groups[c.group].label().is_none()
-                    && groups[c.group].resembles(group)
-                    && c.entity != Entity::DEAD
+            let is_like = |c: &Candidate| {
+                let other = &groups[c.group];
+                other.label().is_none() && other.resembles(group) && c.entity != Entity::DEAD
             };
-            let theirs: Vec<_> = self
-                .unpaired
-                .theirs
-                .iter()
-                .filter(is_like)
-                .copied()
-                .collect();
-            if is_held && !theirs.is_empty() && !self.has_same_handles {
-                let ours = self
+            let sides = Sides {
+                ours: self
                     .unpaired
                     .ours
-                    .extract_if(.., |c| c.group == own)
-                    .collect();
-                let sides = Sides { ours, theirs };
-                let is_generated = sides.ours.len().min(sides.theirs.len()) >= MIN_GENERATED;
-                self.give_up(sides, is_generated, false)?;
+                    .iter()
+                    .copied()
+                    .filter(|c| c.group == own)
+                    .collect(),
+                theirs: self
+                    .unpaired
+                    .theirs
+                    .iter()
+                    .copied()
+                    .filter(is_like)
+                    .collect(),
+            };
+            let are_few = (1..MANY).contains(&sides.ours.len().min(sides.theirs.len()));
+            if are_few && (group.is_pinned() || group.may_be_captured) {
+                self.require_unneeded(&sides)?;
             }
         }
         Ok(())

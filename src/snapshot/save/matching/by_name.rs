@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Match, Matcher, Matches};
 use crate::{
-    ecs::Result,
+    ecs::{Result, host::ANNOUNCES_RESUME},
     snapshot::save::{document::Role, id::Id, invalid, parse::Entry},
     storage::Entity,
 };
@@ -106,76 +106,65 @@ pub(super) fn compare_fixtures(matcher: Matcher<'_>, matches: &mut Matches) -> R
     let Matcher {
         world, save, types, ..
     } = matcher;
-    let entries = save.entries.iter().zip(&matches.entries);
-    let entries =
-        entries.filter(|e| !matches!(e.0.role(), Role::Entity | Role::LeftOut | Role::Component));
-    let missing = entries.clone().filter(|entry| *entry.1 == Match::Missing);
-    let scenes_with_code: HashSet<_> = missing.filter_map(|(e, _)| e.scene.as_ref()).collect();
-    let mut found = HashSet::default();
-    for (entry, &matched) in entries.clone() {
-        let what = entry.describe();
-        match matched {
-            Match::New if scenes_with_code.contains(&entry.id) => {
-                let why = "which this world lacks; set it up with its systems first";
-                return Err(invalid(format!("it was made in {what}, {why}")));
-            }
-            Match::Missing => {
-                matches.is_update = true;
+    require_scenes(matcher, matches)?;
+    // The name and code of each fixture that only one side has.
+    let mut unpaired = HashSet::<(&str, Option<String>)>::default();
+    let (mut found, mut is_update) = (HashMap::default(), false);
+    for (entry, &matched) in save.entries.iter().zip(&matches.entries) {
+        if matches!(entry.role(), Role::Entity | Role::LeftOut | Role::Component) {
+            continue;
+        }
+        let (what, code) = (entry.describe(), entry.details().code.as_deref());
+        let Match::Fixture(entity) = matched else {
+            if matched == Match::Missing {
                 matches.differences.push(format!("the world lacks {what}"));
+                unpaired.insert((entry.name(), code.map(Into::into)));
+                is_update |= tells_of_update(entry.role(), code);
             }
-            Match::Fixture(entity) => {
-                found.insert(entity);
-                if Id::of(entity) != entry.id {
-                    (matches.differences).push(format!("{what} was {} and is {entity}", entry.id));
-                }
-                let code = entry
-                    .details()
-                    .code
-                    .as_deref()
-                    .filter(|_| entry.role() != Role::Module);
-                if let Some((old, new)) = code.zip(types.describe_code(world, entity))
-                    && old != new
-                {
-                    matches.is_update = true;
-                    (matches.differences).push(format!("{what} was `{old}` and is `{new}`"));
-                }
-            }
-            _ => {}
+            continue;
+        };
+        found.insert(entity, entry);
+        if Id::of(entity) != entry.id {
+            (matches.differences).push(format!("{what} was {} and is {entity}", entry.id));
+        }
+        if let Some((old, new)) = code.zip(types.describe_code(world, entity))
+            && old != new
+            && entry.role() != Role::Module
+        {
+            (matches.differences).push(format!("{what} was `{old}` and is `{new}`"));
+            is_update = true;
         }
     }
-    let mut unpaired: Vec<_> = (entries.clone().filter(|entry| *entry.1 == Match::Missing))
-        .map(|(entry, _)| {
-            (
-                entry.name().to_owned(),
-                entry.details().code.as_deref().map(Into::into),
-            )
-        })
-        .collect();
     for &(entity, role) in &matcher.fixtures.list {
-        if role != Role::Component && !found.contains(&entity) {
+        if role != Role::Component && !found.contains_key(&entity) {
             let name = world.saved_name(entity, role, types).unwrap_or_default();
-            matches
-                .differences
-                .push(format!("the save lacks {}", role.describe(name)));
+            let code = types.describe_code(world, entity);
+            (matches.differences).push(format!("the save lacks {}", role.describe(name)));
             matches.new_fixtures.push(entity);
-            matches.is_update = true;
-            unpaired.push((name.to_owned(), types.describe_code(world, entity)));
+            // A scene that the saved game was not in brings its systems along.
+            let is_in_known_scene =
+                (world.scene_of(entity)).is_none_or(|s| found.contains_key(&s.0));
+            is_update |= is_in_known_scene && tells_of_update(role, code.as_deref());
+            unpaired.insert((name, code));
         }
     }
-    if let Some(program) = save.program() {
-        matches.is_update |= program.types != types.names();
-    }
+    is_update |= save
+        .program()
+        .is_some_and(|program| program.types != types.names());
+    matches.is_update = is_update && !matcher.is_own();
+
     // Where one side has more systems of one name and code, their order says nothing.
-    let unpaired: HashSet<(String, Option<String>)> = unpaired.into_iter().collect();
-    let is_ambiguous = |entry: &Entry| {
-        let code = entry.details().code.as_deref().map(Into::into);
-        !entry.details().inbox.is_empty()
+    let ambiguous = found.into_values().filter(|entry| {
+        let (code, inbox) = (entry.details().code.as_deref(), &entry.details().inbox);
+        !inbox.is_empty()
             && code.is_some()
-            && unpaired.contains(&(entry.name().into(), code))
-    };
-    let mut paired = entries.filter(|entry| matches!(entry.1, Match::Fixture(_)));
-    match paired.find(|entry| matcher.restarts_at_save.is_none() && is_ambiguous(entry.0)) {
-        Some((entry, _)) => Err(invalid(format!(
+            && unpaired.contains(&(entry.name(), code.map(Into::into)))
+    });
+    match ambiguous
+        .min_by_key(|entry| entry.name())
+        .filter(|_| !matcher.is_own())
+    {
+        Some(entry) => Err(invalid(format!(
             "events wait for {}, and this world has another number of systems like it (`{}`); give \
              each system that has been added a name of its own",
             entry.describe(),
@@ -183,4 +172,38 @@ pub(super) fn compare_fixtures(matcher: Matcher<'_>, matches: &mut Matches) -> R
         ))),
         None => Ok(()),
     }
+}
+
+/// Whether only one side having such a fixture means that the program has changed. Scenes come and
+/// go in play, and Bevy's inboxes make their queries when they are first used.
+fn tells_of_update(role: Role, code: Option<&str>) -> bool {
+    role != Role::Scene && !code.is_some_and(|code| code.contains(ANNOUNCES_RESUME))
+}
+
+/// A scene that the program sets up cannot be made from a save: nothing would run or end it. One
+/// with nothing in it is passed over.
+fn require_scenes(matcher: Matcher<'_>, matches: &mut Matches) -> Result {
+    let entries = &matcher.save.entries;
+    let is_set_up = |scene: usize| entries[scene].details().code.is_some();
+    for entry in entries.iter().filter(|entry| entry.role() != Role::LeftOut) {
+        let scene = entry
+            .scene
+            .as_ref()
+            .and_then(|id| matcher.save.index.get(id));
+        if let Some(scene) = scene.filter(|&scene| matches.entries[scene] == Match::New)
+            && (entry.role().needs_code() || is_set_up(scene))
+        {
+            return Err(invalid(format!(
+                "it was made in {}, which this world lacks; enter or set up that scene first, or \
+                 mark it `DontSave` if it is no part of the game",
+                entries[scene].describe()
+            )));
+        }
+    }
+    for (index, matched) in matches.entries.iter_mut().enumerate() {
+        if *matched == Match::New && is_set_up(index) {
+            *matched = Match::Missing;
+        }
+    }
+    Ok(())
 }

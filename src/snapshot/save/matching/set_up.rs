@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     Match, Matcher, Matches, Pair,
+    additions::Evidence,
     by_description::{Candidate, Group, Pairing, Sides},
 };
 use crate::{
@@ -30,7 +31,7 @@ pub(in crate::snapshot::save) fn describe_group(
         .iter()
         .filter(|&&column| Some(column) != marker);
     let mut has: Vec<_> = columns.map(|&column| types.label(world, column)).collect();
-    has.extend(description.tags.iter().map(|name| tag_label(name)));
+    has.extend(description.tags.iter().map(|(_, name)| tag_label(name)));
     has.sort();
     SetUpGroup {
         scene: description.scene.map(|scene| Id::of(scene.0)),
@@ -147,7 +148,7 @@ impl<'a> Search<'a> {
         saved: &[usize],
     ) -> Result {
         let (groups, sides) = self.candidates(own, saved)?;
-        let has_same_handles = self.matcher.restarts_at_save.is_some()
+        let has_same_handles = self.matcher.is_own()
             && matches!(counterpart, Counterpart::Saved(id) if id == scene.map(|s| Id::of(s.0)).as_ref());
         let mut pairing = Pairing::new(&groups, sides, has_same_handles, self.matches.is_update)?;
         self.matches.differences.append(&mut pairing.differences);
@@ -160,6 +161,14 @@ impl<'a> Search<'a> {
         for ours in pairing.replaced {
             self.replace(own, ours);
         }
+        let evidence = Evidence {
+            matcher: self.matcher,
+            is_update: self.matches.is_update,
+            is_scene_new: matches!(counterpart, Counterpart::Added),
+            varies: pairing.varies,
+            new_fixtures: self.matches.new_fixtures.clone(),
+            saved_counts: Evidence::count_kinds(&groups[own.len()..]),
+        };
         for ours in pairing.unpaired.ours {
             let group = &groups[ours.group];
             if let Some(entry) = self.ordinary_entry(ours.entity, group, counterpart) {
@@ -168,15 +177,14 @@ impl<'a> Search<'a> {
                 || !self.matcher.world.is_alive(ours.entity)
             {
                 self.destroy(ours.entity);
-            } else if matches!(counterpart, Counterpart::Added)
-                || self.left_out.contains(ours.entity.slot())
-                || self.is_addition(group, &self.ours[own[ours.group]], pairing.varies)
+            } else if self.left_out.contains(ours.entity.slot())
+                || evidence.is_addition(group, self.ours[own[ours.group]].owner)
             {
                 self.added.push(ours.entity);
                 self.scenes
                     .push((Some(Scene(ours.entity)), Counterpart::Added));
             } else {
-                if group.may_be_captured || self.matches.is_update {
+                if self.matches.is_update || (group.label().is_some() && !self.matcher.is_own()) {
                     let what = group.describe();
                     (self.matches.differences)
                         .push(format!("set-up's entity {} ({what}) is gone", ours.entity));
@@ -342,24 +350,6 @@ impl<'a> Search<'a> {
             .get(&id)
             .filter(|_| !self.matches.is_update)?;
         (self.matcher.save.entries[index].scene.as_ref() == saved_scene).then_some(index)
-    }
-
-    /// Whether an entity that the save knows nothing of was added by an update. If not, it is
-    /// content that this run happened to make, and the save's takes its place.
-    fn is_addition(&self, group: &Group, own: &set_up::Group, varies: bool) -> bool {
-        let world = self.matcher.world;
-        let (is_named, is_update) = (group.label().is_some(), self.matches.is_update);
-        if self.theirs.is_none() {
-            // Such a save does not say what the game had destroyed.
-            return group.description.adopted || (is_update && (is_named || group.is_pinned()));
-        }
-        // In a world with no app and no frame so far, an entity that no scene or module made may be
-        // content and not set-up.
-        let is_loose = own.owner.is_none() && world.frame() == 0 && !world.has_host();
-        is_named
-            || group.is_pinned()
-            || is_update
-            || !(varies || (is_loose && !group.may_be_captured))
     }
 
     fn pair(&mut self, own: &[usize], ours: Candidate, entry: usize, saved_group: Option<usize>) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     ecs::{
-        Key, Scene, World,
+        Key, Scene, Singleton, World,
         host::{CHILD_OF, DEPENDS_ON, IDENTITY, IS_A, Kind, SILENCE_SOURCE},
     },
     snapshot::save::{
@@ -23,8 +23,8 @@ struct Clearing<'a> {
     types: &'a Types,
     /// The slots of the entities that live through the resume.
     survivors: &'a Bitset,
-    /// The values that stay because an update has added them.
-    additions: BTreeSet<String>,
+    /// How the values that set-up gave now differ from those of the saved world.
+    differences: BTreeSet<String>,
 }
 
 impl World {
@@ -42,7 +42,7 @@ impl World {
             plan,
             types: &plan.handles.types,
             survivors,
-            additions: BTreeSet::new(),
+            differences: BTreeSet::new(),
         };
         clearing.clear_fixtures(self);
         clearing.clear_scenes(self);
@@ -59,7 +59,7 @@ impl World {
                 clearing.clear_entity(self, entity, |_| false);
             }
         }
-        differences.extend(clearing.additions);
+        differences.extend(clearing.differences);
     }
 }
 
@@ -97,10 +97,14 @@ impl Clearing<'_> {
                 let name = &*saved.codec.name;
                 let is_new_type =
                     program.is_some_and(|p| p.types.iter().all(|known| known != name));
-                let is_new_singleton = own == Some(column) && !listed.contains(slot);
+                // A global that was set after the save goes, unless an update's set-up may have set it.
+                let may_be_new = program.is_none() || is_new_type || self.plan.matches.is_update;
+                let is_new_singleton = own == Some(column)
+                    && !listed.contains(slot)
+                    && (may_be_new || world.has::<Singleton>(entity));
                 let is_own = name.starts_with(OWN_PREFIX);
                 if !is_own && (is_new_type || is_new_singleton) {
-                    self.additions.insert(format!(
+                    self.differences.insert(format!(
                         "the save lacks the `{name}` of {}",
                         world.label(entity)
                     ));
@@ -146,6 +150,12 @@ impl Clearing<'_> {
                 {
                     paired.insert(entity.slot());
                     self.clear_entity(world, entity, |column| kept.contains(&column));
+                } else {
+                    // It has died since set-up, and those values with it.
+                    let whose = self.save.entries[pair.entry].describe();
+                    let lost = kept.iter().map(|&column| world.column_name(column));
+                    (self.differences)
+                        .extend(lost.map(|name| format!("{whose} is back without its `{name}`")));
                 }
             }
         }
@@ -164,7 +174,7 @@ impl Clearing<'_> {
         let tags = description
             .tags
             .iter()
-            .filter_map(|name| world.lookup(world.find(name)?.into()));
+            .filter_map(|&(tag, _)| world.lookup(tag.into()));
         let mut columns: Vec<_> = description.columns.iter().copied().chain(tags).collect();
         columns.retain(|&column| {
             let (info, label) = (world.info(column), self.types.label(world, column));
@@ -174,7 +184,7 @@ impl Clearing<'_> {
             let is_new = saved.is_some_and(|saved| !saved.has.contains(&label));
             if is_new {
                 let whose = Role::Entity.describe(description.name.as_deref().unwrap_or_default());
-                self.additions
+                self.differences
                     .insert(format!("the save lacks the `{label}` of {whose}"));
             }
             is_new

@@ -90,7 +90,10 @@ impl Writer<'_> {
         record.edges.sort();
         record.tags.sort_by_cached_key(Id::to_string);
         match role {
-            Role::Scene => record.disabled = world.is_paused_itself(entity),
+            Role::Scene => {
+                record.disabled = world.is_paused_itself(entity);
+                record.code = self.types.describe_code(world, entity).map(Into::into);
+            }
             Role::Module | Role::Query | Role::System => {
                 record.code = self.types.describe_code(world, entity).map(Into::into);
                 if let Some(progress) = world.query_progress(entity) {
