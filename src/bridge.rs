@@ -21,6 +21,7 @@ mod plugin;
 mod prefab;
 #[cfg(feature = "state")]
 mod scene;
+mod sealed;
 mod sync;
 mod threads;
 mod twin;
@@ -32,6 +33,7 @@ mod world_ext;
 pub use self::diagnostics::VecsDiagnosticsPlugin;
 #[cfg(feature = "input")]
 pub use self::forwarding::InputButton;
+use self::sealed::Sealed;
 pub use self::{
     access::BevyAccess,
     app::VecsAppExt,

@@ -41,7 +41,7 @@ use crate::vecs::{self, ErrorKind};
 ///     Ok(())
 /// }
 /// ```
-pub trait BevyAccess: sealed::Sealed {
+pub trait BevyAccess: super::Sealed {
     /// The Bevy world, for reading.
     ///
     /// # Errors
@@ -173,12 +173,6 @@ pub trait BevyAccess: sealed::Sealed {
 
     /// Queues a Bevy event, for observers.
     fn trigger<'a>(&mut self, event: impl Event<Trigger<'a>: Default>);
-}
-
-mod sealed {
-    pub trait Sealed {}
-
-    impl Sealed for crate::vecs::World {}
 }
 
 impl BevyAccess for vecs::World {

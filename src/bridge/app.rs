@@ -18,7 +18,7 @@ use crate::vecs;
 /// # Panics
 /// A call that sets up a mirror panics, naming the types, if that mirror exists already or if it
 /// would give one value two sources.
-pub trait VecsAppExt: sealed::Sealed {
+pub trait VecsAppExt: super::Sealed {
     /// Loads a [module](vecs::World::module) now. It can use the resources that the app has so far.
     fn add_vecs_module<M>(&mut self, module: impl vecs::IntoModule<M>) -> &mut Self;
 
@@ -272,12 +272,6 @@ impl<H> vecs::Builder<'_, H> {
     pub fn ignore_bevy_writes(self) -> Self {
         self.ignore_imports()
     }
-}
-
-mod sealed {
-    pub trait Sealed {}
-
-    impl Sealed for bevy_app::App {}
 }
 
 impl VecsAppExt for App {

@@ -25,7 +25,7 @@ use crate::vecs::{self, Outcome};
 ///     commands.spawn(Adopt).queue_vecs(|world, entity| world.set(entity, Health(5)));
 /// }
 /// ```
-pub trait VecsCommandsExt: sealed::Sealed {
+pub trait VecsCommandsExt: super::Sealed {
     /// Runs `write` when the commands are applied, once all that Bevy has written by then has been
     /// taken in. It can [reach Bevy](super::BevyAccess) as a vecs system can, and an error that it
     /// returns is reported like a system's.
@@ -64,20 +64,13 @@ pub trait VecsCommandsExt: sealed::Sealed {
 }
 
 /// [`VecsCommandsExt`] for a twin.
-pub trait VecsEntityCommandsExt: sealed::Sealed {
+pub trait VecsEntityCommandsExt: super::Sealed {
     /// Runs `write` with this twin's vecs entity when the commands are applied. It is an error if
     /// the Bevy entity is not a twin by then; if it is despawned, nothing is done.
     fn queue_vecs<R: Outcome>(
         &mut self,
         write: impl FnOnce(&mut vecs::World, vecs::Entity) -> R + Send + 'static,
     ) -> &mut Self;
-}
-
-mod sealed {
-    pub trait Sealed {}
-
-    impl Sealed for bevy_ecs::system::Commands<'_, '_> {}
-    impl Sealed for bevy_ecs::system::EntityCommands<'_> {}
 }
 
 impl VecsCommandsExt for Commands<'_, '_> {

@@ -47,8 +47,7 @@ pub(super) fn collect(bevy: &mut World, is_new_frame: bool) {
                     log.clear();
                 }
                 if has_resumed && has_new_messages {
-                    // The dropped messages may have been written just after the resume, for the new
-                    // game.
+                    // These may have been written just after the resume, for the new game.
                     warn(
                         world,
                         &log.name,

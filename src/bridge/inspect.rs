@@ -21,7 +21,7 @@ use crate::{storage::ColumnId, vecs};
 /// world.spawn_with((Health(1),));
 /// assert_eq!(world.describe_pipeline(), "vecs::OnUpdate\n  Heal  each  1 member\n");
 /// ```
-pub trait Inspect: sealed::Sealed {
+pub trait Inspect: super::Sealed {
     /// The systems in run order, under their phases. Each has its callbacks, members, cadence and
     /// waiting events, and its times while [statistics](vecs::World::collect_stats) are on.
     fn describe_pipeline(&self) -> String;
@@ -34,12 +34,6 @@ pub trait Inspect: sealed::Sealed {
 
     /// Every edge that starts at one of the game's own entities, labelled with its relationship.
     fn draw_relationships(&self, format: GraphFormat) -> String;
-}
-
-mod sealed {
-    pub trait Sealed {}
-
-    impl Sealed for crate::vecs::World {}
 }
 
 impl Inspect for vecs::World {

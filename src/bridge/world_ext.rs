@@ -26,7 +26,7 @@ use crate::vecs;
 /// let check = move |world: Res<VecsWorld>| assert!(world.get(ship) == Some(&Health(9)));
 /// app.add_systems(Update, (hurt, World::sync_vecs, check).chain()).update();
 /// ```
-pub trait VecsWorldExt: sealed::Sealed {
+pub trait VecsWorldExt: super::Sealed {
     /// Takes in all that Bevy has written so far, runs `body` on the vecs world, and returns its
     /// result. `body` can [reach Bevy](super::BevyAccess) as a vecs system can. What it writes
     /// reaches the twins in the next sync.
@@ -40,12 +40,6 @@ pub trait VecsWorldExt: sealed::Sealed {
     ///
     /// It does nothing during a sync, or while `resource_scope` has taken [`VecsWorld`] out.
     fn sync_vecs(&mut self);
-}
-
-mod sealed {
-    pub trait Sealed {}
-
-    impl Sealed for bevy_ecs::world::World {}
 }
 
 impl VecsWorldExt for World {
