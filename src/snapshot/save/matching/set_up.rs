@@ -1,50 +1,24 @@
 //! What becomes of each entity that the world's set-up made, scene by scene.
 
+mod groups;
+mod spared;
+
 use foldhash::{HashMap, HashSet};
 
+pub(in crate::snapshot::save) use self::groups::describe_group;
 use super::{
     Match, Matcher, Matches, Pair,
     additions::Evidence,
-    by_description::{Candidate, Group, Pairing, Sides},
+    by_description::{Candidate, Group, Pairing},
 };
 use crate::{
-    ecs::{DontSave, Key, Result, Scene, World, host::set_up},
+    ecs::{Result, Scene, host::set_up},
     snapshot::save::{
-        document::{MemberRun, Role, SetUpGroup},
+        document::{Role, SetUpGroup},
         id::Id,
-        invalid,
-        types::{TAG_PREFIX, Types, tag_label},
     },
     storage::{Bitset, Entity},
 };
-
-/// A group of the world as a save describes it, without its members.
-pub(in crate::snapshot::save) fn describe_group(
-    world: &World,
-    types: &Types,
-    group: &set_up::Group,
-) -> SetUpGroup {
-    let description = &group.description;
-    let marker = world.lookup(Key::of::<DontSave>());
-    let columns = description
-        .columns
-        .iter()
-        .filter(|&&column| Some(column) != marker);
-    let mut has: Vec<_> = columns.map(|&column| types.label(world, column)).collect();
-    has.extend(description.tags.iter().map(|(_, name)| tag_label(name)));
-    has.sort();
-    SetUpGroup {
-        scene: description.scene.map(|scene| Id::of(scene.0)),
-        name: description.name.as_deref().map(Into::into),
-        uid: description.uid.as_deref().map(Into::into),
-        module: description.module.as_deref().map(Into::into),
-        adopted: description.is_adopted,
-        has,
-        uses: description.uses.clone(),
-        members: Vec::new(),
-        digests: group.digests.clone(),
-    }
-}
 
 /// What a scene of the world is to the save.
 #[derive(Clone, Copy)]
@@ -176,7 +150,10 @@ impl<'a> Search<'a> {
             } else if matches!(counterpart, Counterpart::Gone)
                 || !self.matcher.world.is_alive(ours.entity)
             {
-                self.destroy(ours.entity);
+                match group.may_be_captured || group.is_pinned() {
+                    true => self.destroy(ours.entity),
+                    false => self.replace(own, ours),
+                }
             } else if self.left_out.contains(ours.entity.slot())
                 || evidence.is_addition(group, self.ours[own[ours.group]].owner)
             {
@@ -193,96 +170,6 @@ impl<'a> Search<'a> {
             }
         }
         Ok(())
-    }
-
-    /// The groups of both sides in one list, the world's first, and their members.
-    fn candidates(&mut self, own: &[usize], saved: &[usize]) -> Result<(Vec<Group>, Sides)> {
-        let Matcher {
-            world,
-            types,
-            fixtures,
-            ..
-        } = self.matcher;
-        let (mut groups, mut sides) = (Vec::new(), Sides::default());
-        for group in own.iter().map(|&index| &self.ours[index]) {
-            for (index, &bits) in group.members.iter().enumerate() {
-                let entity = Some(world.allocator().with_bits(bits))
-                    .filter(|_| bits != 0)
-                    .unwrap_or_default();
-                if !(world.is_alive(entity) && fixtures.contains(entity)) {
-                    let digest = group.digests.get(index).copied();
-                    sides.ours.push(Candidate {
-                        group: groups.len(),
-                        index,
-                        digest,
-                        entity,
-                    });
-                }
-            }
-            groups.push(Group {
-                description: describe_group(world, types, group),
-                may_be_captured: group.may_be_captured,
-            });
-        }
-        // A run of destroyed members takes a few bytes however long it is. More of them than the
-        // world has members could not be paired, so that many are enough to spell out.
-        let mut budget = sides.ours.len() + 1;
-        let theirs = self.theirs.unwrap_or_default();
-        for group in saved.iter().map(|&index| &theirs[index]) {
-            budget += group.digests.len();
-            for (index, entity) in self
-                .saved_members(group, &mut budget)?
-                .into_iter()
-                .enumerate()
-            {
-                let digest = group.digests.get(index).copied();
-                sides.theirs.extend(entity.map(|entity| Candidate {
-                    group: groups.len(),
-                    index,
-                    digest,
-                    entity,
-                }));
-            }
-            let mut description = group.clone();
-            // A type that this world lacks cannot help to identify an entity.
-            (description.has)
-                .retain(|name| name.starts_with(TAG_PREFIX) || self.known_types.contains(name));
-            groups.push(Group {
-                description,
-                may_be_captured: false,
-            });
-        }
-        Ok((groups, sides))
-    }
-
-    /// Each member's handle in the save: dead if it was destroyed, `None` if it is a fixture.
-    fn saved_members(
-        &mut self,
-        group: &SetUpGroup,
-        budget: &mut usize,
-    ) -> Result<Vec<Option<Entity>>> {
-        let mut members = Vec::new();
-        for &MemberRun(count, first, step, generation) in &group.members {
-            if generation == 0 {
-                let count = (count as usize).min(*budget).max(1);
-                *budget = budget.saturating_sub(count);
-                members.resize(members.len() + count, Some(Entity::DEAD));
-                continue;
-            }
-            for place in 0..count {
-                let id = Id::Handle(first.saturating_add(step.saturating_mul(place)), generation);
-                let entry = self.matcher.save.index.get(&id);
-                let Some(entry) = entry.filter(|&entry| self.claimed.insert(entry as u32)) else {
-                    return Err(invalid(format!(
-                        "its set-up lists {id}, which it lacks or has listed before"
-                    )));
-                };
-                let is_ordinary = self.matches.entries[entry] == Match::New
-                    || self.matcher.save.entries[entry].role() == Role::LeftOut;
-                members.push(is_ordinary.then(|| self.matcher.types.entity_of(&id)));
-            }
-        }
-        Ok(members)
     }
 
     /// The entry of an entity that the save holds, but not as one that set-up made.
@@ -391,75 +278,5 @@ impl<'a> Search<'a> {
         {
             self.matches.replaced.push((own[ours.group], ours.index));
         }
-    }
-
-    /// Entities that are no part of saves take slots, and so change the handles that others get.
-    fn match_left_out(&mut self) {
-        let Matcher { world, save, .. } = self.matcher;
-        let mut unmatched = self.left_out.clone();
-        for entity in world.occupants(&self.left_out) {
-            if let Some(index) = self.matcher.own_entry(entity)
-                && matches!(self.matches.entries[index], Match::New | Match::Missing)
-            {
-                self.matches.entries[index] = Match::LeftOut(entity);
-            }
-        }
-        let mut is_same = true;
-        for entry in save
-            .entries
-            .iter()
-            .filter(|entry| entry.role() == Role::LeftOut)
-        {
-            let entity = self.matcher.types.entity_of(&entry.id);
-            is_same &= world.is_alive(entity) && unmatched.remove(entity.slot());
-        }
-        if !is_same || !unmatched.is_empty() {
-            let what = "the entities marked `DontSave` are not those that the save was made beside";
-            self.matches.differences.push(what.into());
-        }
-    }
-
-    /// Spares the additions and all below them, unless their parent does not outlive the resume.
-    fn spare_additions(&mut self) {
-        let Matcher {
-            world, fixtures, ..
-        } = self.matcher;
-        if self.added.is_empty() {
-            return;
-        }
-        let added: Bitset = self.added.iter().map(|entity| entity.slot()).collect();
-        let paired = self
-            .matches
-            .entries
-            .iter()
-            .filter_map(|matched| match *matched {
-                Match::SetUp(entity) if world.is_alive(entity) => Some(entity.slot()),
-                _ => None,
-            });
-        let paired: Bitset = paired.collect();
-        let destroyed: HashSet<_> = self.matches.destroyed.iter().copied().collect();
-        let is_saved = |e: Entity| paired.contains(e.slot()) || self.matcher.own_entry(e).is_some();
-        let stays =
-            |e: Entity| is_saved(e) || fixtures.contains(e) || self.left_out.contains(e.slot());
-        let mut pending = self.added.clone();
-        pending.retain(|&entity| world.parent(entity).is_none_or(stays));
-        for &entity in pending.iter().filter(|e| !self.left_out.contains(e.slot())) {
-            let what = Role::Entity.describe(world.name(entity).unwrap_or_default());
-            self.matches
-                .differences
-                .push(format!("the save lacks {what}"));
-        }
-        while let Some(entity) = pending.pop() {
-            self.matches.spared.insert(entity.slot());
-            let is_new = |child: &Entity| {
-                added.contains(child.slot()) || !(stays(*child) || destroyed.contains(child))
-            };
-            pending.extend(world.children(entity).filter(is_new));
-        }
-        let orphans = self
-            .added
-            .iter()
-            .filter(|e| !self.matches.spared.contains(e.slot()));
-        self.matches.destroyed.extend(orphans);
     }
 }
