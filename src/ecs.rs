@@ -10,6 +10,7 @@ mod inherit;
 #[expect(unsafe_code, reason = "it turns loans into references")]
 pub(crate) mod inject;
 pub(crate) mod lineage;
+mod memory;
 mod module;
 mod options;
 pub mod phase;

@@ -14,7 +14,7 @@ mod words;
 
 pub use bitset::Bitset;
 pub use entities::Entities;
-pub(crate) use entities::{Flag, Generations, Life, PoolId, Span};
+pub(crate) use entities::{EntityKind, Flag, Generations, Life, Placement, PoolId, Span};
 pub use entity::Entity;
 pub(crate) use paged::Paged;
 pub(crate) use raw_store::{NearValues, Pages};
@@ -22,4 +22,4 @@ pub(crate) use slot_set::{SlotSet, Slots};
 pub use store::{Store, join};
 pub(crate) use type_map::TypeMap;
 pub(crate) use values::{Cell, ColumnId, Lent, Mask, Masks, Page, PinId, Place, Values};
-pub(crate) use words::{Bits, WORD_BITS, by_words};
+pub(crate) use words::{Bits, Runs, WORD_BITS, by_words};

@@ -4,6 +4,7 @@
 mod builder;
 mod clear;
 mod destroy;
+mod draft;
 mod names;
 mod spawn;
 mod spawn_plan;

@@ -198,6 +198,7 @@ impl World {
         self.pipeline.set_delta(delta);
         self.entities.begin_frame();
         self.settle();
+        self.give_back_memory();
         self.refresh_schedule();
         self.resume_panic();
         self.pipeline.frame_open = true;

@@ -66,7 +66,12 @@ impl Scenes {
         self.by_slot.get(slot).copied()
     }
 
-    fn forget(&mut self, slot: u32) {
+    pub fn compact(&mut self) {
+        self.by_slot.compact();
+        (self.states.values_mut()).for_each(|state| state.members.compact());
+    }
+
+    pub fn forget(&mut self, slot: u32) {
         if let Some(state) = self
             .by_slot
             .remove(slot)

@@ -39,8 +39,9 @@ pub(crate) struct Group {
     /// The scene, module or query that they were made for. The group is forgotten when that and
     /// all its members are gone.
     pub owner: Option<Entity>,
-    /// The bits of their handles in the order they were made, whether or not they still live. Zero
-    /// stands for one that a resume has replaced.
+    /// The bits of their handles by slot, whether or not they still live. For the entities of one
+    /// kind, that is the order in which they were made. Zero stands for one that a resume has
+    /// replaced.
     pub members: Vec<u64>,
     /// A checksum of each member's first values. A large group has none.
     pub digests: Vec<u32>,
@@ -70,7 +71,7 @@ struct Pending {
     adopted: HashMap<Entity, u32>,
     /// The roots of instances of assets.
     instances: HashMap<Entity, Instance>,
-    /// The entities in lower slots existed when the last capturing callback was defined.
+    /// The entities that existed when the last capturing callback was defined lie in lower slots.
     captured_below: u32,
 }
 
@@ -252,8 +253,8 @@ impl World {
     #[inline]
     pub(super) fn note_callback(&mut self, size: usize) {
         if size >= size_of::<Entity>() {
-            let next = self.entities.peek(self.options.entity_pool);
-            self.set_up.get_mut().pending.captured_below = next.unwrap_or(u32::MAX);
+            let mark = self.entities.high_water_mark(self.options.entity_pool);
+            self.set_up.get_mut().pending.captured_below = mark;
         }
     }
 }

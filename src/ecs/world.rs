@@ -71,6 +71,7 @@ pub struct World<Unsized: ?Sized = [()]> {
     /// The parent of new entities; see [`World::scope`].
     pub(crate) scope: Option<Entity>,
     pub(crate) options: WorldOptions,
+    pub(super) compaction: super::memory::Compaction,
     /// The threads that the program around the world lends to `par_each`.
     pub(crate) threads: Option<Threads>,
     pub(super) patch_holder: Option<std::sync::Arc<dyn super::host::PatchHolder>>,
@@ -101,6 +102,7 @@ impl World {
         let mut world: Box<Self> = Box::new(World {
             entities: options.allocator()?,
             values: Values::default(),
+            compaction: Default::default(),
             registry: Registry::default(),
             queue: Queue::default(),
             queries: Queries::default(),

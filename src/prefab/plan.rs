@@ -5,7 +5,10 @@ use std::{cmp::Reverse, iter, sync::Arc};
 use foldhash::HashMap;
 
 use super::{Bundle, Prefab, part::Part};
-use crate::{ecs::ErrorKind, storage::Entity};
+use crate::{
+    ecs::{ChildOf, ErrorKind, Key},
+    storage::{Entity, EntityKind},
+};
 
 pub(super) struct Plan {
     /// Parent first, children in declaration order.
@@ -24,6 +27,8 @@ pub(super) struct PlanNode {
     pub depth: usize,
     /// The index that follows the node's last descendant.
     pub end: usize,
+    /// Siblings have one kind between them, so that their slots ascend in their order.
+    pub kind: EntityKind,
 }
 
 pub(super) struct SlotEdge {
@@ -69,6 +74,7 @@ impl Plan {
                 components: Bundle::new(),
                 depth,
                 end: index + 1,
+                kind: EntityKind::NONE,
             });
             ancestors.push(index);
         }
@@ -115,8 +121,8 @@ impl Plan {
 
 fn flatten(prefab: &Prefab) -> Vec<PlanNode> {
     let mut nodes = Vec::<PlanNode>::with_capacity(prefab.entity_count());
-    let mut waiting = vec![(None::<usize>, None, prefab)];
-    while let Some((parent, slot, prefab)) = waiting.pop() {
+    let mut waiting = vec![(None::<usize>, None, prefab, kind_of(prefab))];
+    while let Some((parent, slot, prefab, kind)) = waiting.pop() {
         let index = nodes.len();
         nodes.push(PlanNode {
             parent,
@@ -124,11 +130,19 @@ fn flatten(prefab: &Prefab) -> Vec<PlanNode> {
             components: prefab.components().clone(),
             depth: parent.map_or(0, |parent| nodes[parent].depth + 1),
             end: index + prefab.entity_count(),
+            kind,
         });
         let children = prefab.children().iter().rev();
-        waiting.extend(children.map(|child| (Some(index), child.slot.clone(), &child.prefab)));
+        let kinds = children.clone().map(|child| kind_of(&child.prefab));
+        let kind = Key::of::<ChildOf>().entity_kind() + kinds.sum();
+        waiting.extend(children.map(|c| (Some(index), c.slot.clone(), &c.prefab, kind)));
     }
     nodes
+}
+
+fn kind_of(prefab: &Prefab) -> EntityKind {
+    let parts = prefab.components().parts.iter();
+    parts.map(|part| part.key.entity_kind()).sum()
 }
 
 struct SlotFinder<'a> {

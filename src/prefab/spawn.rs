@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Prefab, part::Part, plan::Plan};
 use crate::{
     ecs::{Result, World},
-    storage::Entity,
+    storage::{Entity, EntityKind},
 };
 
 /// The entities that one spawn of a [`Prefab`] made. They keep no link to it or to this.
@@ -106,7 +106,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn try_spawn_prefab(&mut self, prefab: &Prefab) -> Result<SpawnedPrefab> {
-        self.instantiate(prefab, Self::try_spawn)
+        self.instantiate(prefab, Self::try_spawn_kind)
     }
 
     /// Spawns the prefab `count` times, exactly as that many single spawns would.
@@ -122,7 +122,9 @@ impl World {
     /// [`spawn_prefab`](Self::spawn_prefab), with the root a [child](Self::spawn_child) of `parent`.
     #[track_caller]
     pub fn spawn_child_prefab(&mut self, parent: Entity, prefab: &Prefab) -> SpawnedPrefab {
-        let spawned = self.instantiate(prefab, |world| world.try_spawn_empty_child(parent));
+        // With no kind, children that are spawned one after another keep their order.
+        let root = |world: &mut Self, _| world.try_spawn_empty_child(parent, EntityKind::NONE, 0);
+        let spawned = self.instantiate(prefab, root);
         self.keep(spawned).unwrap_or_else(SpawnedPrefab::failed)
     }
 
@@ -141,7 +143,7 @@ impl World {
         prefab: &Prefab,
         uid: &str,
     ) -> Result<SpawnedPrefab> {
-        self.instantiate(prefab, |world| world.try_spawn_with_uid(uid))
+        self.instantiate(prefab, |world, _| world.try_spawn_with_uid(uid))
     }
 }
 
@@ -152,10 +154,10 @@ impl World {
     fn instantiate(
         &mut self,
         prefab: &Prefab,
-        root: impl FnOnce(&mut Self) -> Result<Entity>,
+        root: impl FnOnce(&mut Self, EntityKind) -> Result<Entity>,
     ) -> Result<SpawnedPrefab> {
         let plan = prefab.plan().map_err(|fault| self.error(fault.kind()))?;
-        let root = root(self)?;
+        let root = root(self, plan.nodes[0].kind)?;
         self.grow(plan, root, &[])
     }
 
@@ -177,11 +179,14 @@ impl World {
     fn grow(&mut self, plan: &Arc<Plan>, root: Entity, kept: &[TypeId]) -> Result<SpawnedPrefab> {
         let is_given = |entity, part: &Part| entity != root || !kept.contains(&part.type_id);
         let mut entities = SmallVec::with_capacity(plan.nodes.len());
+        let mut highest = 0;
         for node in &plan.nodes {
             let entity = match node.parent {
                 Some(parent) => {
-                    let child = self.try_spawn_empty_child(entities[parent]);
-                    child.inspect_err(|_| self.destroy(root))?
+                    let child = self.try_spawn_empty_child(entities[parent], node.kind, highest);
+                    let child = child.inspect_err(|_| self.destroy(root))?;
+                    highest = highest.max(child.slot());
+                    child
                 }
                 None => root,
             };

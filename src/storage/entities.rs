@@ -1,8 +1,12 @@
 #![forbid(unsafe_code)]
 
+mod blocks;
+mod census;
+mod kind;
 mod pool;
 mod record;
 mod rewind;
+mod spawning;
 
 use std::{
     fmt,
@@ -10,12 +14,13 @@ use std::{
     sync::atomic::{AtomicU32, Ordering},
 };
 
-use self::{pool::Pool, record::Record};
 pub(crate) use self::{
+    kind::{EntityKind, Placement},
     pool::PoolId,
     record::{Flag, Generations, Life},
     rewind::Span,
 };
+use self::{pool::Pool, record::Record};
 use super::{Bits, Bitset, Entity, Paged, WORD_BITS};
 
 /// Hands out generational handles, lowest free slot first.
@@ -29,7 +34,7 @@ pub struct Entities {
     dying: usize,
     pools: Vec<Pool>,
     frame: u64,
-    /// After a resume, the generations of the empty slots that have no record. Ascending.
+    /// The generations of the empty slots whose records were not restored, or were freed. Ascending.
     vacant_spans: Vec<Span>,
 }
 
@@ -189,97 +194,6 @@ impl Entities {
         record.0 = record.0 & !Record::LIFE_MASK | life as u32;
     }
 
-    /// The slot that [`Self::reserve`] would take.
-    pub(crate) fn peek(&self, pool: PoolId) -> Option<u32> {
-        match self.pools[pool.0].lowest_freed() {
-            Some((word, bits)) => Some(word * WORD_BITS + bits.trailing_zeros()),
-            None => self.first_unused(pool),
-        }
-    }
-
-    #[inline(always)]
-    fn first_unused(&self, pool: PoolId) -> Option<u32> {
-        let pool = &self.pools[pool.0];
-        (pool.next..pool.slots.end).find(|&slot| self.life_at(slot) == Life::Free)
-    }
-
-    #[inline(always)]
-    fn take_slot(&mut self, id: PoolId) -> Option<u32> {
-        let pool = &mut self.pools[id.0];
-        if let Some((word, bits)) = pool.lowest_freed() {
-            let slot = word * WORD_BITS + bits.trailing_zeros();
-            pool.first_freed_word = word;
-            pool.freed.remove(slot);
-            return Some(slot);
-        }
-        let slot = self.first_unused(id)?;
-        self.pools[id.0].next = slot + 1;
-        Some(slot)
-    }
-
-    /// Gives the pool's lowest free slot a `Pending` occupant.
-    #[inline(always)]
-    pub(crate) fn reserve(&mut self, pool: PoolId) -> Option<Entity> {
-        let slot = self.take_slot(pool)?;
-        Some(self.occupy(slot, Life::Pending))
-    }
-
-    /// Gives the pool's lowest free slot a `Live` occupant.
-    #[inline(always)]
-    pub(crate) fn spawn_in(&mut self, pool: PoolId) -> Option<Entity> {
-        let slot = self.take_slot(pool)?;
-        self.listed.insert(slot);
-        Some(self.occupy(slot, Life::Live))
-    }
-
-    /// The pool's lowest free slots that lie in one word: that word, and their bits.
-    pub(crate) fn next_free_word(&self, pool: PoolId) -> Option<(u32, u64)> {
-        self.pools[pool.0].lowest_freed().or_else(|| {
-            let first = self.first_unused(pool)?;
-            let end = (first + 1).next_multiple_of(WORD_BITS);
-            let slots = first..end.min(self.pools[pool.0].slots.end);
-            let free = slots.filter(|&slot| self.life_at(slot) == Life::Free);
-            let bits = free.fold(0, |bits, slot| bits | 1 << (slot % WORD_BITS));
-            Some((first / WORD_BITS, bits))
-        })
-    }
-
-    /// Gives `Live` occupants to the lowest of the slots that [`Self::next_free_word`] gave.
-    pub(crate) fn spawn_word(
-        &mut self,
-        pool: PoolId,
-        word: u32,
-        bits: u64,
-        made: &mut Vec<Entity>,
-    ) {
-        let pool = &mut self.pools[pool.0];
-        pool.freed.remove_word(word, bits);
-        pool.first_freed_word = word;
-        pool.next = (pool.next).max((word + 1) * WORD_BITS - bits.leading_zeros());
-        self.listed.insert_word(word, bits);
-        made.extend(Bits(bits).map(|bit| self.occupy(word * WORD_BITS + bit, Life::Live)));
-    }
-
-    /// Gives one slot a `Pending` occupant, if it is valid and free.
-    pub(crate) fn reserve_at(&mut self, slot: u32) -> Option<Entity> {
-        if self.life_at(slot) != Life::Free {
-            return None;
-        }
-        self.pool_of(slot)?.freed.remove(slot);
-        Some(self.occupy(slot, Life::Pending))
-    }
-
-    #[inline(always)]
-    fn occupy(&mut self, slot: u32, life: Life) -> Entity {
-        let record = self.records.get_mut(slot);
-        let last = match record.generation() {
-            0 if !self.vacant_spans.is_empty() => Span::generation_at(&self.vacant_spans, slot),
-            last => last,
-        };
-        *record = Record::new(last + 1, life);
-        Entity::new(slot, last + 1, self.world)
-    }
-
     /// Makes a `Pending` occupant `Live`.
     #[inline]
     pub(crate) fn make_live(&mut self, slot: u32) {
@@ -316,7 +230,7 @@ impl Entities {
         let frame = self.frame;
         let life = match self.pool_of(slot) {
             Some(pool) if pool.wait_frames == 0 && !is_spent => {
-                pool.take_back(slot);
+                pool.give_back(slot);
                 Life::Free
             }
             Some(pool) if !is_spent => {
@@ -344,7 +258,7 @@ impl Entities {
         for pool in 0..self.pools.len() {
             while let Some((_, slot)) = self.pools[pool].waiting.pop_front_if(|w| w.0 <= frame) {
                 self.set_life(slot, Life::Free);
-                self.pools[pool].take_back(slot);
+                self.pools[pool].give_back(slot);
             }
         }
     }
@@ -354,10 +268,28 @@ impl Entities {
         let pool = &mut self.pools[pool.0];
         let valid = pool.slots.contains(&floor);
         if valid {
-            (pool.floor, pool.next) = (floor, floor);
-            pool.freed.clear();
+            pool.restart_at(floor);
         }
         valid
+    }
+
+    /// Roughly how many slots the tables that are indexed by slot have room for.
+    #[inline]
+    pub(crate) fn capacity(&self) -> usize {
+        self.records.run().len()
+    }
+
+    /// Frees what memory it can. It changes none of the handles that will be given out.
+    pub(crate) fn compact(&mut self) {
+        self.listed.compact();
+        self.pools.iter_mut().for_each(Pool::compact);
+        // A free slot's generation must be remembered. Neighbours mostly have the same one, and
+        // then a few spans can stand in for their records.
+        let (spans, _) = self.vacancies();
+        if size_of_val(&spans[..]) < self.capacity() * size_of::<Record>() / 4 {
+            self.vacant_spans = spans;
+            (self.records).compact(|page| page.iter().any(|record| record.life() != Life::Free));
+        }
     }
 
     /// Makes the pools hand out slots as new ones would. Generations carry on.

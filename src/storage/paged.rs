@@ -2,6 +2,8 @@
 
 /// The run may always reach this many pages. Past that it may only double.
 const FREE_RUN_PAGES: usize = 64;
+/// A run that is compacted keeps at most this many pages for each one that is used.
+const SPARSEST_RUN: usize = 16;
 
 /// A plain value for every index, the default until written.
 ///
@@ -20,7 +22,6 @@ impl<T: Copy + Default, const PAGE_LEN: usize> Paged<T, PAGE_LEN> {
     pub fn get(&self, index: u32) -> T {
         match self.run.get(index as usize) {
             Some(&value) => value,
-
             None => self.get_far(index as usize),
         }
     }
@@ -97,17 +98,27 @@ impl<T: Copy + Default, const PAGE_LEN: usize> Paged<T, PAGE_LEN> {
         &mut self.run[index]
     }
 
-    /// Frees what it can of the pages that `is_used` does not pick.
-    pub fn compact(&mut self, is_used: impl Fn(usize) -> bool) {
-        let used_len = |pages| (0..pages).rfind(|&page| is_used(page)).map_or(0, |p| p + 1);
-        self.run
-            .truncate(used_len(self.run.len() / PAGE_LEN) * PAGE_LEN);
-        self.run.shrink_to_fit();
-        self.far.truncate(used_len(self.far.len()));
-        self.far.shrink_to_fit();
-        for (page, values) in self.far.iter_mut().enumerate() {
-            values.take_if(|_| !is_used(page));
+    /// Frees what it can of the pages that `is_used` does not pick. Their values may become the
+    /// default.
+    pub fn compact(&mut self, is_used: impl Fn(&[T]) -> bool) {
+        let (pages, _) = self.run.as_chunks::<PAGE_LEN>();
+        let used: Vec<_> = (0..pages.len()).filter(|&p| is_used(&pages[p])).collect();
+        // The run is the faster to read, so it ends only where very few of its pages are used.
+        let in_run = (1..=used.len()).rfind(|&count| used[count - 1] < count * SPARSEST_RUN);
+        let (near, far) = used.split_at(in_run.unwrap_or(0));
+
+        for page in &mut self.far {
+            page.take_if(|values| !is_used(&values[..]));
         }
+        self.far.resize(self.far.len().max(pages.len()), None);
+        for &page in far {
+            self.far[page] = Some(Box::new(pages[page]));
+        }
+        let last_far = self.far.iter().rposition(Option::is_some);
+        self.far.truncate(last_far.map_or(0, |last| last + 1));
+        self.far.shrink_to_fit();
+        (self.run).truncate(near.last().map_or(0, |last| (last + 1) * PAGE_LEN));
+        self.run.shrink_to_fit();
     }
 }
 
@@ -132,5 +143,19 @@ mod tests {
         );
         let written: Vec<_> = (0..6000).filter(|&index| paged.get(index) != 0).collect();
         assert_eq!(written, [200, 400, 800, 1000, 1600, 5000]);
+    }
+
+    /// ENT-33
+    #[test]
+    fn compacting_keeps_a_lone_high_value_but_not_the_run_below_it() {
+        let mut paged = Paged::<u32, 4>::default();
+        (0..4000).for_each(|index| *paged.get_mut(index) = 0);
+        for index in [1, 9, 3000] {
+            *paged.get_mut(index) = index;
+        }
+        paged.compact(|values| values != [0; 4]);
+        assert_eq!(paged.run.len(), 12);
+        let written: Vec<_> = paged.iter().filter(|entry| entry.1 != 0).collect();
+        assert_eq!(written, [(1, 1), (9, 9), (3000, 3000)]);
     }
 }

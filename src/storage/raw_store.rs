@@ -1,16 +1,17 @@
 //! Values of one erased type, each at its slot, in pages that never move.
+//!
+//! A page is allocated when its word gets a value, and may be freed once the word is empty again.
 
-use std::{
-    alloc::{self, Layout},
-    marker::PhantomData,
-    ptr::NonNull,
-};
+mod chunks;
 
-use super::words::{Bits, Indices, WORD_BITS, Word, Words};
+use std::{alloc::Layout, marker::PhantomData, ops::Range, ptr::NonNull};
 
-/// Pages are cut from chunks of up to this size, so that neighbours lie together in memory.
-const MAX_CHUNK_BYTES: usize = 256 * 1024;
-const CACHE_LINE: usize = 64;
+use self::chunks::Chunks;
+use super::words::{BLOCK_WORDS, Bits, Indices, WORD_BITS, Word, Words};
+
+/// A store keeps this much memory in empty pages, so that values which come and go in small numbers
+/// allocate nothing.
+const SPARE_BYTES: usize = 32 * 1024;
 
 /// Room for the 64 values of one presence word.
 type Page = Option<NonNull<u8>>;
@@ -20,7 +21,9 @@ pub(super) struct RawStore {
     words: Words<Page>,
     item: Layout,
     drop: Option<unsafe fn(NonNull<u8>)>,
-    pages: PageSupply,
+    chunks: Chunks,
+    /// Before the chunks grow past this many bytes, the empty ones are freed.
+    growth_limit: usize,
 }
 
 // SAFETY: the store owns its pages outright, like a `Vec`. `Store<T>` narrows these two to what
@@ -39,7 +42,8 @@ impl RawStore {
             words: Words::default(),
             item: Layout::new::<T>(),
             drop: std::mem::needs_drop::<T>().then_some(drop_as::<T>),
-            pages: PageSupply::default(),
+            chunks: Chunks::new(Layout::new::<T>()),
+            growth_limit: SPARE_BYTES,
         }
     }
 
@@ -57,7 +61,7 @@ impl RawStore {
         self.words.iter()
     }
 
-    /// The presence bits of a word, and its page if it has ever held a value.
+    /// The presence bits of a word, and its page. A word with a bit set always has a page.
     #[inline(always)]
     pub fn page(&self, word: u32) -> (u64, Page) {
         let word = self.words.word(word);
@@ -115,12 +119,13 @@ impl RawStore {
 
     #[inline(always)]
     fn occupy_page(&mut self, slot: u32) -> (NonNull<u8>, bool) {
-        let (fresh, page) = self.words.insert(slot);
-        let page = *page.get_or_insert_with(|| self.pages.next(self.item));
+        let (fresh, &mut page) = self.words.insert(slot);
+        let page = page.unwrap_or_else(|| self.add_page(slot / WORD_BITS));
         (page, !fresh)
     }
 
-    /// Marks `slot` absent and hands its value, still in place, over to the caller.
+    /// Marks `slot` absent and hands its value, still in place, over to the caller. The caller must
+    /// move or drop the value before this store is given another or shrunk, which may free the page.
     #[inline(always)]
     pub fn vacate(&mut self, slot: u32) -> Option<NonNull<u8>> {
         let page = self.words.remove(slot)??;
@@ -153,8 +158,8 @@ impl RawStore {
     pub unsafe fn fill<T>(&mut self, word: u32, bits: u64, values: &mut Vec<T>) {
         assert!(self.page(word).0 & bits == 0, "the slots should be vacant");
         assert!(bits != 0 && bits.count_ones() as usize == values.len());
-        let page = self.words.insert_bits(word, bits);
-        let page = (page.get_or_insert_with(|| self.pages.next(self.item))).cast::<T>();
+        let page = *self.words.insert_bits(word, bits);
+        let page = page.unwrap_or_else(|| self.add_page(word)).cast::<T>();
         // SAFETY: the page has room for 64 `T`s, and nothing refers to a vacant place. Each place
         // that was marked present is written, and the vector forgets what is moved out of it.
         unsafe {
@@ -230,6 +235,77 @@ impl RawStore {
     }
 }
 
+/// Allocating and freeing pages.
+impl RawStore {
+    /// Gives a page to a word that has none. The word's bit is set already, so this never unwinds.
+    #[cold]
+    #[inline(never)]
+    fn add_page(&mut self, word: u32) -> NonNull<u8> {
+        if self.item.size() == 0 {
+            return *self.words.extra_mut(word).insert(self.item.dangling_ptr());
+        }
+        if self.chunks.bytes() >= self.growth_limit {
+            self.free_empty_chunks();
+        }
+        let end = (word + 1).next_multiple_of(self.chunk_len_at(word));
+        let end = (word..end)
+            .find(|&next| self.page(next).1.is_some())
+            .unwrap_or(end);
+        // SAFETY: the items have a size, and the range holds at least `word`, which has no page.
+        for (word, page) in unsafe { self.chunks.allocate(word..end) } {
+            *self.words.extra_mut(word) = Some(page);
+        }
+        self.page(word).1.expect("the word should have a page")
+    }
+
+    /// How many neighbouring words should share a chunk. A sweep is faster over pages that lie
+    /// together, but where values are sparse, most of those pages would stay empty.
+    fn chunk_len_at(&self, word: u32) -> u32 {
+        let is_half_full = self.len() > self.chunks.page_count() * WORD_BITS as usize / 2;
+        let follows_long_run = || {
+            let before = word.checked_sub(WORD_BITS);
+            before.is_some_and(|first| (first..word).all(|word| self.page(word).0 != 0))
+        };
+        if self.len() <= WORD_BITS as usize || !is_half_full {
+            1
+        } else if follows_long_run() {
+            WORD_BITS
+        } else {
+            BLOCK_WORDS
+        }
+    }
+
+    fn free_empty_chunks(&mut self) {
+        let give_up = |chunk: Range<u32>| {
+            let is_empty = self.words.are_empty(chunk.clone());
+            if is_empty {
+                chunk.for_each(|word| *self.words.extra_mut(word) = None);
+            }
+            is_empty
+        };
+        // SAFETY: those pages hold no value, and their words have forgotten them.
+        unsafe { self.chunks.free_where(give_up) };
+        // Growing by a share between two searches keeps their total cost linear.
+        self.growth_limit = self.chunks.bytes() + (self.chunks.bytes() / 8).max(SPARE_BYTES);
+    }
+
+    /// Frees the empty pages, if they are many.
+    pub fn free_spare_pages(&mut self) {
+        let spare = (self.chunks).bytes_where(|chunk| self.words.are_empty(chunk));
+        if spare > SPARE_BYTES.max(self.chunks.bytes() / 4) {
+            self.free_empty_chunks();
+        }
+    }
+
+    /// Frees all the memory that it can.
+    pub fn compact(&mut self) {
+        // `Words::compact` forgets the pages of 64 empty words at a time. No chunk reaches across
+        // such a boundary, so all of those pages are freed first.
+        self.free_empty_chunks();
+        self.words.compact();
+    }
+}
+
 /// A store's pages, ready for many look-ups.
 #[derive(Clone, Copy)]
 #[expect(missing_debug_implementations, reason = "users cannot name it")]
@@ -284,51 +360,4 @@ unsafe fn value_in(word: Word<Page>, slot: u32, size: usize) -> Option<NonNull<u
     // SAFETY: a word gets its page, with room for 64 items, along with its first bit.
     (word.bits >> offset & 1 != 0)
         .then(|| unsafe { word.extra.unwrap_unchecked().add(offset as usize * size) })
-}
-
-/// Hands out pages, and frees them all when dropped.
-#[derive(Default)]
-struct PageSupply {
-    chunks: Vec<(NonNull<u8>, Layout)>,
-    /// Bytes of the last chunk that are handed out.
-    used: usize,
-    total: usize,
-}
-
-impl PageSupply {
-    /// Aborts rather than unwinds on failure, because the slot is already marked present.
-    #[cold]
-    #[inline(never)]
-    fn next(&mut self, item: Layout) -> NonNull<u8> {
-        if item.size() == 0 {
-            return item.dangling_ptr();
-        }
-        let page_bytes = item.size().saturating_mul(WORD_BITS as usize);
-        if self.chunks.last().is_none_or(|c| c.1.size() == self.used) {
-            // Growing by an eighth bounds the waste for a rare component.
-            let pages = ((self.total / 8).min(MAX_CHUNK_BYTES) / page_bytes).max(1);
-            let layout = Layout::from_size_align(pages * page_bytes, item.align().max(CACHE_LINE))
-                .unwrap_or_else(|_| alloc::handle_alloc_error(item));
-            // SAFETY: the layout's size is not zero.
-            let chunk = NonNull::new(unsafe { alloc::alloc(layout) })
-                .unwrap_or_else(|| alloc::handle_alloc_error(layout));
-            self.chunks.push((chunk, layout));
-            self.total += layout.size();
-            self.used = 0;
-        }
-        let (chunk, _) = self.chunks[self.chunks.len() - 1];
-        // SAFETY: a chunk is a whole number of pages, and this one is not used up.
-        let page = unsafe { chunk.add(self.used) };
-        self.used += page_bytes;
-        page
-    }
-}
-
-impl Drop for PageSupply {
-    fn drop(&mut self) {
-        for &(chunk, layout) in &self.chunks {
-            // SAFETY: allocated in `next` with this layout, and freed only here.
-            unsafe { alloc::dealloc(chunk.as_ptr(), layout) }
-        }
-    }
 }

@@ -82,7 +82,7 @@ impl<T> Store<T> {
         self.raw.vacate(slot).map(|v| unsafe { v.cast().read() })
     }
 
-    /// Drops every value. Storage is kept.
+    /// Drops every value. Their memory is reused or freed as new values come.
     pub fn clear(&mut self) {
         self.raw.clear();
     }
@@ -101,6 +101,11 @@ impl<T> Store<T> {
             // SAFETY: `&mut self` excludes other references, and each slot comes once.
             Some((slot, unsafe { raw.get_as::<T>(slot)?.as_mut() }))
         })
+    }
+
+    /// Frees the memory that no value uses.
+    pub(crate) fn compact(&mut self) {
+        self.raw.compact();
     }
 
     #[inline]

@@ -10,6 +10,7 @@
 mod column;
 mod edits;
 mod loans;
+mod memory;
 mod pins;
 mod signatures;
 mod tracking;

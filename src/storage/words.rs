@@ -1,11 +1,13 @@
 //! The sparse, three-level bit table under every set and store.
 #![forbid(unsafe_code)]
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use super::Paged;
 
 pub(crate) const WORD_BITS: u32 = u64::BITS;
+/// The words in a block, which is the run of slots that one kind of entity takes at a time.
+pub(super) const BLOCK_WORDS: u32 = 8;
 
 /// The positions of a word's set bits, ascending.
 #[derive(Clone, Copy)]
@@ -20,6 +22,35 @@ impl Iterator for Bits {
             let bit = self.0.trailing_zeros();
             self.0 &= self.0 - 1;
             bit
+        })
+    }
+}
+
+/// The runs of neighbouring set bits in a word, ascending.
+pub(crate) struct Runs(pub u64);
+
+impl Runs {
+    /// The word with its lowest run cleared, and the bit above that run set.
+    #[inline(always)]
+    fn carried(&self) -> u64 {
+        self.0.wrapping_add(self.0 & self.0.wrapping_neg())
+    }
+
+    #[inline(always)]
+    pub fn skip_one(&mut self) {
+        self.0 &= self.carried();
+    }
+}
+
+impl Iterator for Runs {
+    type Item = Range<u32>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Range<u32>> {
+        (self.0 != 0).then(|| {
+            let run = self.0.trailing_zeros()..self.carried().trailing_zeros();
+            self.skip_one();
+            run
         })
     }
 }
@@ -58,9 +89,9 @@ pub(super) struct Word<E> {
 #[derive(Clone, Default)]
 pub(super) struct Words<E> {
     words: Paged<Word<E>, { WORD_BITS as usize }>,
-    /// For each block of 64 words, which of them are not empty.
-    blocks: Vec<u64>,
-    /// For each group of 64 blocks, which of them are not empty.
+    /// For each section of 64 words, which of them are not empty.
+    sections: Vec<u64>,
+    /// For each group of 64 sections, which of them are not empty.
     groups: Vec<u64>,
     len: usize,
 }
@@ -79,6 +110,14 @@ impl<E: Copy + Default> Words<E> {
     #[inline(always)]
     pub fn word(&self, word: u32) -> Word<E> {
         self.words.get(word)
+    }
+
+    pub fn extra_mut(&mut self, word: u32) -> &mut E {
+        &mut self.words.get_mut(word).extra
+    }
+
+    pub fn are_empty(&self, mut words: Range<u32>) -> bool {
+        words.all(|word| self.word(word).bits == 0)
     }
 
     /// The low words, for a caller that has a slower way to fall back on.
@@ -101,7 +140,7 @@ impl<E: Copy + Default> Words<E> {
         let fresh = word.bits != old;
         self.len += usize::from(fresh);
         if old == 0 {
-            mark_occupied(&mut self.blocks, &mut self.groups, index / WORD_BITS);
+            mark_occupied(&mut self.sections, &mut self.groups, index / WORD_BITS);
         }
         (fresh, &mut word.extra)
     }
@@ -112,7 +151,7 @@ impl<E: Copy + Default> Words<E> {
         debug_assert_ne!(bits, 0);
         let word = self.words.get_mut(index);
         if word.bits == 0 {
-            mark_occupied(&mut self.blocks, &mut self.groups, index);
+            mark_occupied(&mut self.sections, &mut self.groups, index);
         }
         self.len += (bits & !word.bits).count_ones() as usize;
         word.bits |= bits;
@@ -149,10 +188,10 @@ impl<E: Copy + Default> Words<E> {
 
     #[inline(never)]
     fn mark_empty(&mut self, word: u32) {
-        let (block, offset) = split(word);
-        self.blocks[block] &= !(1 << offset);
-        if self.blocks[block] == 0 {
-            let (group, offset) = split(block as u32);
+        let (section, offset) = split(word);
+        self.sections[section] &= !(1 << offset);
+        if self.sections[section] == 0 {
+            let (group, offset) = split(section as u32);
             self.groups[group] &= !(1 << offset);
         }
     }
@@ -169,19 +208,19 @@ impl<E: Copy + Default> Words<E> {
 
     #[inline(never)]
     fn search(&self, from: u32) -> Option<(u32, u64)> {
-        let (mut block, offset) = split(from);
-        let mut words = self.blocks.get(block)? & (u64::MAX << offset);
+        let (mut section, offset) = split(from);
+        let mut words = self.sections.get(section)? & (u64::MAX << offset);
         if words == 0 {
-            let (mut group, offset) = split(block as u32 + 1);
-            let mut blocks = self.groups.get(group)? & (u64::MAX << offset);
-            while blocks == 0 {
+            let (mut group, offset) = split(section as u32 + 1);
+            let mut sections = self.groups.get(group)? & (u64::MAX << offset);
+            while sections == 0 {
                 group += 1;
-                blocks = *self.groups.get(group)?;
+                sections = *self.groups.get(group)?;
             }
-            block = group * WORD_BITS as usize + blocks.trailing_zeros() as usize;
-            words = self.blocks[block];
+            section = group * WORD_BITS as usize + sections.trailing_zeros() as usize;
+            words = self.sections[section];
         }
-        let word = block as u32 * WORD_BITS + words.trailing_zeros();
+        let word = section as u32 * WORD_BITS + words.trailing_zeros();
         Some((word, self.word(word).bits))
     }
 
@@ -198,11 +237,11 @@ impl<E: Copy + Default> Words<E> {
         mut visit: impl FnMut(u32, u64) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
         while let Some((first, _)) = self.search(from) {
-            let (block, offset) = split(first);
-            for word in Bits(self.blocks[block] >> offset).map(|bit| first + bit) {
+            let (section, offset) = split(first);
+            for word in Bits(self.sections[section] >> offset).map(|bit| first + bit) {
                 visit(word, self.word(word).bits)?;
             }
-            from = (block as u32 + 1) * WORD_BITS;
+            from = (section as u32 + 1) * WORD_BITS;
         }
         ControlFlow::Continue(())
     }
@@ -217,42 +256,42 @@ impl<E: Copy + Default> Words<E> {
 
     /// Clears every bit, in time proportional to the words in use, and keeps the extras.
     pub fn clear(&mut self) {
-        for (group, blocks) in (0..).zip(&mut self.groups) {
-            for block in Bits(std::mem::take(blocks)).map(|bit| group * WORD_BITS + bit) {
-                for word in Bits(std::mem::take(&mut self.blocks[block as usize])) {
-                    self.words.get_mut(block * WORD_BITS + word).bits = 0;
+        for (group, sections) in (0..).zip(&mut self.groups) {
+            for section in Bits(std::mem::take(sections)).map(|bit| group * WORD_BITS + bit) {
+                for word in Bits(std::mem::take(&mut self.sections[section as usize])) {
+                    self.words.get_mut(section * WORD_BITS + word).bits = 0;
                 }
             }
         }
         self.len = 0;
     }
 
-    /// Frees what it can of the empty blocks, and their extras with them.
+    /// Frees what it can of the empty sections, and their extras with them.
     pub fn compact(&mut self) {
-        let used = self.blocks.iter().rposition(|&words| words != 0);
-        self.blocks.truncate(used.map_or(0, |last| last + 1));
-        self.blocks.shrink_to_fit();
-        (self.groups).truncate(self.blocks.len().div_ceil(WORD_BITS as usize));
+        let used = self.sections.iter().rposition(|&words| words != 0);
+        self.sections.truncate(used.map_or(0, |last| last + 1));
+        self.sections.shrink_to_fit();
+        (self.groups).truncate(self.sections.len().div_ceil(WORD_BITS as usize));
         self.groups.shrink_to_fit();
-        (self.words).compact(|block| self.blocks.get(block).is_some_and(|&words| words != 0));
+        (self.words).compact(|section| section.iter().any(|word| word.bits != 0));
     }
 
     /// One more than the highest index that the summaries reach.
     pub fn capacity(&self) -> u64 {
-        self.blocks.len() as u64 * u64::from(WORD_BITS * WORD_BITS)
+        self.sections.len() as u64 * u64::from(WORD_BITS * WORD_BITS)
     }
 }
 
 #[inline(never)]
-fn mark_occupied(blocks: &mut Vec<u64>, groups: &mut Vec<u64>, word: u32) {
-    let (block, offset) = split(word);
-    let (group, block_offset) = split(block as u32);
-    if block >= blocks.len() {
-        blocks.resize(block + 1, 0);
+fn mark_occupied(sections: &mut Vec<u64>, groups: &mut Vec<u64>, word: u32) {
+    let (section, offset) = split(word);
+    let (group, section_offset) = split(section as u32);
+    if section >= sections.len() {
+        sections.resize(section + 1, 0);
         groups.resize(group + 1, 0);
     }
-    blocks[block] |= 1 << offset;
-    groups[group] |= 1 << block_offset;
+    sections[section] |= 1 << offset;
+    groups[group] |= 1 << section_offset;
 }
 
 /// The set bits of a table, ascending.

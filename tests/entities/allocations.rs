@@ -3,12 +3,14 @@
 use std::{
     alloc::{GlobalAlloc, Layout, System},
     cell::Cell,
+    time::Duration,
 };
 
-use crate::support::{A, Entity, Store, join, world};
+use crate::support::{A, B, Entity, Store, World, join, world};
 
 thread_local! {
     static BYTES: Cell<usize> = const { Cell::new(0) };
+    static FREED: Cell<usize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -22,6 +24,7 @@ unsafe impl GlobalAlloc for Counting {
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        FREED.set(FREED.get() + layout.size());
         // SAFETY: `alloc` got the pointer from `System`, with this layout.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -58,4 +61,73 @@ fn the_highest_slot_costs_far_less_than_a_bit_for_each_slot_below() {
         assert_eq!(world.get(entity), Some(&A(1)));
     });
     assert!(bytes < Entity::MAX_SLOT as usize / 64, "{bytes} bytes");
+}
+
+/// The bytes that this thread holds, give or take those that other threads freed.
+fn bytes_held() -> isize {
+    BYTES.get() as isize - FREED.get() as isize
+}
+
+fn frames(world: &mut World, count: usize) {
+    for _ in 0..count {
+        world.progress(Duration::ZERO, Duration::ZERO).unwrap();
+    }
+}
+
+/// ENT-33
+#[test]
+fn a_large_component_that_wanders_holds_memory_for_its_carriers_only() {
+    struct Large([u8; 1024]);
+
+    let mut world = world();
+    frames(&mut world, 1);
+    let entities = world.spawn_batch((0..100_000).map(|n| (A(n),)));
+    let (before, mut rng) = (bytes_held(), fastrand::Rng::with_seed(1));
+    let mut carriers = std::collections::VecDeque::new();
+    for n in 0..5000 {
+        let entity = entities[rng.usize(..entities.len())];
+        if !world.has::<Large>(entity) {
+            world.set(entity, Large([n as u8; 1024]));
+            carriers.push_back((entity, n as u8));
+        }
+        if carriers.len() > 100 {
+            let (entity, byte) = carriers.pop_front().unwrap();
+            assert_eq!(world.get::<Large>(entity).unwrap().0, [byte; 1024]);
+            world.remove::<Large>(entity);
+        }
+        assert!(bytes_held() - before < 10_000_000);
+    }
+    carriers.iter().for_each(|c| world.remove::<Large>(c.0));
+    frames(&mut world, 64);
+    assert!(bytes_held() - before < 200_000);
+}
+
+/// ENT-2, ENT-33
+#[test]
+fn memory_is_given_back_after_a_crowd_has_gone() {
+    for is_deferred in [false, true] {
+        let mut crowd = Vec::with_capacity(200_000);
+        let mut world = world();
+        world.system("Add").each(|(a, b): (&mut A, &B)| a.0 += b.0);
+        frames(&mut world, 1);
+        let before = bytes_held();
+        let mut spawn = |world: &mut World| {
+            crowd.extend((0..200_000).map(|n| world.spawn_with((A(n), B(1)))));
+        };
+        match is_deferred {
+            true => world.defer(spawn).unwrap(),
+            false => spawn(&mut world),
+        }
+        frames(&mut world, 1);
+        let survivor = crowd.pop().unwrap();
+        let peak = bytes_held() - before;
+        crowd.iter().for_each(|&entity| world.destroy(entity));
+        frames(&mut world, 1);
+        let left = bytes_held() - before;
+        assert!(left < peak / 10, "{left} of {peak} bytes");
+
+        assert_eq!(world.get(survivor), Some(&A(199_999 + 2)));
+        world.spawn_batch((0..200_000).map(|n| (A(n), B(1))));
+        assert!(!crowd.iter().any(|&entity| world.is_alive(entity)));
+    }
 }

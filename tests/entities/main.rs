@@ -9,6 +9,7 @@ mod handles;
 mod hooks;
 mod interfaces;
 mod key_destruction;
+mod kinds;
 mod modules;
 mod names;
 mod pools;

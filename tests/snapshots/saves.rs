@@ -6,6 +6,7 @@ mod damage;
 mod events;
 mod game;
 mod identity;
+mod kinds;
 mod left_out;
 mod loading;
 mod plugin;

@@ -2,7 +2,7 @@ use std::{any::TypeId, fmt};
 
 use crate::{
     ecs::{Component, ErrorKind, Relationship, Result, World},
-    storage::{ColumnId, Entity, Values},
+    storage::{ColumnId, Entity, EntityKind, Values},
 };
 
 /// Names a component at run time: by its type, its id or its component entity.
@@ -79,6 +79,16 @@ impl Key {
     /// The component whose entity is in slot `id`.
     pub fn id(id: u32) -> Self {
         Self(Repr::Id(id))
+    }
+
+    /// What the component adds to the kind of an entity. A key that names no type adds nothing,
+    /// because its entity may differ in the next run.
+    #[inline]
+    pub(crate) fn entity_kind(self) -> EntityKind {
+        match self.0 {
+            Repr::Type(key) | Repr::Interface(key) => EntityKind::of_type((key.name)()),
+            Repr::Entity(_) | Repr::Id(_) => EntityKind::NONE,
+        }
     }
 
     /// The entity that the key was made from, if it was made from one.

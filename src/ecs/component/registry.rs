@@ -94,6 +94,15 @@ pub(crate) struct Registry {
 }
 
 impl Registry {
+    pub fn compact(&mut self) {
+        for info in &mut self.infos {
+            info.edges.iter_mut().for_each(|edges| edges.compact());
+            info.hidden.compact();
+            info.marks
+                .compact(|page| page.iter().any(|&mark| mark != 0));
+        }
+    }
+
     pub fn columns(&self) -> impl Iterator<Item = ColumnId> + use<> {
         (0..self.infos.len() as u32).map(ColumnId)
     }

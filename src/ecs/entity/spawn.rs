@@ -1,12 +1,14 @@
 //! Making and finding entities.
 
+use std::panic::Location;
+
 use super::Mode;
 use crate::{
     ecs::{
         Components, ErrorKind, Result, Scene, World,
         write::{Action, Op},
     },
-    storage::{Entity, Flag, Life, PoolId},
+    storage::{Entity, EntityKind, Flag, Life, Placement, PoolId},
 };
 
 impl World {
@@ -23,9 +25,9 @@ impl World {
 
     /// [`spawn`](Self::spawn), failing if the pool is full or the world is disposed.
     #[inline]
+    #[track_caller]
     pub fn try_spawn(&mut self) -> Result<Entity> {
-        let entity = self.reserve(self.options.entity_pool)?;
-        Ok(self.create_in_scope(entity))
+        self.try_spawn_kind(EntityKind::at(Location::caller()))
     }
 
     /// Makes a child of `parent`, in the parent's [scene](crate::vecs::Scene), and
@@ -134,7 +136,10 @@ impl World {
         self.entities.len()
     }
 
-    /// The slot that the named pool would hand out next. Nothing is reserved.
+    /// The slot that [`spawn_in`](Self::spawn_in) would give next. Nothing is reserved.
+    ///
+    /// In a small world, every way of spawning gives that slot. In a large one, numerous kinds of
+    /// entity have slots of their own.
     pub fn peek_next_slot(&self, pool: &str) -> Option<u32> {
         self.entities.peek(self.options.pool(pool)?)
     }
@@ -167,11 +172,19 @@ impl World {
         Ok(())
     }
 
+    /// [`try_spawn`](Self::try_spawn) for an entity whose components the caller knows.
+    #[inline]
+    pub(crate) fn try_spawn_kind(&mut self, kind: EntityKind) -> Result<Entity> {
+        let entity = self.reserve(self.options.entity_pool.for_kind(kind))?;
+        Ok(self.create_in_scope(entity))
+    }
+
     /// A pending entity, which must be given to [`Self::create`].
     #[inline(always)]
-    pub(crate) fn reserve(&mut self, pool: PoolId) -> Result<Entity> {
+    pub(crate) fn reserve(&mut self, placement: impl Into<Placement>) -> Result<Entity> {
         self.require_open()?;
-        let reserved = self.entities.reserve(pool);
+        let placement = placement.into();
+        let (reserved, pool) = (self.entities.reserve(placement), placement.pool);
         reserved.ok_or_else(|| self.error(ErrorKind::PoolFull(self.options.pool_name(pool).into())))
     }
 
@@ -195,7 +208,17 @@ impl World {
     /// Makes an entity in `neighbour`'s scene, for a caller that will link the two.
     #[inline]
     pub(crate) fn try_spawn_beside(&mut self, neighbour: Entity) -> Result<Entity> {
-        let entity = self.reserve(self.options.entity_pool)?;
+        self.try_place_beside(neighbour, self.options.entity_pool.into())
+    }
+
+    /// [`Self::try_spawn_beside`], with a say in the slot.
+    #[inline]
+    pub(crate) fn try_place_beside(
+        &mut self,
+        neighbour: Entity,
+        placement: Placement,
+    ) -> Result<Entity> {
+        let entity = self.reserve(placement)?;
         self.place_in_scene(entity, self.scene_of(neighbour));
         self.create(entity, self.scope);
         self.resume_panic();

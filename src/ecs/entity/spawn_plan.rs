@@ -8,11 +8,11 @@ use std::{
 
 use crate::{
     ecs::{
-        Component, Components, Scene, World,
+        Component, Components, Key, Scene, World,
         component::{Destination, Sink},
         query::{QueryId, Reader},
     },
-    storage::{Cell, ColumnId, Entity, Masks, TypeMap, Values},
+    storage::{Cell, ColumnId, Entity, EntityKind, Masks, TypeMap, Values},
 };
 
 const WAITS: &str = "a queued spawn's tuple should wait with its plan";
@@ -21,6 +21,7 @@ const WAITS: &str = "a queued spawn's tuple should wait with its plan";
 pub(super) struct SpawnPlan {
     /// One for each component of the tuple, as far as they have been registered.
     pub columns: Vec<ColumnId>,
+    pub kind: EntityKind,
     /// Whether the values may be stored all at once, since no guard, callback or event could tell
     /// that from setting them in turn. The next two fields hold only then.
     pub is_atomic: bool,
@@ -35,6 +36,7 @@ pub(super) struct SpawnPlan {
     first_ticket: u32,
     apply: fn(&mut World, usize, Entity, &'static Location<'static>),
     stage: for<'a> fn(&'a mut Self, usize, &mut Values) -> &'a [Cell],
+    compact: fn(&mut dyn Any),
 }
 
 /// Names the tuple of a queued spawn.
@@ -83,6 +85,7 @@ impl SpawnPlan {
     fn new<C: Components>() -> Self {
         Self {
             columns: Vec::new(),
+            kind: C::keys().map(Key::entity_kind).sum(),
             is_atomic: false,
             signature: Masks::default(),
             moves: Vec::new(),
@@ -90,6 +93,7 @@ impl SpawnPlan {
             waiting: Box::new(VecDeque::<Waiting<C>>::new()),
             first_ticket: 0,
             apply: World::apply_spawn::<C>,
+            compact: |tuples| waiting::<C>(tuples).shrink_to_fit(),
             stage: |plan, position, values| {
                 let waiting = &mut waiting::<C>(&mut *plan.waiting)[position];
                 let tuple = std::mem::replace(waiting, Waiting::Cells(Vec::new()));
@@ -130,6 +134,10 @@ impl SpawnPlans {
         tuples.push_back(Waiting::Tuple(tuple));
         let plan = index as u32;
         QueuedSpawn { plan, ticket }
+    }
+
+    pub fn compact(&mut self) {
+        (self.list.iter_mut()).for_each(|plan| (plan.compact)(&mut *plan.waiting));
     }
 
     pub fn columns(&self, spawn: QueuedSpawn) -> impl Iterator<Item = ColumnId> {

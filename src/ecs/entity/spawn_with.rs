@@ -8,7 +8,7 @@ use std::panic::Location;
 use super::spawn_plan::Waiting;
 use crate::{
     ecs::{
-        Components, Scene, World,
+        Components, Key, Scene, World,
         component::Destination,
         write::{Op, WriteMode},
     },
@@ -23,7 +23,8 @@ impl World {
         let Some((plan, scene)) = self.plan_for_new_entity::<C>() else {
             return self.spawn_then_set(components);
         };
-        let reserved = self.reserve(self.options.entity_pool);
+        let kind = self.spawn_plans.list[plan].kind;
+        let reserved = self.reserve(self.options.entity_pool.for_kind(kind));
         let Some(entity) = self.keep(reserved) else {
             return Entity::DEAD;
         };
@@ -82,7 +83,8 @@ impl World {
         }
         let (index, scene) = self.plan_for_new_entity::<C>()?;
         let pool = self.options.entity_pool;
-        let (word, free) = self.entities.next_free_word(pool)?;
+        let kind = self.spawn_plans.list[index].kind;
+        let (word, free) = self.entities.next_free_word(pool.for_kind(kind))?;
         // The iterator is user code, so it runs before anything is changed.
         let mut unused = Bits(free);
         for components in batch.take(free.count_ones() as usize) {
@@ -121,8 +123,9 @@ impl World {
 
     #[inline(never)]
     #[track_caller]
-    fn spawn_then_set(&mut self, components: impl Components) -> Entity {
-        let entity = self.spawn();
+    fn spawn_then_set<C: Components>(&mut self, components: C) -> Entity {
+        let spawned = self.try_spawn_kind(C::keys().map(Key::entity_kind).sum());
+        let entity = self.keep(spawned).unwrap_or(Entity::DEAD);
         components.set_on(self, entity);
         entity
     }

@@ -7,7 +7,7 @@ use crate::{
         Component, Key, Result, World,
         write::{Op, WriteMode},
     },
-    storage::Entity,
+    storage::{Entity, EntityKind, Placement},
 };
 
 /// Keeps back the patches that are meant for a value which an entity has yet to be given.
@@ -43,11 +43,18 @@ impl World {
         self.resume_panic();
     }
 
-    /// [`spawn_child`](Self::spawn_child) with no components, failing if the pool is full.
+    /// [`spawn_child`](Self::spawn_child) with no components, failing if the pool is full. If the
+    /// kind needs another block of slots, it gets one above the slot `above`.
     #[inline]
     #[track_caller]
-    pub(crate) fn try_spawn_empty_child(&mut self, parent: Entity) -> Result<Entity> {
-        let child = self.try_spawn_beside(parent)?;
+    pub(crate) fn try_spawn_empty_child(
+        &mut self,
+        parent: Entity,
+        kind: EntityKind,
+        above: u32,
+    ) -> Result<Entity> {
+        let pool = self.options.entity_pool;
+        let child = self.try_place_beside(parent, Placement { pool, kind, above })?;
         self.set_parent(child, parent);
         Ok(child)
     }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     ecs::{Result, World, query::QueryId},
-    storage::{Bits, ColumnId, Entity, WORD_BITS},
+    storage::{Bits, ColumnId, Entity, Runs, WORD_BITS},
 };
 
 /// The slots to visit. They cannot change during a sweep, because the world is deferred.
@@ -100,6 +100,15 @@ impl Obstacles {
             .chain(inherited)
             .all(|blocked| blocked & bits == 0)
     }
+}
+
+/// A loop over a run of neighbours can be vectorised, but the processor mispredicts where each run
+/// ends. With more than three, it is faster to go bit by bit.
+#[inline(always)]
+fn has_few_runs(bits: u64) -> bool {
+    let mut runs = Runs(bits);
+    (0..3).for_each(|_| runs.skip_one());
+    runs.0 == 0
 }
 
 fn bit_in(word: u32, slot: u32) -> u64 {
@@ -259,6 +268,11 @@ impl<Q: Inject> Injection<Q> {
             match bits {
                 u64::MAX if Q::is_uniform(page, u64::MAX) => visit_all!(),
                 u64::MAX if Q::is_uniform(page, 0) => visit_all!(),
+                _ if has_few_runs(bits) && Q::is_uniform(page, u64::MAX) => {
+                    for run in Runs(bits) {
+                        run.for_each(&mut visit);
+                    }
+                }
                 _ => Bits(bits).for_each(visit),
             }
         }

@@ -105,6 +105,14 @@ fn sorter<Q: ReadOnly + 'static>(injection: Injection<Q>, keys: impl Comparison<
 }
 
 impl Order {
+    pub fn compact(&mut self) {
+        let cache = self.cache.get_mut().unwrap_or_else(PoisonError::into_inner);
+        cache.lists = Resort::default();
+        for sorted in [&mut cache.by_key, &mut cache.by_depth] {
+            Arc::make_mut(sorted).shrink_to_fit();
+        }
+    }
+
     #[inline(never)]
     fn unplace(&mut self, word: u32, bits: u64) {
         let cache = self.cache.get_mut().unwrap_or_else(PoisonError::into_inner);

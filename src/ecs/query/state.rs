@@ -208,6 +208,16 @@ pub(crate) struct Queries {
 }
 
 impl Queries {
+    pub fn compact(&mut self) {
+        self.scratch.clear();
+        for query in self.states.values_mut() {
+            query.members.compact();
+            query.edited.compact();
+            query.order.iter_mut().for_each(|order| order.compact());
+            (query.system.iter_mut()).for_each(|system| system.inbox.compact());
+        }
+    }
+
     #[inline]
     pub fn get(&self, id: QueryId) -> Option<&QueryState> {
         self.states.get(id)

@@ -65,6 +65,13 @@ impl Edges {
         self.on_delete_target = OnDeleteTarget::default();
     }
 
+    pub fn compact(&mut self) {
+        self.target.compact();
+        self.targets.compact();
+        self.sources.compact();
+        self.depths = Mutex::default();
+    }
+
     /// The target of a one-target relationship.
     #[inline]
     pub fn target(&self, source: u32) -> Option<u32> {

@@ -90,6 +90,13 @@ impl EventQueue {
         self.events.push(queued);
     }
 
+    pub fn compact(&mut self) {
+        self.events.shrink_to_fit();
+        self.pins.shrink_to_fit();
+        self.edges.shrink_to_fit();
+        self.edge_owners.shrink_to_fit();
+    }
+
     /// Drops the first `count` events, which must have been unpinned.
     pub fn drop_first(&mut self, count: usize) {
         self.events.drain(..count);

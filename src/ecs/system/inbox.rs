@@ -41,6 +41,11 @@ impl Inbox {
         }
     }
 
+    pub fn compact(&mut self) {
+        self.queue.compact();
+        self.skipped.shrink_to_fit();
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.queue.events.is_empty()

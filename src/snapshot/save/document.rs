@@ -197,12 +197,28 @@ pub(super) struct WorldState {
     /// The same for slots that are held back, each with the frames that it has yet to wait.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waiting: Vec<(Id, u32)>,
+    /// Empty for a small world, which does not place its entities by kind.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kinds: Vec<KindState>,
     /// Absent from version 1.
     #[serde(default)]
     pub program: Option<Program>,
     /// Each reason why no resume of this save can be exact.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub inexact: Vec<String>,
+}
+
+/// The slots of one kind of entity.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "the slots of a kind")]
+pub(super) struct KindState {
+    pub hash: u32,
+    /// The first slot of each block that the kind has to itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocks: Vec<u32>,
+    /// The slots outside those that count towards its being numerous.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub counted: Vec<u32>,
 }
 
 /// What the program that made the save had set up, by which a later one tells what it has added.

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     ecs::{ErrorKind, Result},
-    storage::{Bitset, Entities, Entity, Span},
+    storage::{Bitset, Entities, Entity, EntityKind, Span},
 };
 
 /// Memory is taken for pages of about this many slots, however few of them are used.
@@ -83,6 +83,9 @@ impl Handles {
         let pool = world.options().entity_pool;
         if !allocator.set_floor(pool, state.first_slot) {
             return Err(invalid("its `first_slot` is not in the `entity` pool"));
+        }
+        for kind in &state.kinds {
+            allocator.restore_kind(pool, EntityKind(kind.hash), &kind.blocks, &kind.counted);
         }
 
         let mut moved = 0;

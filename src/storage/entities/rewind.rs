@@ -1,6 +1,8 @@
 //! Reading out the state of an allocator, and building another in that state.
 
-use super::{Entities, Life, Pool, PoolId, Record};
+use std::collections::BTreeMap;
+
+use super::{Entities, EntityKind, Life, Pool, PoolId, Record, blocks::BLOCK_LEN};
 use crate::storage::{Bitset, Entity, Paged};
 
 /// A range of slots in which the last occupant of every empty one had the same generation.
@@ -30,6 +32,15 @@ impl Span {
     }
 }
 
+/// What a pool knows of one kind.
+#[derive(Default)]
+pub(crate) struct KindSlots {
+    /// The first slot of each block that the kind owns, ascending.
+    pub blocks: Vec<u32>,
+    /// The shared slots that count towards its being numerous, ascending.
+    pub counted: Vec<u32>,
+}
+
 impl Entity {
     /// A handle of the same world as this one.
     pub(crate) fn sibling(self, slot: u32, generation: u32) -> Self {
@@ -39,16 +50,29 @@ impl Entity {
 
 /// Reading.
 impl Entities {
-    /// The handles that [`Self::reserve`] would give, in order.
+    /// The handles that [`Self::reserve`] would give to entities of no kind, in order.
     pub(crate) fn upcoming(&self, pool: PoolId) -> impl Iterator<Item = Entity> {
-        let pool = &self.pools[pool.0];
-        let fresh = (pool.next..pool.slots.end).filter(|&slot| self.life_at(slot) == Life::Free);
-        let slots = pool.freed.iter().chain(fresh);
+        let slots = self.pools[pool.0].upcoming(&self.records);
         slots.map(|slot| Entity::new(slot, self.last_generation(slot) + 1, self.world))
     }
 
     pub(crate) fn floor(&self, pool: PoolId) -> u32 {
         self.pools[pool.0].floor
+    }
+
+    /// The kinds that own a block or are being counted. Each of them holds a slot.
+    pub(crate) fn kinds(&self, pool: PoolId) -> BTreeMap<EntityKind, KindSlots> {
+        let pool = &self.pools[pool.0];
+        let mut kinds = BTreeMap::<_, KindSlots>::new();
+        for (block, kind) in pool.blocks.iter() {
+            (kinds.entry(kind).or_default().blocks).push(block * BLOCK_LEN);
+        }
+        let mut counted: Vec<_> = pool.census.iter().collect();
+        counted.sort_unstable();
+        for (slot, kind) in counted {
+            kinds.entry(kind).or_default().counted.push(slot);
+        }
+        kinds
     }
 
     fn last_generation(&self, slot: u32) -> u32 {
@@ -168,6 +192,29 @@ impl Entities {
             None => Life::Gone,
         };
         *self.records.get_mut(slot) = Record::new(generation, life);
+    }
+
+    /// Takes over what [`Self::kinds`] gave, once the entities and the floor are in place. It
+    /// passes over what does not fit this pool, which can only make sweeps slower.
+    pub(crate) fn restore_kind(
+        &mut self,
+        pool: PoolId,
+        kind: EntityKind,
+        blocks: &[u32],
+        counted: &[u32],
+    ) {
+        let pool = &mut self.pools[pool.0];
+        if kind == EntityKind::NONE {
+            return;
+        }
+        for &first in blocks {
+            pool.restore_block(first / BLOCK_LEN, kind, &self.records);
+        }
+        for &slot in counted {
+            if pool.slots.contains(&slot) && self.records.get(slot).life() != Life::Free {
+                pool.census.insert(slot, kind);
+            }
+        }
     }
 
     /// Becomes `next`. The entities in the slots `survivors`, which live in both, keep their flags.

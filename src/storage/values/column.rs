@@ -115,6 +115,20 @@ impl Column {
         }
     }
 
+    pub fn compact(&mut self) {
+        self.home.compact();
+        self.aside.compact();
+        self.heirs.compact();
+        self.pins.compact(|page| page.iter().any(Option::is_some));
+        let sets = self.touched.iter_mut().chain(&mut self.edited);
+        sets.chain([&mut self.removed]).for_each(Bitset::compact);
+        let last_held = self.counts.iter().rposition(|&count| count != 0);
+        self.counts.truncate(last_held.map_or(0, |last| last + 1));
+        self.counts.shrink_to_fit();
+        (self.free_cells).retain(|cell| (cell.0 as usize) < self.counts.len());
+        self.free_cells.shrink_to_fit();
+    }
+
     /// An empty cell with a count of one.
     #[inline]
     pub fn new_cell(&mut self) -> Cell {

@@ -46,6 +46,13 @@ impl Pins {
         PinId(id)
     }
 
+    /// A pin is known by its index, so the list can be freed only when no pin is held.
+    pub fn compact(&mut self) {
+        if self.free.len() == self.pins.len() {
+            *self = Self::default();
+        }
+    }
+
     /// Points the slot's pin, if it has one, at the cell that its value has moved to.
     #[inline]
     pub fn follow(&mut self, column: &mut Column, slot: u32, cell: Cell) {

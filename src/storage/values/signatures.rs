@@ -79,6 +79,12 @@ impl Signatures {
         (self.0).resize_with(plane(column) as usize + 1, Paged::default);
     }
 
+    pub fn compact(&mut self) {
+        for plane in &mut self.0 {
+            plane.compact(|page| page.iter().any(|&word| word != 0));
+        }
+    }
+
     #[inline(always)]
     pub fn contains(&self, slot: u32, column: ColumnId) -> bool {
         self.0[plane(column) as usize].get(slot) & bit(column) != 0

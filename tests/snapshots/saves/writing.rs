@@ -87,7 +87,7 @@ fn a_saves_size_follows_what_is_alive() {
         step(&mut source);
         if !has_even_generations {
             gone.iter().step_by(2).for_each(|&e| source.destroy(e));
-            gone.extend((0..15_000).map(|_| source.spawn()));
+            gone.extend((0..15_000).map(|_| source.spawn_with((Hull(0),))));
         }
         gone.iter().for_each(|&entity| source.destroy(entity));
         source.spawn_batch((0..100).map(|hull| (Hull(hull),)));

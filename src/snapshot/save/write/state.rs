@@ -5,7 +5,7 @@ use crate::{
     ecs::host::set_up::Group,
     snapshot::save::{
         context,
-        document::{MemberRun, Program, SetUpGroup, UidState, WorldState},
+        document::{KindState, MemberRun, Program, SetUpGroup, UidState, WorldState},
         id::Id,
         matching::describe_group,
     },
@@ -47,6 +47,13 @@ impl Writer<'_> {
                 .collect(),
             vacant: retired.into_iter().map(Id::of).collect(),
             waiting: waiting.map(|(last, wait)| (Id::of(last), wait)).collect(),
+            kinds: (world.entities.kinds(world.options.entity_pool).into_iter())
+                .map(|(kind, slots)| KindState {
+                    hash: kind.0,
+                    blocks: slots.blocks,
+                    counted: slots.counted,
+                })
+                .collect(),
             program: Some(self.program()),
             inexact: self.inexact.iter().cloned().collect(),
         }
