@@ -1,4 +1,4 @@
-//! Slots, bitsets, paged stores and loans. Nothing here knows of queries, systems or Bevy.
+//! Slots, bitsets, paged stores and borrows. Nothing here knows of queries, systems or Bevy.
 
 mod bitset;
 mod entities;
@@ -21,5 +21,5 @@ pub(crate) use raw_store::{NearValues, Pages};
 pub(crate) use slot_set::{SlotSet, Slots};
 pub use store::{Store, join};
 pub(crate) use type_map::TypeMap;
-pub(crate) use values::{Cell, ColumnId, Lent, Mask, Masks, Page, PinId, Place, Values};
+pub(crate) use values::{Borrowed, ColumnId, Detached, Mask, Masks, Page, PinId, Place, Values};
 pub(crate) use words::{Bits, Runs, WORD_BITS, by_words};

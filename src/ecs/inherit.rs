@@ -87,8 +87,10 @@ fn shared_value_stored(world: &mut World, write: &Write) -> Result {
         return Ok(());
     }
     // The removal's own events announce a shadowed value that comes back.
-    if let Some(lender) = world.due_owner(entity, column) {
-        world.values.set_lender(column, entity.slot(), Some(lender));
+    if let Some(template) = world.due_owner(entity, column) {
+        world
+            .values
+            .set_template(column, entity.slot(), Some(template));
         world.attach_aliases(column, entity.slot());
     }
     world.pass_down(entity, column, false);
@@ -234,7 +236,7 @@ impl World {
     /// The slot whose value the entity should be sharing.
     fn due_owner(&self, entity: Entity, column: ColumnId) -> Option<u32> {
         let (template, slot) = (self.template(entity)?.slot(), entity.slot());
-        let shares = self.values.lender(column, slot).is_some()
+        let shares = self.values.template_of(column, slot).is_some()
             || self.policy(column) == OnInstantiate::Inherit;
         if !shares
             || self.registry[column].hidden.contains(slot)
@@ -243,21 +245,21 @@ impl World {
             return None;
         }
         let owner = self.values.owns(column, template).then_some(template);
-        owner.or_else(|| self.values.lender(column, template))
+        owner.or_else(|| self.values.template_of(column, template))
     }
 
-    /// Makes the entity share `lender`'s value, or none, with the events. Returns whether anything
+    /// Makes the entity share `template`'s value, or none, with the events. Returns whether anything
     /// changed for it, which a new value in the same place does if `rewritten`.
     fn share(
         &mut self,
         entity: Entity,
         column: ColumnId,
-        lender: Option<u32>,
+        template: Option<u32>,
         rewritten: bool,
     ) -> bool {
         let slot = entity.slot();
-        let before = self.values.lender(column, slot);
-        if !self.is_alive(entity) || (before == lender && !(rewritten && lender.is_some())) {
+        let before = self.values.template_of(column, slot);
+        if !self.is_alive(entity) || (before == template && !(rewritten && template.is_some())) {
             return false;
         }
         if before.is_none() {
@@ -265,8 +267,8 @@ impl World {
         }
         let group = self.with_aliases(column, slot);
         let mark = self.departures.len();
-        self.values.set_lender(column, slot, lender);
-        let change = match (before, lender) {
+        self.values.set_template(column, slot, template);
+        let change = match (before, template) {
             (Some(before), None) => {
                 let value = Departed::Inherited(before);
                 self.departures.push(Departure {
@@ -300,8 +302,10 @@ impl World {
             );
             pending[base..].reverse();
             let Some(heir) = pending.pop() else { return };
-            let lender = self.due_owner(heir, column);
-            changed = self.share(heir, column, lender, rewritten).then_some(heir);
+            let template = self.due_owner(heir, column);
+            changed = self
+                .share(heir, column, template, rewritten)
+                .then_some(heir);
         }
     }
 
@@ -326,8 +330,9 @@ impl World {
     pub(crate) fn inherit_without_events(&mut self, entity: Entity) {
         let offered = self.template(entity).map(|t| self.columns_by_id(t));
         for column in offered.unwrap_or_default() {
-            if let Some(lender) = self.due_owner(entity, column) {
-                self.values.set_lender(column, entity.slot(), Some(lender));
+            if let Some(template) = self.due_owner(entity, column) {
+                self.values
+                    .set_template(column, entity.slot(), Some(template));
                 self.attach_aliases(column, entity.slot());
             }
         }
@@ -336,7 +341,7 @@ impl World {
     /// Drops an inherited value, from the entity and from those that inherit it through the entity.
     pub(crate) fn stop_inheriting(&mut self, entity: Entity, column: ColumnId) {
         let dying_heir =
-            self.is_dying(entity) && self.values.lender(column, entity.slot()).is_some();
+            self.is_dying(entity) && self.values.template_of(column, entity.slot()).is_some();
         if self.share(entity, column, None, false) || dying_heir {
             self.pass_down(entity, column, false);
         }

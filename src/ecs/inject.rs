@@ -1,8 +1,8 @@
 //! Handing component values to callbacks.
 //!
-//! This is the one place outside `storage` that uses `unsafe`: it turns loans into references.
+//! This is the one place outside `storage` that uses `unsafe`: it turns borrows into references.
 //! Every such reference is passed to a callback that accepts any lifetime, and so cannot keep it,
-//! and its loan ends only after that callback has returned or unwound.
+//! and its borrow ends only after that callback has returned or unwound.
 
 mod access;
 mod callback;
@@ -22,7 +22,7 @@ pub(crate) use access::{Access, Hop, Path, Term};
 pub use callback::{Callback, Comparison, KeyFunction, Outcome, ParCallback, Reaction};
 pub(crate) use event_edges::{EventEdge, EventEdges};
 pub(crate) use fetch::{Pinned, Visit, pin_for_event};
-pub(crate) use injection::{Injection, Refusal, SharedCallback, lend_for_edit, share};
+pub(crate) use injection::{Injection, Refusal, SharedCallback, borrow_for_edit, share};
 pub use items::{Cloned, Dyn, DynMut};
 pub(crate) use parallel::Threads;
 pub use parallel::Worker;
@@ -81,7 +81,7 @@ pub trait Inject: sealed::Sealed {
     fn plan(planner: &mut Planner<'_>) -> Self::State;
 
     /// # Safety
-    /// `state` must have been planned in `fetch`'s world, and `'a` must end before the loans that
+    /// `state` must have been planned in `fetch`'s world, and `'a` must end before the borrows that
     /// `fetch` takes do, or before its shared borrow of the world does.
     #[doc(hidden)]
     unsafe fn fetch<'a>(
@@ -109,7 +109,7 @@ pub trait Inject: sealed::Sealed {
     }
 
     /// # Safety
-    /// `bit` must be one that `page` left set, and its values must be on loan for `'a`.
+    /// `bit` must be one that `page` left set, and its values must be borrowed for `'a`.
     #[doc(hidden)]
     unsafe fn at<'a>(_: Self::Page, _bit: u32, _: Entity) -> Self::Item<'a> {
         unreachable!("only plain items are taken from pages")

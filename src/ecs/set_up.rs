@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use foldhash::HashMap;
 
 use super::{Scene, World};
-use crate::storage::{Bits, ColumnId, Entity, Paged, WORD_BITS};
+use crate::storage::{Bits, ColumnId, Entity, EntityKind, Paged, WORD_BITS};
 
 /// What can be said of an entity when its set-up ends, apart from its values.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -222,7 +222,9 @@ impl World {
         {
             passed.extend(self.entities.reserve(pool));
         }
-        let fixture = self.spawn();
+        // With no kind, it takes the slot that `peek` gave.
+        let fixture = self.try_spawn_kind(EntityKind::NONE);
+        let fixture = self.keep(fixture).unwrap_or(Entity::DEAD);
         for entity in passed {
             self.entities.release(entity.slot());
         }

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use crate::{
     ecs::{ErrorKind, Result, World},
-    storage::{Bitset, ColumnId, Entity, Lent},
+    storage::{Bitset, Borrowed, ColumnId, Entity},
 };
 
 pub(super) struct Subtree {
@@ -64,6 +64,7 @@ impl World {
     ) -> Result<Option<&dyn Any>> {
         let place = self.values().locate(column, entity.slot());
         let value = place.map(|place| self.values().any_at(column, place));
-        (value.transpose()).map_err(|Lent| self.value_error(ErrorKind::Borrowed, entity, column))
+        (value.transpose())
+            .map_err(|Borrowed| self.value_error(ErrorKind::Borrowed, entity, column))
     }
 }

@@ -313,7 +313,8 @@ impl fmt::Debug for Entities {
     }
 }
 
-/// A world's mark keeps a callback to the columns that it was planned for, so none may repeat.
+/// Gives out a number that tells one world from all others. Callbacks rely on it to run only in the
+/// world whose columns they were planned for, so the numbers must run out and never wrap round.
 fn take_mark(next: &AtomicU32) -> Option<u32> {
     let advance = |mark: u32| mark.checked_add(1);
     next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance)

@@ -26,13 +26,14 @@ impl<T: Copy + Default, const PAGE_LEN: usize> Paged<T, PAGE_LEN> {
         }
     }
 
-    /// The values of the low indices, for a caller that has a slower way to fall back on.
+    /// The values of the low indices, as one slice. The caller must ask [`Self::get`] for any other.
     #[inline(always)]
     pub fn run(&self) -> &[T] {
         &self.run
     }
 
-    // The optimiser must see this, to drop a look-up whose result goes unused.
+    // This is `inline` so that the optimiser sees that it has no side effects, and can drop a
+    // look-up whose result goes unused.
     #[cold]
     #[inline]
     fn get_far(&self, index: usize) -> T {

@@ -11,7 +11,8 @@ const FRONT_LEN: usize = 512;
 
 /// A map from types that mostly answers with one comparison at an address known at compile time.
 pub(crate) struct TypeMap<V> {
-    /// The first type to claim each place. It has no loop, so a look-up can leave a hot loop.
+    /// For each place, the first type that hashed to it. A look-up here does no probing, so the
+    /// optimiser can move it out of a hot loop.
     front: [(TypeId, V); FRONT_LEN],
     all: HashMap<TypeId, V>,
 }

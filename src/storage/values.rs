@@ -1,15 +1,17 @@
 //! Every component value of a world, and who is holding which.
 //!
-//! A value normally lives at *home*: its entity's slot in its column. It lives *aside*, in a
-//! counted cell of the same column, while it waits in a command, after it was removed but is still
-//! needed, and while it is lent to a callback that may overwrite or remove it.
+//! A value normally lies *in place*, at its entity's slot in its column. It is *detached*, and lies
+//! in a second store of the same column, while it waits in a command, after it was removed but is
+//! still needed, and while it is borrowed by a callback that may overwrite or remove it. A detached
+//! value is reference-counted, by hand.
 //!
-//! The safe methods here refuse, or assert against, whatever would break a live [loan](loans).
-//! They trust the crate in one thing: that it gives up each count of a cell, and each pin, once.
+//! The safe methods here refuse, or assert against, whatever would break a live [borrow](borrows).
+//! They trust the crate in one thing: that it gives up each count of a detached value, and each
+//! pin, exactly once.
 
+mod borrows;
 mod column;
 mod edits;
-mod loans;
 mod memory;
 mod pins;
 mod signatures;
@@ -20,13 +22,13 @@ use std::{
     ptr::NonNull,
 };
 
-use self::{column::Column, loans::Loans, pins::Pins, signatures::Signatures};
 pub(crate) use self::{
-    loans::Lent,
+    borrows::Borrowed,
     pins::PinId,
     signatures::{Mask, Masks},
     tracking::Page,
 };
+use self::{borrows::Borrows, column::Column, pins::Pins, signatures::Signatures};
 use super::{Bitset, NearValues, panics::Panics, type_map::TypeMap};
 
 /// A column's index. A type keeps its column for the life of the world.
@@ -40,15 +42,15 @@ impl ColumnId {
     }
 }
 
-/// A counted place for one value, away from any slot.
+/// Names a detached value: one that lies in its column but at no slot, and is reference-counted.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) struct Cell(u32);
+pub(crate) struct Detached(u32);
 
 /// Where in its column a value lies.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Place {
-    Home(u32),
-    Aside(Cell),
+    InPlace(u32),
+    Detached(Detached),
 }
 
 #[derive(Default)]
@@ -56,7 +58,7 @@ pub(crate) struct Values {
     columns: Vec<Column>,
     types: TypeMap<ColumnId>,
     signatures: Signatures,
-    loans: Loans,
+    borrows: Borrows,
     pins: Pins,
     /// The columns that have recorded [edits].
     edited_columns: Vec<ColumnId>,
@@ -107,12 +109,12 @@ impl Values {
 
     #[inline(always)]
     pub fn owns(&self, column: ColumnId, slot: u32) -> bool {
-        self.columns[column.index()].home.contains(slot)
+        self.columns[column.index()].in_place.contains(slot)
     }
 
     #[inline]
     pub fn owner_count(&self, column: ColumnId) -> usize {
-        self.columns[column.index()].home.len()
+        self.columns[column.index()].in_place.len()
     }
 
     pub fn carrier_count(&self, column: ColumnId) -> usize {
@@ -121,7 +123,7 @@ impl Values {
 
     /// The slots with a value of their own, ascending.
     pub fn owners(&self, column: ColumnId) -> impl Iterator<Item = u32> {
-        self.columns[column.index()].home.slots()
+        self.columns[column.index()].in_place.slots()
     }
 
     /// The slots with an inherited value, ascending.
@@ -134,12 +136,12 @@ impl Values {
     #[inline]
     pub fn carrier_word(&self, column: ColumnId, word: u32) -> u64 {
         let column = &self.columns[column.index()];
-        column.home.page(word).0 | column.heirs.word(word)
+        column.in_place.page(word).0 | column.heirs.word(word)
     }
 
     /// The slot whose value this one inherits.
     #[inline]
-    pub fn lender(&self, column: ColumnId, slot: u32) -> Option<u32> {
+    pub fn template_of(&self, column: ColumnId, slot: u32) -> Option<u32> {
         self.columns[column.index()].heirs.get(slot).copied()
     }
 
@@ -173,28 +175,28 @@ impl Values {
             .column_for::<T>()
             .and_then(|id| self.columns.get(id.index()))
         {
-            // SAFETY: `add_column` made this column for `T`. With no loans its values are at home
+            // SAFETY: `add_column` made this column for `T`. With no borrows its values are in place
             // and no callback holds one, and `&self` keeps them unchanged.
-            Some(column) if column.loans == 0 => unsafe { column.home.near_values() },
+            Some(column) if column.borrows == 0 => unsafe { column.in_place.near_values() },
             _ => NearValues::NONE,
         }
     }
 
     #[inline]
-    pub fn get_in<T: Any>(&self, column: ColumnId, slot: u32) -> Result<Option<&T>, Lent> {
+    pub fn get_in<T: Any>(&self, column: ColumnId, slot: u32) -> Result<Option<&T>, Borrowed> {
         let place = self.locate(column, slot);
         place.map(|place| self.at(column, place)).transpose()
     }
 
-    pub fn at<T: Any>(&self, column: ColumnId, place: Place) -> Result<&T, Lent> {
+    pub fn at<T: Any>(&self, column: ColumnId, place: Place) -> Result<&T, Borrowed> {
         let holds = self.columns[column.index()].holds::<T>();
         assert!(holds, "the column should hold this type");
         // SAFETY: the value is a `T` that no callback may write, and `&self` keeps it unchanged.
-        Ok(unsafe { self.unlent(column, place, false)?.cast().as_ref() })
+        Ok(unsafe { self.unborrowed(column, place, false)?.cast().as_ref() })
     }
 
-    pub fn any_at(&self, column: ColumnId, place: Place) -> Result<&dyn Any, Lent> {
-        let value = self.unlent(column, place, false)?;
+    pub fn any_at(&self, column: ColumnId, place: Place) -> Result<&dyn Any, Borrowed> {
+        let value = self.unborrowed(column, place, false)?;
         // SAFETY: no callback may write the value, and `&self` keeps it unchanged.
         Ok(unsafe { self.as_any(column, value).as_ref() })
     }
@@ -208,8 +210,8 @@ impl Values {
 /// Writing.
 impl Values {
     #[inline]
-    pub fn at_mut<T: Any>(&mut self, column: ColumnId, place: Place) -> Result<&mut T, Lent> {
-        let value = self.unlent(column, place, true)?;
+    pub fn at_mut<T: Any>(&mut self, column: ColumnId, place: Place) -> Result<&mut T, Borrowed> {
+        let value = self.unborrowed(column, place, true)?;
         self.typed::<T>(column).touch_place(place);
         // SAFETY: the value is a `T` that no callback holds, and `&mut self` keeps it exclusive.
         Ok(unsafe { value.cast().as_mut() })
@@ -220,8 +222,8 @@ impl Values {
     pub fn put<T: Any>(&mut self, column: ColumnId, slot: u32, value: T) -> Option<T> {
         self.make_room(column, slot);
         let data = self.typed::<T>(column);
-        // SAFETY: the column holds `T`, and `make_room` left no reference to the home place.
-        let old = unsafe { data.home.insert(slot, value) };
+        // SAFETY: the column holds `T`, and `make_room` left no reference to the place.
+        let old = unsafe { data.in_place.insert(slot, value) };
         data.touch(slot);
         if old.is_none() {
             self.signatures.insert(slot, column);
@@ -233,9 +235,9 @@ impl Values {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn put_first<T: Any>(&mut self, column: ColumnId, slot: u32, value: T) {
         let data = self.typed::<T>(column);
-        assert!(!data.home.contains(slot), "the slot should be vacant");
+        assert!(!data.in_place.contains(slot), "the slot should be vacant");
         // SAFETY: the column holds `T`, and nothing refers to a vacant place.
-        unsafe { data.home.insert(slot, value) };
+        unsafe { data.in_place.insert(slot, value) };
         data.touch(slot);
     }
 
@@ -249,7 +251,7 @@ impl Values {
         values: &mut Vec<T>,
     ) {
         // SAFETY: the column holds `T`.
-        unsafe { self.typed::<T>(column).home.fill(word, bits, values) };
+        unsafe { self.typed::<T>(column).in_place.fill(word, bits, values) };
         self.touch_word(column, word, bits);
     }
 
@@ -259,16 +261,16 @@ impl Values {
         self.signatures.insert_required(word, bits, columns);
     }
 
-    /// [`Self::put`] for a value in a cell that only the caller holds. The cell is used up.
+    /// [`Self::put`] for a detached value that only the caller holds. Its count is used up.
     #[inline]
-    pub fn put_cell(&mut self, column: ColumnId, slot: u32, cell: Cell) {
+    pub fn put_detached(&mut self, column: ColumnId, slot: u32, detached: Detached) {
         self.make_room(column, slot);
-        // SAFETY: `make_room` left no reference to the home place.
-        unsafe { self.columns[column.index()].move_in(cell, slot, &mut self.panics) };
+        // SAFETY: `make_room` left no reference to the place.
+        unsafe { self.columns[column.index()].move_in(detached, slot, &mut self.panics) };
         self.signatures.insert(slot, column);
     }
 
-    /// Ensures that nothing refers to the slot's home place, and that it inherits nothing.
+    /// Ensures that nothing refers to the slot's place, and that it inherits nothing.
     #[inline(always)]
     fn make_room(&mut self, column: ColumnId, slot: u32) {
         if !self.is_at_rest(column) {
@@ -284,46 +286,46 @@ impl Values {
         column.heirs.remove(slot);
     }
 
-    /// Whether none of the column's values is on loan or inherited.
+    /// Whether none of the column's values is borrowed or inherited.
     #[inline(always)]
     pub fn is_at_rest(&self, column: ColumnId) -> bool {
         let column = &self.columns[column.index()];
-        column.loans == 0 && column.heirs.is_empty()
+        column.borrows == 0 && column.heirs.is_empty()
     }
 
-    /// Puts a value in a cell, which the caller must use up or release.
+    /// Stores a value as a detached one, which the caller must use up or release.
     #[inline]
-    pub fn stage<T: Any>(&mut self, column: ColumnId, value: T) -> Cell {
+    pub fn stage<T: Any>(&mut self, column: ColumnId, value: T) -> Detached {
         let column = self.typed::<T>(column);
-        let cell = column.new_cell();
-        // SAFETY: the column holds `T`, and the cell is empty.
-        unsafe { column.aside.insert(cell.0, value) };
-        cell
+        let detached = column.new_detached();
+        // SAFETY: the column holds `T`, and the new id names no value yet.
+        unsafe { column.detached.insert(detached.0, value) };
+        detached
     }
 
-    /// Moves the slot's own value to a cell, which the caller must release.
+    /// Detaches the slot's own value. The caller must release it.
     #[inline]
-    pub fn take(&mut self, column: ColumnId, slot: u32) -> Option<Cell> {
+    pub fn take(&mut self, column: ColumnId, slot: u32) -> Option<Detached> {
         self.assert_movable(column, slot);
         let data = &mut self.columns[column.index()];
-        // SAFETY: nothing refers to the home place.
-        let cell = unsafe { data.move_out(slot) }?;
-        self.pins.follow(data, slot, cell);
+        // SAFETY: nothing refers to the place.
+        let detached = unsafe { data.move_out(slot) }?;
+        self.pins.follow(data, slot, detached);
         self.signatures.remove(slot, column);
-        Some(cell)
+        Some(detached)
     }
 
     /// Drops the slot's value, or lets go of it if it is inherited or still needed.
     #[inline(always)]
     pub fn discard(&mut self, column: ColumnId, slot: u32) {
         let data = &mut self.columns[column.index()];
-        if data.loans == 0
+        if data.borrows == 0
             && !data.is_pinned(slot)
-            && let Some(value) = data.home.vacate(slot)
+            && let Some(value) = data.in_place.vacate(slot)
         {
             data.note_removal(slot);
             self.signatures.remove(slot, column);
-            // SAFETY: `vacate` handed the value over, and the column has no loans.
+            // SAFETY: `vacate` handed the value over, and the column has no borrows.
             unsafe { data.drop_value(value, &mut self.panics) };
         } else {
             self.let_go(column, slot);
@@ -333,23 +335,23 @@ impl Values {
     #[inline(never)]
     fn let_go(&mut self, column: ColumnId, slot: u32) {
         match self.take(column, slot) {
-            Some(cell) => self.release(column, cell),
-            None => self.set_lender(column, slot, None),
+            Some(detached) => self.release(column, detached),
+            None => self.set_template(column, slot, None),
         }
     }
 
-    /// Gives up one count of a cell.
+    /// Gives up one count of a detached value.
     #[inline]
-    pub fn release(&mut self, column: ColumnId, cell: Cell) {
-        self.columns[column.index()].release(cell, &mut self.panics);
+    pub fn release(&mut self, column: ColumnId, detached: Detached) {
+        self.columns[column.index()].release(detached, &mut self.panics);
     }
 
-    /// Makes a slot with no value of its own inherit `lender`'s, or nothing.
-    pub fn set_lender(&mut self, column: ColumnId, slot: u32, lender: Option<u32>) {
+    /// Makes a slot with no value of its own inherit `template`'s, or nothing.
+    pub fn set_template(&mut self, column: ColumnId, slot: u32, template: Option<u32>) {
         let data = &mut self.columns[column.index()];
         data.touch(slot);
-        if let Some(lender) = lender {
-            data.heirs.insert(slot, lender);
+        if let Some(template) = template {
+            data.heirs.insert(slot, template);
             self.signatures.insert(slot, column);
         } else if data.heirs.remove(slot).is_some() {
             self.signatures.remove(slot, column);
@@ -359,7 +361,7 @@ impl Values {
 
 /// Noticing every write, announced or not.
 impl Values {
-    /// Starts recording the slots whose value is added, removed or lent for writing. Present
+    /// Starts recording the slots whose value is added, removed or borrowed for writing. Present
     /// carriers count as touched.
     pub fn track_touched(&mut self, column: ColumnId) {
         let carriers: Bitset = self.owners(column).chain(self.heirs(column)).collect();
@@ -378,8 +380,8 @@ impl Values {
         let column = &mut self.columns[column.index()];
         if let Some(touched) = column.touched.as_mut().filter(|set| !set.is_empty()) {
             std::mem::swap(touched, into);
-            for (heir, &lender) in column.heirs.iter() {
-                if into.contains(lender) {
+            for (heir, &template) in column.heirs.iter() {
+                if into.contains(template) {
                     into.insert(heir);
                 }
             }
@@ -394,7 +396,7 @@ impl Values {
     /// Touches those of a word's slots `bits` that own a value.
     #[inline]
     pub fn touch_present(&mut self, column: ColumnId, word: u32, bits: u64) {
-        let (present, _) = self.columns[column.index()].home.page(word);
+        let (present, _) = self.columns[column.index()].in_place.page(word);
         self.touch_word(column, word, bits & present);
         self.note_edits(column, word, bits & present);
     }

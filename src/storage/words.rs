@@ -120,7 +120,7 @@ impl<E: Copy + Default> Words<E> {
         words.all(|word| self.word(word).bits == 0)
     }
 
-    /// The low words, for a caller that has a slower way to fall back on.
+    /// The words of the low slots, as one slice. The caller must ask [`Self::word`] for any other.
     #[inline(always)]
     pub fn near_words(&self) -> &[Word<E>] {
         self.words.run()

@@ -5,19 +5,19 @@ use std::any::Any;
 use super::Key;
 use crate::{
     ecs::Component,
-    storage::{Cell, ColumnId, Values},
+    storage::{ColumnId, Detached, Values},
 };
 
 /// A value of any component type.
 pub(crate) type Boxed = Box<dyn Stageable>;
 
 pub(crate) trait Stageable: Any + Send + Sync {
-    /// Moves the value to a cell of its type's column, which the caller must use up or release.
-    fn stage(self: Box<Self>, values: &mut Values, column: ColumnId) -> Cell;
+    /// Makes the value a detached one of its type's column. The caller must use it up or release it.
+    fn stage(self: Box<Self>, values: &mut Values, column: ColumnId) -> Detached;
 }
 
 impl<T: Component> Stageable for T {
-    fn stage(self: Box<Self>, values: &mut Values, column: ColumnId) -> Cell {
+    fn stage(self: Box<Self>, values: &mut Values, column: ColumnId) -> Detached {
         values.stage(column, *self)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     ecs::{Component, ErrorKind, Key, Result, World, component::Kind},
-    storage::{ColumnId, Entity, Lent},
+    storage::{Borrowed, ColumnId, Entity},
 };
 
 impl World {
@@ -30,7 +30,7 @@ impl World {
         let column = self.values.column_for::<T>()?;
         match self.values.get_in(column, slot) {
             Ok(value) => value,
-            Err(Lent) => self.refuse_read(self.entities.handle(slot), column),
+            Err(Borrowed) => self.refuse_read(self.entities.handle(slot), column),
         }
     }
 
@@ -41,7 +41,7 @@ impl World {
         let column = self.values.column_for::<T>();
         match column.filter(|_| self.entities.is_latest(entity)) {
             Some(column) => (self.values.get_in(column, entity.slot()))
-                .map_err(|Lent| self.value_error(ErrorKind::Borrowed, entity, column)),
+                .map_err(|Borrowed| self.value_error(ErrorKind::Borrowed, entity, column)),
             None => Ok(None),
         }
     }

@@ -15,7 +15,7 @@ use crate::{
         relationship::Edges,
         traits::{Alias, Aliases},
     },
-    storage::{Bitset, Cell, ColumnId, Entity, Flag, Lent, Paged, Place, Store, Values},
+    storage::{Bitset, Borrowed, ColumnId, Detached, Entity, Flag, Paged, Place, Store, Values},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,8 +28,8 @@ pub(crate) enum Kind {
     Tag,
 }
 
-type MakeDefault = fn(&mut Values, ColumnId) -> Cell;
-type MakeCopy = fn(&mut Values, ColumnId, Place) -> Result<Cell, Lent>;
+type MakeDefault = fn(&mut Values, ColumnId) -> Detached;
+type MakeCopy = fn(&mut Values, ColumnId, Place) -> Result<Detached, Borrowed>;
 
 pub(crate) struct ComponentInfo {
     /// `DEAD` between the destruction of the component entity and the type's next use.
@@ -388,24 +388,24 @@ impl World {
         }
     }
 
-    /// A default value in a cell that the caller must use up or release.
-    pub(crate) fn stage_default(&mut self, entity: Entity, column: ColumnId) -> Result<Cell> {
+    /// A detached default value, which the caller must use up or release.
+    pub(crate) fn stage_default(&mut self, entity: Entity, column: ColumnId) -> Result<Detached> {
         let make = self.registry[column].make_default;
-        let cell = make.and_then(|make| self.guarded(|world| make(&mut world.values, column)));
-        cell.ok_or_else(|| self.value_error(ErrorKind::NoDefault, entity, column))
+        let detached = make.and_then(|make| self.guarded(|world| make(&mut world.values, column)));
+        detached.ok_or_else(|| self.value_error(ErrorKind::NoDefault, entity, column))
     }
 
-    /// A copy of the value at `place`, in a cell that the caller must use up or release.
+    /// A detached copy of the value at `place`, which the caller must use up or release.
     pub(crate) fn stage_copy(
         &mut self,
         entity: Entity,
         column: ColumnId,
         place: Place,
-    ) -> Result<Cell> {
+    ) -> Result<Detached> {
         let make = self.registry[column].make_copy;
         match make.and_then(|make| self.guarded(|world| make(&mut world.values, column, place))) {
-            Some(Ok(cell)) => Ok(cell),
-            Some(Err(Lent)) => Err(self.value_error(ErrorKind::Borrowed, entity, column)),
+            Some(Ok(detached)) => Ok(detached),
+            Some(Err(Borrowed)) => Err(self.value_error(ErrorKind::Borrowed, entity, column)),
             None => Err(self.value_error(ErrorKind::NotCloneable, entity, column)),
         }
     }

@@ -124,7 +124,7 @@ impl World {
             .collect();
         for column in columns {
             if let Some(value) = self.values.take(column, old.slot()) {
-                self.values.put_cell(column, new.slot(), value);
+                self.values.put_detached(column, new.slot(), value);
             }
         }
         for query in queries {

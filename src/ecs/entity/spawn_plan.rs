@@ -12,7 +12,7 @@ use crate::{
         component::{Destination, Sink},
         query::{QueryId, Reader},
     },
-    storage::{Cell, ColumnId, Entity, EntityKind, Masks, TypeMap, Values},
+    storage::{ColumnId, Detached, Entity, EntityKind, Masks, TypeMap, Values},
 };
 
 const WAITS: &str = "a queued spawn's tuple should wait with its plan";
@@ -35,7 +35,7 @@ pub(super) struct SpawnPlan {
     waiting: Box<dyn Any + Send + Sync>,
     first_ticket: u32,
     apply: fn(&mut World, usize, Entity, &'static Location<'static>),
-    stage: for<'a> fn(&'a mut Self, usize, &mut Values) -> &'a [Cell],
+    stage: for<'a> fn(&'a mut Self, usize, &mut Values) -> &'a [Detached],
     compact: fn(&mut dyn Any),
 }
 
@@ -49,25 +49,25 @@ pub(crate) struct QueuedSpawn {
 /// The values of a queued spawn.
 pub(super) enum Waiting<C> {
     Tuple(C),
-    /// They were moved to cells of their columns, so that one of them could be edited.
-    Cells(Vec<Cell>),
+    /// They were made detached values of their columns, so that one of them could be edited.
+    Detached(Vec<Detached>),
 }
 
 impl<C: Components> Waiting<C> {
-    pub fn into_cells(self, columns: &[ColumnId], values: &mut Values) -> Vec<Cell> {
+    pub fn into_detached(self, columns: &[ColumnId], values: &mut Values) -> Vec<Detached> {
         match self {
-            Self::Cells(cells) => cells,
+            Self::Detached(detached) => detached,
             Self::Tuple(tuple) => {
-                let mut cells = Vec::with_capacity(columns.len());
-                tuple.give_each((Destination { values, columns }, &mut cells));
-                cells
+                let mut detached = Vec::with_capacity(columns.len());
+                tuple.give_each((Destination { values, columns }, &mut detached));
+                detached
             }
         }
     }
 }
 
-/// Moves each value to a cell.
-impl Sink for (Destination<'_>, &mut Vec<Cell>) {
+/// Makes each value a detached one.
+impl Sink for (Destination<'_>, &mut Vec<Detached>) {
     fn take<T: Component>(&mut self, place: usize, value: T) {
         (self.1).push(self.0.values.stage(self.0.columns[place], value));
     }
@@ -96,10 +96,10 @@ impl SpawnPlan {
             compact: |tuples| waiting::<C>(tuples).shrink_to_fit(),
             stage: |plan, position, values| {
                 let waiting = &mut waiting::<C>(&mut *plan.waiting)[position];
-                let tuple = std::mem::replace(waiting, Waiting::Cells(Vec::new()));
-                *waiting = Waiting::Cells(tuple.into_cells(&plan.columns, values));
+                let tuple = std::mem::replace(waiting, Waiting::Detached(Vec::new()));
+                *waiting = Waiting::Detached(tuple.into_detached(&plan.columns, values));
                 match waiting {
-                    Waiting::Cells(cells) => cells,
+                    Waiting::Detached(detached) => detached,
                     Waiting::Tuple(_) => &[],
                 }
             },
@@ -144,13 +144,13 @@ impl SpawnPlans {
         self.list[spawn.plan as usize].columns.iter().copied()
     }
 
-    /// Moves the values of a queued spawn to cells, and returns that of one column.
-    pub fn cell(
+    /// Makes the values of a queued spawn detached ones, and returns that of one column.
+    pub fn detached(
         &mut self,
         spawn: QueuedSpawn,
         column: ColumnId,
         values: &mut Values,
-    ) -> Option<Cell> {
+    ) -> Option<Detached> {
         let place = self.columns(spawn).position(|other| other == column)?;
         let plan = &mut self.list[spawn.plan as usize];
         let position = spawn.ticket.wrapping_sub(plan.first_ticket);

@@ -155,14 +155,14 @@ impl World {
         let is_atomic = self.entities.life(entity) == Life::Pending
             && (self.atomic_plan::<C>(self.scenes.at(entity.slot()))).is_some();
         let plan = &mut self.spawn_plans.list[index];
-        let cells = match plan.pop_waiting::<C>() {
+        let detached = match plan.pop_waiting::<C>() {
             Waiting::Tuple(tuple) if is_atomic => return self.follow_plan(index, entity, tuple),
-            waiting => waiting.into_cells(&plan.columns, &mut self.values),
+            waiting => waiting.into_detached(&plan.columns, &mut self.values),
         };
         self.admit(entity);
-        for (place, cell) in cells.into_iter().enumerate() {
+        for (place, detached) in detached.into_iter().enumerate() {
             let column = self.spawn_plans.list[index].columns[place];
-            if let Err(error) = self.apply_store(entity, column, cell, WriteMode::Set) {
+            if let Err(error) = self.apply_store(entity, column, detached, WriteMode::Set) {
                 self.report_unless_dead(error.at(location));
             }
         }

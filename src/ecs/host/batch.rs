@@ -217,8 +217,8 @@ impl World {
     }
 
     fn set_boxed(&mut self, entity: Entity, column: ColumnId, value: Boxed) -> Result {
-        let cell = value.stage(&mut self.values, column);
-        let stored = self.apply_store(entity, column, cell, WriteMode::Set);
+        let detached = value.stage(&mut self.values, column);
+        let stored = self.apply_store(entity, column, detached, WriteMode::Set);
         self.resume_panic();
         stored
     }

@@ -195,10 +195,10 @@ impl World {
         if rivals.iter().any(|&rival| self.values.owns(rival, slot)) {
             return false;
         }
-        let Ok(cell) = self.stage_default(entity, brought) else {
+        let Ok(detached) = self.stage_default(entity, brought) else {
             return false;
         };
-        self.values.put_cell(brought, slot, cell);
+        self.values.put_detached(brought, slot, detached);
         self.attach_aliases(brought, slot);
         if self.registry[brought].edges.is_some() {
             for target in self.targets_in(bringer, entity).collect::<Vec<_>>() {
@@ -262,8 +262,8 @@ impl World {
         if self.values.has(column, slot) {
             self.drop_value(slot, column);
         }
-        let cell = part.value.stage(&mut self.values, column);
-        self.values.put_cell(column, slot, cell);
+        let detached = part.value.stage(&mut self.values, column);
+        self.values.put_detached(column, slot, detached);
         self.attach_aliases(column, slot);
         for target in part.targets {
             self.edges_mut(column).link(slot, target.slot());

@@ -1,4 +1,6 @@
-//! Finding one value for a callback, and taking the loan on it.
+//! Finding one value for a callback, and borrowing it.
+//!
+//! There is no `unsafe` block here, but those in `items.rs` rely on [`Fetch::borrow`].
 #![forbid(unsafe_code)]
 
 use std::ptr::NonNull;
@@ -15,7 +17,7 @@ use crate::{
         traits::Alias,
         write::{Departed, Departure},
     },
-    storage::{ColumnId, Entity, Lent, PinId, Place, Values},
+    storage::{Borrowed, ColumnId, Entity, PinId, Place, Values},
 };
 
 /// A value that was fixed when an inbox event was routed.
@@ -34,7 +36,7 @@ impl Pinned {
     };
 }
 
-/// The occasion of one call.
+/// What one call of a callback is about: the entity, and what its event remembers.
 #[derive(Clone, Copy)]
 pub(crate) struct Visit<'a> {
     pub entity: Entity,
@@ -74,10 +76,10 @@ impl Visit<'_> {
 
     /// The slot whose own value, if it has one, is the one to hand over.
     #[inline(always)]
-    fn home_of(&self, leaf: Leaf, subject: Subject, world: &World) -> Option<u32> {
+    fn own_slot(&self, leaf: Leaf, subject: Subject, world: &World) -> Option<u32> {
         match self.pins.get(leaf.pin as usize) {
             Some(pinned) if pinned.inherited => None,
-            Some(pinned) => world.values.pinned_at_home(pinned.id?),
+            Some(pinned) => world.values.pinned_in_place(pinned.id?),
             None => (self.departure.is_none() && world.entities.is_latest(subject))
                 .then_some(subject.slot()),
         }
@@ -94,12 +96,13 @@ pub enum Miss {
     Failed(Error),
 }
 
-pub(super) enum Lender<'w> {
+/// How the callback gets the world, which decides how its values must be borrowed.
+pub(super) enum WorldAccess<'w> {
     /// The callback runs deferred, so nothing can move its values.
     InPlace(&'w mut World),
     /// The callback's writes may be applied at once.
-    Aside(&'w mut World),
-    /// The callback does not get the world, so it needs no loans.
+    Detached(&'w mut World),
+    /// The callback does not get the world, so it needs no borrows.
     Shared(&'w World),
     /// As `Shared`, but the caller has the use of the entity's own values in the written columns.
     Thread(&'w World),
@@ -107,7 +110,7 @@ pub(super) enum Lender<'w> {
 
 #[expect(missing_debug_implementations, reason = "users cannot name it")]
 pub struct Fetch<'w> {
-    pub(super) lender: Lender<'w>,
+    pub(super) world_access: WorldAccess<'w>,
     pub(super) visit: &'w Visit<'w>,
     pub(super) access: &'w Access,
 }
@@ -115,9 +118,9 @@ pub struct Fetch<'w> {
 impl Fetch<'_> {
     #[inline]
     pub(super) fn world(&self) -> &World {
-        match &self.lender {
-            Lender::InPlace(world) | Lender::Aside(world) => world,
-            Lender::Shared(world) | Lender::Thread(world) => world,
+        match &self.world_access {
+            WorldAccess::InPlace(world) | WorldAccess::Detached(world) => world,
+            WorldAccess::Shared(world) | WorldAccess::Thread(world) => world,
         }
     }
 
@@ -163,38 +166,48 @@ impl Fetch<'_> {
                     return Some((place, !world.values.owns(column, slot)));
                 }
                 // An heir may leave before it has heard that the template lost the value.
-                let lender = world
+                let template = world
                     .values
-                    .lender(column, slot)
+                    .template_of(column, slot)
                     .filter(|_| world.entities.is_latest(subject));
                 (world
                     .departed(subject, column)
-                    .or(lender.map(Departed::Inherited)))
+                    .or(template.map(Departed::Inherited)))
                 .filter(|_| self.visit.leaving)?
             }
         };
         Some((world.locate_departed(column, departed)?, false))
     }
 
-    /// Lends the leaf's value until the loans of this call end.
+    /// Borrows the leaf's value until the borrows of this call end.
+    ///
+    /// The items turn the result into a reference, so this safe function must keep their promises:
+    ///
+    /// - It points at a valid value of the leaf's column.
+    /// - With `InPlace` or `Detached` access, a borrow is recorded that keeps the value where it is,
+    ///   and keeps out every writer, or with `writable` every other access.
+    /// - With `Shared` access, no running callback may write the value, and `writable` is refused.
+    /// - With `Thread` access, a `writable` value is the subject's own and is *not* checked. That
+    ///   relies on `par_each`, which borrows the written columns whole, refuses to write through a
+    ///   relationship or an interface, and gives each entity to one thread.
     #[inline(always)]
-    pub(super) fn lend(
+    pub(super) fn borrow(
         &mut self,
         leaf: Leaf,
         subject: Subject,
         writable: bool,
     ) -> Result<NonNull<u8>, Miss> {
-        if let Lender::InPlace(world) = &mut self.lender
-            && let Some(slot) = self.visit.home_of(leaf, subject, world)
-            && let Some(value) = world.values.lend_alone(leaf.column, slot, writable)
+        if let WorldAccess::InPlace(world) = &mut self.world_access
+            && let Some(slot) = self.visit.own_slot(leaf, subject, world)
+            && let Some(value) = world.values.borrow_alone(leaf.column, slot, writable)
         {
             return Ok(value);
         }
-        self.locate_and_lend(leaf, subject, writable)
+        self.locate_and_borrow(leaf, subject, writable)
     }
 
     #[inline(never)]
-    fn locate_and_lend(
+    fn locate_and_borrow(
         &mut self,
         leaf: Leaf,
         subject: Subject,
@@ -202,29 +215,30 @@ impl Fetch<'_> {
     ) -> Result<NonNull<u8>, Miss> {
         let (place, inherited) = self.locate(leaf, subject)?;
         let column = leaf.column;
-        let lent = match &mut self.lender {
-            Lender::InPlace(world) if writable && inherited => {
-                return lend_copy(world, subject, column, place).map_err(Miss::Failed);
+        let borrowed = match &mut self.world_access {
+            WorldAccess::InPlace(world) if writable && inherited => {
+                return borrow_copy(world, subject, column, place).map_err(Miss::Failed);
             }
-            Lender::InPlace(world) => world.values.lend(column, place, writable),
-            Lender::Thread(world) if writable => {
-                world.values.home(column, subject.slot()).ok_or(Lent)
-            }
-            _ if writable => Err(Lent),
-            Lender::Aside(world) => world.values.lend_aside(column, place),
-            Lender::Shared(world) | Lender::Thread(world) => {
-                world.values.unlent(column, place, false)
+            WorldAccess::InPlace(world) => world.values.borrow(column, place, writable),
+            WorldAccess::Thread(world) if writable => world
+                .values
+                .in_place(column, subject.slot())
+                .ok_or(Borrowed),
+            _ if writable => Err(Borrowed),
+            WorldAccess::Detached(world) => world.values.borrow_detached(column, place),
+            WorldAccess::Shared(world) | WorldAccess::Thread(world) => {
+                world.values.unborrowed(column, place, false)
             }
         };
-        lent.map_err(|Lent| self.refusal(subject, column))
+        borrowed.map_err(|Borrowed| self.refusal(subject, column))
     }
 
-    /// Reads the leaf's value without a loan.
+    /// Reads the leaf's value without a borrow.
     #[inline]
     pub(super) fn peek<T: 'static>(&self, leaf: Leaf, subject: Subject) -> Result<&T, Miss> {
         let (place, _) = self.locate(leaf, subject)?;
         (self.world().values.at(leaf.column, place))
-            .map_err(|Lent| self.refusal(subject, leaf.column))
+            .map_err(|Borrowed| self.refusal(subject, leaf.column))
     }
 
     /// The alias under an interface's leaf, and the leaf of the value that it stands for.
@@ -248,23 +262,23 @@ impl Fetch<'_> {
 
 /// Writing an inherited value writes a copy, which the entity gains in the drain.
 #[cold]
-fn lend_copy(
+fn borrow_copy(
     world: &mut World,
     heir: Entity,
     column: ColumnId,
     original: Place,
 ) -> Result<NonNull<u8>, Error> {
     let kept = world.has_column(heir, column);
-    let cell = if kept {
+    let detached = if kept {
         world.pending_copy(heir, column, original)?
     } else {
         world.stage_copy(heir, column, original)?
     };
-    let lent = world.values.lend(column, Place::Aside(cell), true);
+    let borrowed = world.values.borrow(column, Place::Detached(detached), true);
     if !kept {
-        world.values.release(column, cell);
+        world.values.release(column, detached);
     }
-    lent.map_err(|Lent| world.value_error(ErrorKind::Borrowed, heir, column))
+    borrowed.map_err(|Borrowed| world.value_error(ErrorKind::Borrowed, heir, column))
 }
 
 /// Pins the entity's value for an inbox event: the one it has, or else the one it has just lost.
@@ -317,8 +331,8 @@ fn pin(values: &mut Values, departures: &[Departure], slot: u32, column: ColumnI
         found.map(|departure| departure.value)
     };
     let (value, inherited) = match departed(slot) {
-        Some(Departed::Inherited(lender)) => match values.pin(column, lender) {
-            None => (departed(lender), true),
+        Some(Departed::Inherited(template)) => match values.pin(column, template) {
+            None => (departed(template), true),
             id => {
                 return Pinned {
                     id,
@@ -329,7 +343,7 @@ fn pin(values: &mut Values, departures: &[Departure], slot: u32, column: ColumnI
         own => (own, false),
     };
     let id = match value {
-        Some(Departed::Own(cell)) => Some(values.pin_cell(column, cell)),
+        Some(Departed::Own(detached)) => Some(values.pin_detached(column, detached)),
         _ => None,
     };
     Pinned { id, inherited }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{
     Inject, Reaction, ReadOnly,
     access::{Access, Planner},
-    fetch::{Fetch, Lender, Miss, Visit},
+    fetch::{Fetch, Miss, Visit, WorldAccess},
 };
 use crate::{
     ecs::{Component, Error, ErrorKind, Result, World},
@@ -14,7 +14,7 @@ use crate::{
 
 pub(crate) type SharedCallback = Arc<dyn Fn(&mut World, &Visit<'_>) + Send + Sync>;
 
-/// What happens when a value that a callback asks for is on loan to another.
+/// What happens when a value that a callback asks for is borrowed by another.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Refusal {
     Panics,
@@ -64,19 +64,21 @@ impl<Q: Inject> Injection<Q> {
         &self,
         world: &mut World,
         visit: &Visit<'_>,
-        lender: impl FnOnce(&mut World) -> Lender<'_>,
+        world_access: impl FnOnce(&mut World) -> WorldAccess<'_>,
         refusal: Refusal,
         callback: impl for<'a> FnOnce(&mut World, Entity, Q::Item<'a>) -> Result,
     ) {
         self.assert_planned_in(world);
-        let mark = world.values.loan_mark();
-        // SAFETY: planned in this world, and the loans end below.
-        world.guarded(|world| unsafe { self.hand_over(world, visit, lender, refusal, callback) });
+        let mark = world.values.borrow_mark();
+        // SAFETY: planned in this world, and the borrows end below.
+        world.guarded(|world| unsafe {
+            self.hand_over(world, visit, world_access, refusal, callback)
+        });
         // SAFETY: the callback has returned or unwound.
-        unsafe { world.values.end_loans(mark) };
+        unsafe { world.values.end_borrows(mark) };
     }
 
-    /// Takes the loans and calls back. The caller catches any panic, and ends the loans.
+    /// Takes the borrows and calls back. The caller catches any panic, and ends the borrows.
     ///
     /// # Safety
     /// The injection must have been planned in `world`.
@@ -85,17 +87,17 @@ impl<Q: Inject> Injection<Q> {
         &self,
         world: &mut World,
         visit: &Visit<'_>,
-        lender: impl FnOnce(&mut World) -> Lender<'_>,
+        world_access: impl FnOnce(&mut World) -> WorldAccess<'_>,
         refusal: Refusal,
         callback: impl for<'a> FnOnce(&mut World, Entity, Q::Item<'a>) -> Result,
     ) {
         let fetch = &mut Fetch {
-            lender: lender(world),
+            world_access: world_access(world),
             visit,
             access: &self.access,
         };
         // SAFETY: planned in this world. The item goes to a callback that cannot keep it, and the
-        // loans end only after that.
+        // borrows end only after that.
         let outcome = match unsafe { Q::fetch(self.state, fetch, visit.entity) } {
             Ok(item) => callback(world, visit.entity, item),
             Err(Miss::Absent) => Ok(()),
@@ -114,7 +116,7 @@ impl<Q: ReadOnly> Injection<Q> {
     pub fn read<'w>(&self, world: &'w World, entity: Entity) -> Option<Q::Item<'w>> {
         self.assert_planned_in(world);
         let fetch = &mut Fetch {
-            lender: Lender::Shared(world),
+            world_access: WorldAccess::Shared(world),
             visit: &Visit::of(entity),
             access: &self.access,
         };
@@ -140,7 +142,7 @@ impl<Q: ReadOnly> Injection<Q> {
             let bit = slot % WORD_BITS;
             let mut present = 1 << bit;
             let page = Q::page(pages, slot / WORD_BITS, &mut present);
-            // SAFETY: `page` left the bit set. No value of these columns is on loan, the item only
+            // SAFETY: `page` left the bit set. No value of these columns is borrowed, the item only
             // reads, and it borrows the world for as long as it lives.
             (present != 0).then(|| unsafe { Q::at(page, bit, entity) })
         }
@@ -154,22 +156,22 @@ pub(super) fn refuse(error: Error, refusal: Refusal) -> Result {
     Err(error)
 }
 
-/// Calls `edit` with the world and the `T` at `place`, which must not be on loan. The world must be
-/// deferred, by a scope that `edit` cannot close. A panic is passed on once the loan has ended.
-pub(crate) fn lend_for_edit<T: Component, R>(
+/// Calls `edit` with the world and the `T` at `place`, which must not be borrowed. The world must be
+/// deferred, by a scope that `edit` cannot close. A panic is passed on once the borrow has ended.
+pub(crate) fn borrow_for_edit<T: Component, R>(
     world: &mut World,
     place: Place,
     edit: impl FnOnce(&mut World, &mut T) -> R,
 ) -> R {
-    let mark = world.values.loan_mark();
+    let mark = world.values.borrow_mark();
     let column = world.values.column_for::<T>();
-    let value = column.and_then(|column| world.values.lend(column, place, true).ok());
-    let value = value.expect("an open value should not be on loan");
-    // SAFETY: the value lies in `T`'s column, and the loan keeps it exclusive and in its place.
+    let value = column.and_then(|column| world.values.borrow(column, place, true).ok());
+    let value = value.expect("an open value should not be borrowed");
+    // SAFETY: the value lies in `T`'s column, and the borrow keeps it exclusive and in its place.
     // `edit` accepts any lifetime, so it cannot keep the reference.
     let result = world.guarded(|world| edit(world, unsafe { value.cast().as_mut() }));
     // SAFETY: `edit` has returned or unwound.
-    unsafe { world.values.end_loans(mark) };
+    unsafe { world.values.end_borrows(mark) };
     world.resume_panic();
     result.expect("a panic should have been passed on")
 }
@@ -186,7 +188,7 @@ pub(crate) fn share<M: 'static, F: Reaction<M>>(
         injection.call(
             world,
             visit,
-            |w| Lender::Aside(w),
+            |w| WorldAccess::Detached(w),
             Refusal::Panics,
             |world, entity, item| callback.react(world, entity, item),
         );

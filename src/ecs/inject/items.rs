@@ -1,4 +1,13 @@
 //! The items that are read from the visited entity itself.
+//!
+//! The `unsafe` blocks here cast a pointer to a reference. They rely on safe code for three things:
+//!
+//! - **The type.** A `Leaf` for `T` comes only from `plan_value::<T>`, which asks the world for `T`'s
+//!   column. A column never changes its type, `Planner::finish` refuses a plan in which that
+//!   request failed, and `Injection::assert_planned_in` keeps a plan to its own world.
+//! - **The borrow.** `Fetch::borrow` takes it for `fetch`, and the sweep's cursor for `at`.
+//! - **No aliasing within one call.** `Planner::leaf` refuses to name a column twice for one entity
+//!   if either use writes. Where two paths lead to the same value, the second borrow is refused.
 
 use std::ops::{Deref, DerefMut};
 
@@ -34,8 +43,8 @@ impl<T: Component> Inject for &T {
 
     #[inline(always)]
     unsafe fn fetch<'a>(leaf: Leaf, fetch: &mut Fetch<'_>, of: Subject) -> Result<&'a T, Miss> {
-        // SAFETY: the leaf is `T`'s column, and the loan keeps the value unchanged for `'a`.
-        Ok(unsafe { fetch.lend(leaf, of, false)?.cast().as_ref() })
+        // SAFETY: the leaf is `T`'s column, and the borrow keeps the value unchanged for `'a`.
+        Ok(unsafe { fetch.borrow(leaf, of, false)?.cast().as_ref() })
     }
 
     #[inline(always)]
@@ -50,7 +59,7 @@ impl<T: Component> Inject for &T {
 
     #[inline(always)]
     unsafe fn at<'a>(page: RawPage, bit: u32, _: Entity) -> &'a T {
-        // SAFETY: the page is one of `T`'s column, and holds a value on loan at `bit`.
+        // SAFETY: the page is one of `T`'s column, and holds a value borrowed at `bit`.
         unsafe { page.cast::<T>().add(bit as usize).as_ref() }
     }
 }
@@ -69,8 +78,8 @@ impl<T: Component> Inject for &mut T {
 
     #[inline(always)]
     unsafe fn fetch<'a>(leaf: Leaf, fetch: &mut Fetch<'_>, of: Subject) -> Result<&'a mut T, Miss> {
-        // SAFETY: the leaf is `T`'s column, and the loan keeps the value exclusive for `'a`.
-        Ok(unsafe { fetch.lend(leaf, of, true)?.cast().as_mut() })
+        // SAFETY: the leaf is `T`'s column, and the borrow keeps the value exclusive for `'a`.
+        Ok(unsafe { fetch.borrow(leaf, of, true)?.cast().as_mut() })
     }
 
     #[inline(always)]
@@ -85,7 +94,7 @@ impl<T: Component> Inject for &mut T {
 
     #[inline(always)]
     unsafe fn at<'a>(page: RawPage, bit: u32, _: Entity) -> &'a mut T {
-        // SAFETY: the page is one of `T`'s column, and holds a value on exclusive loan at `bit`.
+        // SAFETY: the page is one of `T`'s column, and holds a value borrowed exclusively at `bit`.
         unsafe { page.cast::<T>().add(bit as usize).as_mut() }
     }
 }
@@ -137,7 +146,7 @@ impl<Q: Inject> Inject for Option<Q> {
 
     #[inline(always)]
     unsafe fn at<'a>((page, present): Self::Page, bit: u32, entity: Entity) -> Self::Item<'a> {
-        // SAFETY: `Q::page` left this bit set, and the caller vouches for the loans.
+        // SAFETY: `Q::page` left this bit set, and the caller vouches for the borrows.
         (present >> bit & 1 != 0).then(|| unsafe { Q::at(page, bit, entity) })
     }
 }
@@ -279,8 +288,8 @@ impl<I: ?Sized> Inject for Dyn<'_, I> {
         of: Subject,
     ) -> Result<Dyn<'a, I>, Miss> {
         let (alias, concrete) = fetch.alias(leaf, of)?;
-        let value = fetch.lend(concrete, of, false)?;
-        // SAFETY: the value is of its column's type, and the loan keeps it unchanged for `'a`.
+        let value = fetch.borrow(concrete, of, false)?;
+        // SAFETY: the value is of its column's type, and the borrow keeps it unchanged for `'a`.
         let value = unsafe { fetch.world().values.as_any(concrete.column, value).as_ref() };
         alias.cast(value).map(Dyn).ok_or(Miss::Absent)
     }
@@ -303,8 +312,8 @@ impl<I: ?Sized> Inject for DynMut<'_, I> {
         of: Subject,
     ) -> Result<DynMut<'a, I>, Miss> {
         let (alias, concrete) = fetch.alias(leaf, of)?;
-        let value = fetch.lend(concrete, of, true)?;
-        // SAFETY: the value is of its column's type, and the loan keeps it exclusive for `'a`.
+        let value = fetch.borrow(concrete, of, true)?;
+        // SAFETY: the value is of its column's type, and the borrow keeps it exclusive for `'a`.
         let value = unsafe { fetch.world().values.as_any(concrete.column, value).as_mut() };
         alias.cast_mut(value).map(DynMut).ok_or(Miss::Absent)
     }

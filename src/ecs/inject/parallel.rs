@@ -1,6 +1,6 @@
 //! Calling a callback for many entities on several threads: the loop under `par_each`.
 //!
-//! The threads share `&World`. Each column that the callback writes is on loan as a whole, so the
+//! The threads share `&World`. Each column that the callback writes is borrowed as a whole, so the
 //! only way to its values is the injection, and each member is visited by one thread.
 
 use std::{
@@ -17,13 +17,13 @@ use smallvec::SmallVec;
 
 use super::{
     Inject, Outcome, ParCallback,
-    fetch::{Fetch, Lender, Miss, Visit},
+    fetch::{Fetch, Miss, Visit, WorldAccess},
     injection::{Injection, Refusal, refuse},
     sweep::{Members, Obstacles},
 };
 use crate::{
     ecs::{ErrorKind, Result, World, component::Kind},
-    storage::{Bits, ColumnId, Entity, WORD_BITS},
+    storage::{Bits, Bitset, ColumnId, Entity, WORD_BITS},
 };
 
 /// Runs a job on the calling thread and on some others at once, and returns when all have.
@@ -99,7 +99,7 @@ impl fmt::Debug for Worker<'_> {
 struct Job {
     word: u32,
     bits: u64,
-    /// No value is inherited or on loan, so any thread can visit them.
+    /// No value is inherited or borrowed, so any thread can visit them.
     is_clear: bool,
 }
 
@@ -129,22 +129,22 @@ impl<Q: Inject> Injection<Q> {
     ) {
         self.assert_planned_in(world);
         let written: SmallVec<[ColumnId; 4]> = self.access.written().collect();
-        let mark = world.values.loan_mark();
+        let mark = world.values.borrow_mark();
         let obstacles = self.begin_sweep(world, None, true);
         let jobs = list_jobs(world, members, &obstacles, &written);
 
-        let mark_of_threads = world.values.loan_mark();
-        world.values.lend_whole(&written);
-        // SAFETY: the written columns are on loan as a whole, and `jobs` lists each member once.
+        let mark_of_threads = world.values.borrow_mark();
+        world.values.borrow_whole(&written);
+        // SAFETY: the written columns are borrowed as a whole, and `jobs` lists each member once.
         let queued = world.guarded(|world| unsafe { self.run_jobs(world, &jobs, callback) });
         // SAFETY: every thread is done.
-        unsafe { world.values.end_loans(mark_of_threads) };
+        unsafe { world.values.end_borrows(mark_of_threads) };
 
         let mut queued = queued.unwrap_or_default();
         world.guarded(|world| {
             for (index, job) in jobs.iter().enumerate().filter(|job| !job.1.is_clear) {
                 let mut visit = |world: &mut World, entity, item: Q::Item<'_>| {
-                    world.values.lend_whole(&written);
+                    world.values.borrow_whole(&written);
                     let mut worker = Worker::new(world);
                     worker.job = index;
                     worker.attempt(|w| w.call(entity, |w| callback.call(w, entity, item)));
@@ -167,8 +167,8 @@ impl<Q: Inject> Injection<Q> {
     }
 
     /// # Safety
-    /// The columns that the injection writes must be on loan as a whole. No two jobs may share a
-    /// slot, and in those that are clear no value may be inherited or have another loan.
+    /// The columns that the injection writes must be borrowed as a whole. No two jobs may share a
+    /// slot, and in those that are clear no value may be inherited or have another borrow.
     unsafe fn run_jobs<M>(
         &self,
         world: &World,
@@ -211,12 +211,12 @@ impl<Q: Inject> Injection<Q> {
         for bit in Bits(bits) {
             let entity = world.entities.handle(word * WORD_BITS + bit);
             let fetch = &mut Fetch {
-                lender: Lender::Thread(world),
+                world_access: WorldAccess::Thread(world),
                 visit: &Visit::of(entity),
                 access: &self.access,
             };
             // SAFETY: what is written belongs to this entity, which no other thread visits, and
-            // the loans keep every reader off it. The callback cannot keep the item.
+            // the borrows keep every reader off it. The callback cannot keep the item.
             let item = unsafe {
                 match page {
                     Some(page) => Ok(Q::at(page, bit, entity)),
@@ -232,15 +232,25 @@ impl<Q: Inject> Injection<Q> {
     }
 }
 
-/// Also marks what the jobs will write as touched.
+/// Splits the members into jobs, and marks what those will write as touched.
+///
+/// Two threads would write one value if a slot were in two jobs. A query's own members cannot
+/// repeat. A sorted list comes from safe code that runs the user's comparison, so it is checked.
 fn list_jobs(
     world: &mut World,
     members: Members<'_>,
     obstacles: &Obstacles,
     written: &[ColumnId],
 ) -> Vec<Job> {
-    let mut jobs = Vec::new();
+    let (mut jobs, mut seen) = (Vec::new(), Bitset::new());
     let _ = members.try_words(world, &mut 0, |word, bits| {
+        if let Members::Listed(_) = members {
+            assert!(
+                seen.word(word) & bits == 0,
+                "an order should list no slot twice"
+            );
+            seen.insert_word(word, bits);
+        }
         jobs.push(Job {
             word,
             bits,

@@ -3,7 +3,7 @@
 use super::{
     Callback,
     access::Access,
-    fetch::{Lender, Visit},
+    fetch::{Visit, WorldAccess},
     injection::{Injection, Refusal},
 };
 use crate::{
@@ -32,7 +32,7 @@ pub(crate) fn own<M: 'static, F: Callback<M> + Send + Sync + 'static>(
             queue.events.len()
         }];
         let kind = unread[0].kind;
-        let mark = world.values.loan_mark();
+        let mark = world.values.borrow_mark();
         let mut visit = Visit::of(Entity::DEAD);
         world.guarded(|world| {
             for (next, queued) in (*read + 1..).zip(unread.iter().take_while(|e| e.kind == kind)) {
@@ -40,16 +40,16 @@ pub(crate) fn own<M: 'static, F: Callback<M> + Send + Sync + 'static>(
                 visit.entity = queued.entity(&world.entities);
                 visit.pins = queue.pins_of(queued);
                 visit.edges = queue.edges_of(next - 1);
-                // SAFETY: planned in this world, and the callback has returned when the loans end.
+                // SAFETY: planned in this world, and the callback has returned when the borrows end.
                 unsafe {
                     injection.hand_over(
                         world,
                         &visit,
-                        |w| Lender::InPlace(w),
+                        |w| WorldAccess::InPlace(w),
                         Refusal::Panics,
                         |world, entity, item| callback.call(world, entity, item),
                     );
-                    world.values.end_loans(mark);
+                    world.values.end_borrows(mark);
                 }
                 if world.pipeline.interrupted {
                     break;
@@ -57,7 +57,7 @@ pub(crate) fn own<M: 'static, F: Callback<M> + Send + Sync + 'static>(
             }
         });
         // SAFETY: the callback has returned or unwound.
-        unsafe { world.values.end_loans(mark) };
+        unsafe { world.values.end_borrows(mark) };
     });
     Ok((erased, access))
 }

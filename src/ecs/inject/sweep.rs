@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{
     Inject,
-    fetch::{Lender, Visit},
+    fetch::{Visit, WorldAccess},
     injection::{Injection, Refusal},
 };
 use crate::{
@@ -130,14 +130,14 @@ impl<Q: Inject> Injection<Q> {
         F: for<'a> FnMut(&mut World, Entity, Q::Item<'a>) -> Result,
     {
         self.assert_planned_in(world);
-        let mark = world.values.loan_mark();
+        let mark = world.values.borrow_mark();
         let obstacles = self.begin_sweep(world, except, Q::PLAIN);
         world.guarded(|world| self.visit_words(world, members, &obstacles, refusal, callback));
         // SAFETY: every callback has returned or unwound.
         unsafe { world.values.end_sweep(mark) };
     }
 
-    /// Opens a sweep, which `reads_pages` or else lends value by value.
+    /// Opens a sweep, which `reads_pages` or else borrows value by value.
     pub(super) fn begin_sweep(
         &self,
         world: &mut World,
@@ -235,7 +235,7 @@ impl<Q: Inject> Injection<Q> {
     }
 
     /// # Safety
-    /// The innermost sweep must be over this injection's columns, and no other loan or inherited
+    /// The innermost sweep must be over this injection's columns, and no other borrow or inherited
     /// value may stand in the way of the spans.
     // Inlining would lose the knowledge that `world` does not alias the pages.
     #[inline(never)]
@@ -248,7 +248,7 @@ impl<Q: Inject> Injection<Q> {
                 let slot = word * WORD_BITS + bit;
                 let entity = world.entities.handle(slot);
                 // SAFETY: the previous callback has returned, so the cursor can move. That puts
-                // these values on loan, and the callback cannot keep them.
+                // these values borrowed, and the callback cannot keep them.
                 let item = unsafe {
                     world.values.move_cursor(slot);
                     Q::at(page, bit, entity)
@@ -304,7 +304,7 @@ impl<Q: Inject> Injection<Q> {
                 self.call(
                     world,
                     &visit,
-                    |w| Lender::InPlace(w),
+                    |w| WorldAccess::InPlace(w),
                     refusal,
                     &mut *callback,
                 );

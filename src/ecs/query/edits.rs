@@ -1,7 +1,7 @@
 //! Keeping orders, groups and `test` predicates true to values that are edited in place.
 //!
-//! Such an edit announces nothing, so every value that was lent for writing counts as changed. That
-//! is followed in two steps. Marking runs no user code, and is done as soon as the loan has ended.
+//! Such an edit announces nothing, so every value that was borrowed for writing counts as changed. That
+//! is followed in two steps. Marking runs no user code, and is done as soon as the borrow has ended.
 //! Regrouping and retesting run callbacks, so while deferred they wait for the end of the drain.
 
 use smallvec::SmallVec;
@@ -28,7 +28,7 @@ impl Edits {
 }
 
 impl World {
-    /// Marks the entities whose values were lent for writing, in each query that goes by them.
+    /// Marks the entities whose values were borrowed for writing, in each query that goes by them.
     #[inline(always)]
     pub(crate) fn collect_edits(&mut self) {
         if self.values.has_edits() {
@@ -61,7 +61,9 @@ impl World {
         let may_be_template = |slot| self.entities.has_flag(slot, Flag::Target);
         if self.values.has_heirs(column) && slots.iter().any(may_be_template) {
             for heir in self.values.heirs(column) {
-                if (self.values.lender(column, heir)).is_some_and(|owner| slots.contains(owner)) {
+                if (self.values.template_of(column, heir))
+                    .is_some_and(|owner| slots.contains(owner))
+                {
                     slots.insert(heir);
                 }
             }

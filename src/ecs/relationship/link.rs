@@ -6,7 +6,7 @@ use crate::{
         ErrorKind, Hook, Result, Stage, World, Write, WriteKind, builtins::CHILD_OF, inject::Visit,
         query::Change, write::WriteMode,
     },
-    storage::{Cell, ColumnId, Entity, Flag},
+    storage::{ColumnId, Detached, Entity, Flag},
 };
 
 const IS_RELATIONSHIP: &str = "the column should be a relationship's";
@@ -32,7 +32,7 @@ impl World {
         source: Entity,
         column: ColumnId,
         target: Entity,
-        mut data: Option<Cell>,
+        mut data: Option<Detached>,
         mode: WriteMode,
     ) -> Result {
         let linked = self.link(source, column, target, &mut data, mode);
@@ -47,7 +47,7 @@ impl World {
         source: Entity,
         column: ColumnId,
         target: Entity,
-        data: &mut Option<Cell>,
+        data: &mut Option<Detached>,
         mode: WriteMode,
     ) -> Result {
         self.revive(column)?;
@@ -67,7 +67,7 @@ impl World {
         }
         if edges.contains(source.slot(), target.slot()) {
             return match data.take() {
-                Some(cell) => self.apply_store(source, column, cell, mode),
+                Some(detached) => self.apply_store(source, column, detached, mode),
                 None if mode == WriteMode::Set => self.announce_change(source, column, |_| Ok(())),
                 None => Ok(()),
             };
@@ -92,7 +92,7 @@ impl World {
             *data = Some(self.stage_default(source, column)?);
         }
         match data.take_if(|_| first || mode == WriteMode::Set) {
-            Some(cell) => self.values.put_cell(column, source.slot(), cell),
+            Some(detached) => self.values.put_detached(column, source.slot(), detached),
             None if first => _ = self.values.put(column, source.slot(), ChildOf),
             None => self.values.touch(column, source.slot()),
         }
@@ -168,7 +168,7 @@ impl World {
         &mut self,
         source: Entity,
         column: ColumnId,
-        data: Cell,
+        data: Detached,
         mode: WriteMode,
     ) -> Result {
         let edges = self.edges(column);

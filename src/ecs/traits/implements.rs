@@ -14,7 +14,7 @@ use crate::{
         component::Kind,
         write::{Op, WriteMode},
     },
-    storage::{ColumnId, Entity, Lent},
+    storage::{Borrowed, ColumnId, Entity},
 };
 
 type Erased = Arc<dyn Any + Send + Sync>;
@@ -240,7 +240,7 @@ impl World {
         };
         match self.values.any_at(alias.concrete, place) {
             Ok(value) => Ok(alias.cast(value)),
-            Err(Lent) => Err(self.value_error(ErrorKind::Borrowed, entity, alias.concrete)),
+            Err(Borrowed) => Err(self.value_error(ErrorKind::Borrowed, entity, alias.concrete)),
         }
     }
 
@@ -340,7 +340,7 @@ impl World {
         }
         interfaces.push((interface, derive));
         let list = self.column::<Implements>()?;
-        let cell = self.values.stage(list, Implements { owner, interfaces });
-        self.apply_store(owner, list, cell, WriteMode::Set)
+        let detached = self.values.stage(list, Implements { owner, interfaces });
+        self.apply_store(owner, list, detached, WriteMode::Set)
     }
 }

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     ecs::{Component, ErrorKind, Key, Result, World, component::Kind},
-    storage::{Cell, ColumnId, Entity, Lent, Place},
+    storage::{Borrowed, ColumnId, Detached, Entity, Place},
 };
 
 impl World {
@@ -52,24 +52,27 @@ impl World {
     pub fn try_assign<T: Component + PartialEq>(&mut self, entity: Entity, value: T) -> Result {
         self.require_alive(entity)?;
         let column = self.column::<T>()?;
-        let cell = self.values.stage(column, value);
-        self.submit(entity, Op::Assign(column, cell, Self::apply_assign::<T>))
+        let detached = self.values.stage(column, value);
+        self.submit(
+            entity,
+            Op::Assign(column, detached, Self::apply_assign::<T>),
+        )
     }
 
     fn apply_assign<T: Component + PartialEq>(
         &mut self,
         entity: Entity,
         column: ColumnId,
-        cell: Cell,
+        detached: Detached,
     ) -> Result {
         let differs = self.guarded(|world| {
-            let new = world.values.at::<T>(column, Place::Aside(cell))?;
-            Ok::<_, Lent>(world.get(entity) != Some(new))
+            let new = world.values.at::<T>(column, Place::Detached(detached))?;
+            Ok::<_, Borrowed>(world.get(entity) != Some(new))
         });
         if let Some(Ok(true)) = differs {
-            return self.apply_store(entity, column, cell, WriteMode::Set);
+            return self.apply_store(entity, column, detached, WriteMode::Set);
         }
-        self.values.release(column, cell);
+        self.values.release(column, detached);
         Ok(())
     }
 
@@ -139,9 +142,9 @@ impl World {
         if !self.is_deferred() && self.values.has(column, entity.slot()) {
             return Ok(());
         }
-        let cell = self.stage_default(entity, column);
+        let detached = self.stage_default(entity, column);
         self.resume_panic();
-        self.submit(entity, Op::Store(column, cell?, WriteMode::Add))
+        self.submit(entity, Op::Store(column, detached?, WriteMode::Add))
     }
 
     /// A [`set`](Self::set) of some fields only: `edit` gets the value that is there when the write
@@ -199,20 +202,20 @@ impl World {
             holder.clone().hold(self, entity, patch);
             return Ok(());
         }
-        let cell = match self.values.locate(column, entity.slot()) {
+        let detached = match self.values.locate(column, entity.slot()) {
             Some(inherited) => self.copy_inherited(entity, column, inherited)?,
             None => self.values.stage(column, T::default()),
         };
         let edit = |world: &mut Self| {
             world
-                .value_mut(entity, column, Place::Aside(cell))
+                .value_mut(entity, column, Place::Detached(detached))
                 .map(edit)
         };
         if self.guarded(edit).is_none() {
-            self.values.release(column, cell);
+            self.values.release(column, detached);
             return Ok(());
         }
-        self.apply_store(entity, column, cell, WriteMode::Set)
+        self.apply_store(entity, column, detached, WriteMode::Set)
     }
 
     /// Takes the component away: exits and enters fire, then `on_remove` with the last value.

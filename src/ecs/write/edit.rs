@@ -9,7 +9,7 @@ use std::{
 use super::{Op, WriteMode};
 use crate::{
     ecs::{Component, Error, ErrorKind, Key, Result, World},
-    storage::{Cell, ColumnId, Entity, Lent, Place},
+    storage::{Borrowed, ColumnId, Detached, Entity, Place},
 };
 
 /// What remains to be done when an edit ends.
@@ -18,8 +18,8 @@ pub(super) enum Ending {
     Mark,
     /// Nothing is announced, but orders, groups and `test` predicates follow the value.
     Quiet,
-    /// The value is new to the entity, and waits in this cell.
-    Store(Cell),
+    /// The value is new to the entity, and is detached until the edit ends.
+    Store(Detached),
     Nothing,
 }
 
@@ -174,11 +174,11 @@ impl World {
             return Ok(opened);
         }
         if self.is_deferred() {
-            let cell = self.queued_value::<T>(entity, column)?;
-            return Ok((column, Place::Aside(cell), Ending::Nothing));
+            let detached = self.queued_value::<T>(entity, column)?;
+            return Ok((column, Place::Detached(detached), Ending::Nothing));
         }
-        let cell = self.values.stage(column, T::default());
-        Ok((column, Place::Aside(cell), Ending::Store(cell)))
+        let detached = self.values.stage(column, T::default());
+        Ok((column, Place::Detached(detached), Ending::Store(detached)))
     }
 
     #[inline]
@@ -194,7 +194,7 @@ impl World {
             self.resume_panic();
             return opened.map(Some);
         }
-        self.require_unlent(entity, column, place)?;
+        self.require_unborrowed(entity, column, place)?;
         Ok(Some((column, place, Ending::Mark)))
     }
 
@@ -202,18 +202,23 @@ impl World {
     #[track_caller]
     fn open_copy(&mut self, entity: Entity, column: ColumnId, original: Place) -> Result<Opened> {
         if !self.is_deferred() {
-            let cell = self.stage_copy(entity, column, original)?;
-            return Ok((column, Place::Aside(cell), Ending::Store(cell)));
+            let detached = self.stage_copy(entity, column, original)?;
+            return Ok((column, Place::Detached(detached), Ending::Store(detached)));
         }
-        let place = Place::Aside(self.pending_copy(entity, column, original)?);
-        self.require_unlent(entity, column, place)?;
+        let place = Place::Detached(self.pending_copy(entity, column, original)?);
+        self.require_unborrowed(entity, column, place)?;
         Ok((column, place, Ending::Nothing))
     }
 
     #[inline]
-    pub(super) fn require_unlent(&self, entity: Entity, column: ColumnId, place: Place) -> Result {
-        let unlent = self.values.unlent(column, place, true).map(drop);
-        unlent.map_err(|Lent| self.value_error(ErrorKind::Borrowed, entity, column))
+    pub(super) fn require_unborrowed(
+        &self,
+        entity: Entity,
+        column: ColumnId,
+        place: Place,
+    ) -> Result {
+        let unborrowed = self.values.unborrowed(column, place, true).map(drop);
+        unborrowed.map_err(|Borrowed| self.value_error(ErrorKind::Borrowed, entity, column))
     }
 
     pub(super) fn own_place(&self, entity: Entity, column: ColumnId) -> Place {
@@ -227,8 +232,8 @@ impl World {
         column: ColumnId,
         place: Place,
     ) -> Result<&mut T> {
-        self.require_unlent(entity, column, place)?;
-        Ok(self.values.at_mut(column, place).expect(UNLENT))
+        self.require_unborrowed(entity, column, place)?;
+        Ok(self.values.at_mut(column, place).expect(UNBORROWED))
     }
 
     /// A refused borrow must not read as an absent value, so its plain form panics.
@@ -240,7 +245,7 @@ impl World {
     }
 }
 
-const UNLENT: &str = "an open value should not be on loan";
+const UNBORROWED: &str = "an open value should not be borrowed";
 
 impl<'w, T: Component> Mut<'w, T> {
     #[inline]
@@ -285,14 +290,15 @@ impl<'w, T: Component> Mut<'w, T> {
             Ending::Nothing | Ending::Quiet => Ok(()),
             // Running callbacks while unwinding could turn a second panic into an abort.
             Ending::Mark if std::thread::panicking() => Ok(()),
-            Ending::Store(cell) if std::thread::panicking() => {
-                self.world.values.release(self.column, cell);
+            Ending::Store(detached) if std::thread::panicking() => {
+                self.world.values.release(self.column, detached);
                 Ok(())
             }
             Ending::Mark => self.world.mark(self.entity, self.column, self.opened_at),
-            Ending::Store(cell) => {
-                (self.world).submit(self.entity, Op::Store(self.column, cell, WriteMode::Set))
-            }
+            Ending::Store(detached) => (self.world).submit(
+                self.entity,
+                Op::Store(self.column, detached, WriteMode::Set),
+            ),
         }
     }
 }
@@ -302,14 +308,14 @@ impl<T: Component> Deref for Mut<'_, T> {
 
     #[inline]
     fn deref(&self) -> &T {
-        (self.world.values.at(self.column, self.place)).expect(UNLENT)
+        (self.world.values.at(self.column, self.place)).expect(UNBORROWED)
     }
 }
 
 impl<T: Component> DerefMut for Mut<'_, T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
-        (self.world.values.at_mut(self.column, self.place)).expect(UNLENT)
+        (self.world.values.at_mut(self.column, self.place)).expect(UNBORROWED)
     }
 }
 

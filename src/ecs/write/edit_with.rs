@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use super::edit::{Ending, Opened};
 use crate::{
-    ecs::{Component, Result, World, inject::lend_for_edit},
+    ecs::{Component, Result, World, inject::borrow_for_edit},
     storage::Entity,
 };
 
@@ -100,7 +100,7 @@ impl World {
                 return Ok(None);
             };
             world.refresh_orders_keyed_by(column);
-            let result = lend_for_edit(world, place, edit);
+            let result = borrow_for_edit(world, place, edit);
             if let Ending::Mark = ending {
                 world.mark(entity, column, location)?;
             }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::{Op, WriteMode};
 use crate::{
     ecs::{Component, Result, World},
-    storage::{Cell, ColumnId, Entity, Place},
+    storage::{ColumnId, Detached, Entity, Place},
 };
 
 /// A `patch`'s function, which must be given a value of its component.
@@ -43,17 +43,17 @@ impl World {
         &mut self,
         entity: Entity,
         column: ColumnId,
-    ) -> Result<Cell> {
+    ) -> Result<Detached> {
         let positions = self.queued_writes(entity, column);
         let set = positions
             .first()
-            .and_then(|&at| self.cell_set_by(at, column));
-        let cell = set.unwrap_or_else(|| self.values.stage(column, T::default()));
-        self.require_unlent(entity, column, Place::Aside(cell))?;
-        let store = Op::Store(column, cell, WriteMode::Set);
+            .and_then(|&at| self.value_set_by(at, column));
+        let detached = set.unwrap_or_else(|| self.values.stage(column, T::default()));
+        self.require_unborrowed(entity, column, Place::Detached(detached))?;
+        let store = Op::Store(column, detached, WriteMode::Set);
         if positions.is_empty() {
             self.enqueue(entity, store);
-            return Ok(cell);
+            return Ok(detached);
         }
         // Each patch is applied now, and leaves its announcement in the queue.
         let mut store = set.is_none().then_some(store);
@@ -61,12 +61,12 @@ impl World {
             let announcement = store.take().unwrap_or(Op::Modified(column));
             let op = std::mem::replace(&mut self.queue.commands[at].op, announcement);
             if let Op::Patch(_, patch, _) = op {
-                patch(self.value_mut::<T>(entity, column, Place::Aside(cell))?);
+                patch(self.value_mut::<T>(entity, column, Place::Detached(detached))?);
             }
         }
         let first = positions[0] + self.queue.applied;
         (self.queue.index.writes).insert((column, entity), SmallVec::from_slice(&[first]));
-        Ok(cell)
+        Ok(detached)
     }
 
     /// The positions in the queue of the commands that make up a value.
@@ -93,10 +93,10 @@ impl World {
     }
 
     /// The value that the command at this position sets. A patch has none.
-    fn cell_set_by(&mut self, position: usize, column: ColumnId) -> Option<Cell> {
+    fn value_set_by(&mut self, position: usize, column: ColumnId) -> Option<Detached> {
         match self.queue.commands[position].op {
-            Op::Store(_, cell, _) | Op::Assign(_, cell, _) => Some(cell),
-            Op::Spawn(spawn) => self.spawn_plans.cell(spawn, column, &mut self.values),
+            Op::Store(_, detached, _) | Op::Assign(_, detached, _) => Some(detached),
+            Op::Spawn(spawn) => self.spawn_plans.detached(spawn, column, &mut self.values),
             _ => None,
         }
     }
@@ -109,14 +109,14 @@ impl World {
         entity: Entity,
         column: ColumnId,
         original: Place,
-    ) -> Result<Cell> {
-        if let Some(&cell) = self.queue.pending_copies.get(&(column, entity)) {
-            return Ok(cell);
+    ) -> Result<Detached> {
+        if let Some(&detached) = self.queue.pending_copies.get(&(column, entity)) {
+            return Ok(detached);
         }
-        let cell = self.stage_copy(entity, column, original)?;
-        self.queue.pending_copies.insert((column, entity), cell);
+        let detached = self.stage_copy(entity, column, original)?;
+        self.queue.pending_copies.insert((column, entity), detached);
         self.enqueue(entity, Op::StoreCopy(column));
-        Ok(cell)
+        Ok(detached)
     }
 
     /// Ends a deferred edit of an inherited value. As with a value that the entity owns, a `set` or
@@ -133,13 +133,13 @@ impl World {
     }
 
     /// A copy of the value that the entity inherits from `place`, with the edits that are waiting
-    /// to be stored. The caller must use up or release the cell.
+    /// to be stored. The caller must use up or release the detached value.
     pub(super) fn copy_inherited(
         &mut self,
         entity: Entity,
         column: ColumnId,
         place: Place,
-    ) -> Result<Cell> {
+    ) -> Result<Detached> {
         match self.queue.pending_copies.remove(&(column, entity)) {
             Some(edited) => Ok(edited),
             None => self.stage_copy(entity, column, place),

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     ecs::{ErrorKind, Errors, Result, World, entity::QueuedSpawn},
-    storage::{Cell, ColumnId, Entity},
+    storage::{ColumnId, Detached, Entity},
 };
 
 /// How many more commands a drain that is over its limit applies, to learn who is to blame.
@@ -21,20 +21,20 @@ const REACTIONS_PER_COMMAND: usize = 16;
 /// A write that the other commands cannot express. It applies at once, even in a drain.
 pub(crate) type Action = Box<dyn FnOnce(&mut World) -> Result + Send + Sync>;
 
-/// What a command does. A value that it carries waits in a cell of its column, so that queueing
+/// What a command does. A value that it carries waits detached in its column, so that queueing
 /// a command allocates nothing.
 pub(crate) enum Op {
     Create,
     /// A `Create` and the `Store`s that follow it, whose values wait with their spawn plan.
     Spawn(QueuedSpawn),
-    Store(ColumnId, Cell, WriteMode),
-    /// Sets the value in the cell, if this function finds that it differs from the entity's.
+    Store(ColumnId, Detached, WriteMode),
+    /// Sets the detached value, if this function finds that it differs from the entity's.
     Assign(
         ColumnId,
-        Cell,
-        fn(&mut World, Entity, ColumnId, Cell) -> Result,
+        Detached,
+        fn(&mut World, Entity, ColumnId, Detached) -> Result,
     ),
-    /// Adds a component that has no data, and so needs no cell.
+    /// Adds a component that has no data, and so needs no detached value.
     AddEmpty(ColumnId, fn(&mut World, Entity, ColumnId) -> Result),
     /// Edits the value, or a default one, by way of this function.
     Patch(ColumnId, Patch, fn(&mut World, Entity, Patch) -> Result),
@@ -42,8 +42,8 @@ pub(crate) enum Op {
     StoreCopy(ColumnId),
     Modified(ColumnId),
     Remove(ColumnId),
-    /// Adds an edge. With no cell, the data stays, or is the default.
-    Link(ColumnId, Entity, Option<Cell>, WriteMode),
+    /// Adds an edge. With no new data, the data stays, or is the default.
+    Link(ColumnId, Entity, Option<Detached>, WriteMode),
     /// Links to a target that was made for the purpose.
     LinkFresh(ColumnId, Entity),
     Unlink(ColumnId, Entity),
@@ -61,7 +61,7 @@ pub(crate) struct Command {
 pub(crate) struct Queue {
     /// Open scopes of both kinds.
     scopes: u32,
-    /// The scopes that `begin_defer` opened. The others guard values that are lent in place, so no
+    /// The scopes that `begin_defer` opened. The others guard values that are borrowed in place, so no
     /// user call may close them.
     pub manual_scopes: u32,
     pub draining: bool,
@@ -72,7 +72,7 @@ pub(crate) struct Queue {
     pub(super) applied: usize,
     pub(super) index: WriteIndex,
     /// The copies of inherited values that deferred edits are sharing.
-    pub(super) pending_copies: HashMap<(ColumnId, Entity), Cell>,
+    pub(super) pending_copies: HashMap<(ColumnId, Entity), Detached>,
     pub pending_targets: HashMap<(ColumnId, Entity), Entity>,
 }
 
@@ -198,8 +198,8 @@ impl World {
                 self.apply_queued_spawn(spawn, entity, location);
                 Ok(())
             }
-            Op::Store(column, cell, mode) => self.apply_store(entity, column, cell, mode),
-            Op::Assign(column, cell, assign) => assign(self, entity, column, cell),
+            Op::Store(column, detached, mode) => self.apply_store(entity, column, detached, mode),
+            Op::Assign(column, detached, assign) => assign(self, entity, column, detached),
             Op::AddEmpty(column, add) => add(self, entity, column),
             Op::Patch(_, patch, apply) => {
                 self.guarded(|w| apply(w, entity, patch)).unwrap_or(Ok(()))

@@ -3,7 +3,7 @@
 use super::store::Held;
 use crate::{
     ecs::{EdgeChange, Hook, Result, Stage, World, Write, WriteKind, inject::Visit, query::Change},
-    storage::{Cell, ColumnId, Entity, Place},
+    storage::{ColumnId, Detached, Entity, Place},
 };
 
 /// A value that has left its entity, but that exits and `on_remove` have yet to be given.
@@ -16,7 +16,7 @@ pub(crate) struct Departure {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Departed {
-    Own(Cell),
+    Own(Detached),
     /// It was inherited from the entity in this slot.
     Inherited(u32),
 }
@@ -153,8 +153,8 @@ impl World {
         while self.departures.len() > mark
             && let Some(departure) = self.departures.pop()
         {
-            if let Departed::Own(cell) = departure.value {
-                self.values.release(departure.column, cell);
+            if let Departed::Own(detached) = departure.value {
+                self.values.release(departure.column, detached);
             }
         }
     }
@@ -168,15 +168,13 @@ impl World {
 
     pub(crate) fn locate_departed(&self, column: ColumnId, value: Departed) -> Option<Place> {
         match value {
-            Departed::Own(cell) => Some(Place::Aside(cell)),
-            Departed::Inherited(lender) => {
-                self.values.locate(column, lender).or_else(|| {
-                    match self.departed(self.entities.handle(lender), column)? {
-                        Departed::Own(cell) => Some(Place::Aside(cell)),
-                        Departed::Inherited(_) => None,
-                    }
-                })
-            }
+            Departed::Own(detached) => Some(Place::Detached(detached)),
+            Departed::Inherited(template) => self.values.locate(column, template).or_else(|| {
+                match self.departed(self.entities.handle(template), column)? {
+                    Departed::Own(detached) => Some(Place::Detached(detached)),
+                    Departed::Inherited(_) => None,
+                }
+            }),
         }
     }
 }

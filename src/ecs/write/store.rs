@@ -9,10 +9,10 @@ use crate::{
         Component, EdgeChange, Hook, Result, Stage, World, Write, WriteKind, component::Kind,
         inject::Visit, query::Change,
     },
-    storage::{Cell, ColumnId, Entity, Flag, Values},
+    storage::{ColumnId, Detached, Entity, Flag, Values},
 };
 
-/// A value of more bytes goes by way of a cell, since an unoptimised build would copy it onto the
+/// A value of more bytes is detached before it is stored, since an unoptimised build would copy it onto the
 /// stack at every call.
 const MAX_PASSED_BY_VALUE: usize = 1024;
 
@@ -31,21 +31,21 @@ pub(crate) enum Held {
     Owned,
 }
 
-/// A value on its way to an entity: the caller's own, or one that waits in a cell of its column.
+/// A value on its way to an entity: the caller's own, or one that waits detached in its column.
 pub(crate) trait NewValue {
     /// Gives the value to the slot. Returns whatever of the old value is left to drop.
     fn put(self, world: &mut World, column: ColumnId, slot: u32) -> impl Sized + use<Self>;
 
-    fn into_cell(self, values: &mut Values, column: ColumnId) -> Cell;
+    fn into_detached(self, values: &mut Values, column: ColumnId) -> Detached;
 }
 
-impl NewValue for Cell {
+impl NewValue for Detached {
     #[inline(always)]
     fn put(self, world: &mut World, column: ColumnId, slot: u32) -> impl Sized + use<> {
-        world.values.put_cell(column, slot, self);
+        world.values.put_detached(column, slot, self);
     }
 
-    fn into_cell(self, _: &mut Values, _: ColumnId) -> Cell {
+    fn into_detached(self, _: &mut Values, _: ColumnId) -> Detached {
         self
     }
 }
@@ -59,7 +59,7 @@ impl<T: Component> NewValue for Typed<T> {
     }
 
     #[inline(never)]
-    fn into_cell(self, values: &mut Values, column: ColumnId) -> Cell {
+    fn into_detached(self, values: &mut Values, column: ColumnId) -> Detached {
         values.stage(column, self.0)
     }
 }
@@ -76,7 +76,7 @@ impl<T: Component> NewValue for Untouched<T> {
         old
     }
 
-    fn into_cell(self, values: &mut Values, column: ColumnId) -> Cell {
+    fn into_detached(self, values: &mut Values, column: ColumnId) -> Detached {
         values.stage(column, self.0)
     }
 }
@@ -105,8 +105,8 @@ impl World {
         mode: WriteMode,
     ) -> Result {
         if const { size_of::<T>() > MAX_PASSED_BY_VALUE } || self.is_deferred() {
-            let cell = self.values.stage(column, value);
-            return self.submit(entity, Op::Store(column, cell, mode));
+            let detached = self.values.stage(column, value);
+            return self.submit(entity, Op::Store(column, detached, mode));
         }
         let stored = self.apply_store(entity, column, Typed(value), mode);
         self.resume_panic();
@@ -139,13 +139,13 @@ impl World {
         let held = if !plan.has_checks && self.entities.is_live(entity) {
             Ok(self.held_if_replaceable(entity, column, mode))
         } else if plan.is_relationship && !self.holds(entity, column) {
-            let data = value.into_cell(&mut self.values, column);
+            let data = value.into_detached(&mut self.values, column);
             return self.apply_without_target(entity, column, data, mode);
         } else {
             self.prepare_store(entity, column, mode)
         };
         let Ok(Some(held)) = held else {
-            let unused = value.into_cell(&mut self.values, column);
+            let unused = value.into_detached(&mut self.values, column);
             self.values.release(column, unused);
             return held.map(drop);
         };
@@ -307,7 +307,7 @@ impl World {
         self.unmark(entity, column);
         if let Some(place) = inherited {
             let copy = self.copy_inherited(entity, column, place)?;
-            self.values.put_cell(column, entity.slot(), copy);
+            self.values.put_detached(column, entity.slot(), copy);
         }
         if let Some(held) = held?.filter(|&held| held == Held::Owned || inherited.is_some()) {
             self.announce_store(entity, column, held, WriteMode::Set);

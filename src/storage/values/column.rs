@@ -1,4 +1,4 @@
-//! The values of one component, and their moves between home and aside.
+//! The values of one component, and how they are detached and put in place.
 
 use std::{
     any::{Any, TypeId},
@@ -6,13 +6,13 @@ use std::{
     ptr::NonNull,
 };
 
-use super::{Cell, Place, pins::PinId};
+use super::{Detached, Place, pins::PinId};
 use crate::storage::{Bitset, Paged, Store, panics::Panics, raw_store::RawStore};
 
 pub(super) struct Column {
-    pub home: RawStore,
-    /// Loans on this column. While there are none, `displaced` is empty.
-    pub loans: u32,
+    pub in_place: RawStore,
+    /// Borrows on this column. While there are none, `displaced` is empty.
+    pub borrows: u32,
     type_id: TypeId,
     pub as_any: fn(NonNull<u8>) -> NonNull<dyn Any>,
     /// For each slot that inherits a value, the slot that owns it.
@@ -20,14 +20,14 @@ pub(super) struct Column {
     pub touched: Option<Bitset>,
     /// While `touched` is kept, the slots whose value was removed.
     pub removed: Bitset,
-    /// The slots whose value was lent for writing, if a query needs to know.
+    /// The slots whose value was borrowed for writing, if a query needs to know.
     pub edited: Option<Bitset>,
-    pub aside: RawStore,
+    pub detached: RawStore,
     counts: Vec<u32>,
-    free_cells: Vec<Cell>,
-    /// Slots whose value is aside for the length of a loan. They stay marked present at home,
-    /// where the bytes are a stale copy that must be neither read nor dropped.
-    pub displaced: Vec<(u32, Cell)>,
+    free_ids: Vec<Detached>,
+    /// Slots whose value is detached for the length of a borrow. They stay marked as present, but
+    /// the bytes in place are a stale copy that must be neither read nor dropped.
+    pub displaced: Vec<(u32, Detached)>,
     pub pins: Paged<Option<PinId>>,
     pub pin_count: u32,
 }
@@ -35,17 +35,17 @@ pub(super) struct Column {
 impl Column {
     pub fn of<T: Any + Send + Sync>() -> Self {
         Self {
-            home: RawStore::of::<T>(),
-            loans: 0,
+            in_place: RawStore::of::<T>(),
+            borrows: 0,
             type_id: TypeId::of::<T>(),
             as_any: |value| value.cast::<T>(),
             heirs: Store::new(),
             touched: None,
             removed: Bitset::new(),
             edited: None,
-            aside: RawStore::of::<T>(),
+            detached: RawStore::of::<T>(),
             counts: Vec::new(),
-            free_cells: Vec::new(),
+            free_ids: Vec::new(),
             displaced: Vec::new(),
             pins: Paged::default(),
             pin_count: 0,
@@ -65,11 +65,11 @@ impl Column {
     /// The slot that owns the value which `slot` shows.
     #[inline]
     pub fn owner(&self, slot: u32) -> Option<u32> {
-        if self.home.contains(slot) {
+        if self.in_place.contains(slot) {
             return Some(slot);
         }
-        let lender = self.heirs.get(slot).copied();
-        lender.filter(|&lender| self.home.contains(lender))
+        let template = self.heirs.get(slot).copied();
+        template.filter(|&template| self.in_place.contains(template))
     }
 
     #[inline]
@@ -80,15 +80,15 @@ impl Column {
     #[inline]
     pub fn place_of(&self, owner: u32) -> Place {
         let displaced = self.displaced.iter().find(|entry| entry.0 == owner);
-        displaced.map_or(Place::Home(owner), |entry| Place::Aside(entry.1))
+        displaced.map_or(Place::InPlace(owner), |entry| Place::Detached(entry.1))
     }
 
     #[inline]
     pub fn pointer(&self, place: Place) -> NonNull<u8> {
         let value = match place {
-            Place::Home(slot) if self.place_of(slot) == place => self.home.get(slot),
-            Place::Home(_) => None,
-            Place::Aside(cell) => self.aside.get(cell.0),
+            Place::InPlace(slot) if self.place_of(slot) == place => self.in_place.get(slot),
+            Place::InPlace(_) => None,
+            Place::Detached(detached) => self.detached.get(detached.0),
         };
         value.expect("a located value should still be in its place")
     }
@@ -110,14 +110,14 @@ impl Column {
 
     #[inline]
     pub fn touch_place(&mut self, place: Place) {
-        if let Place::Home(slot) = place {
+        if let Place::InPlace(slot) = place {
             self.touch(slot);
         }
     }
 
     pub fn compact(&mut self) {
-        self.home.compact();
-        self.aside.compact();
+        self.in_place.compact();
+        self.detached.compact();
         self.heirs.compact();
         self.pins.compact(|page| page.iter().any(Option::is_some));
         let sets = self.touched.iter_mut().chain(&mut self.edited);
@@ -125,59 +125,59 @@ impl Column {
         let last_held = self.counts.iter().rposition(|&count| count != 0);
         self.counts.truncate(last_held.map_or(0, |last| last + 1));
         self.counts.shrink_to_fit();
-        (self.free_cells).retain(|cell| (cell.0 as usize) < self.counts.len());
-        self.free_cells.shrink_to_fit();
+        (self.free_ids).retain(|detached| (detached.0 as usize) < self.counts.len());
+        self.free_ids.shrink_to_fit();
     }
 
-    /// An empty cell with a count of one.
+    /// An unused id with a count of one. The caller must store a value under it.
     #[inline]
-    pub fn new_cell(&mut self) -> Cell {
-        let cell = self.free_cells.pop().unwrap_or_else(|| {
+    pub fn new_detached(&mut self) -> Detached {
+        let detached = self.free_ids.pop().unwrap_or_else(|| {
             self.counts.push(0);
-            Cell(self.counts.len() as u32 - 1)
+            Detached(self.counts.len() as u32 - 1)
         });
-        self.counts[cell.0 as usize] = 1;
-        cell
+        self.counts[detached.0 as usize] = 1;
+        detached
     }
 
     #[inline]
-    pub fn retain(&mut self, cell: Cell) {
-        self.counts[cell.0 as usize] += 1;
+    pub fn retain(&mut self, detached: Detached) {
+        self.counts[detached.0 as usize] += 1;
     }
 
-    /// When the count reaches zero, a displaced value goes home and any other is dropped.
-    pub fn release(&mut self, cell: Cell, panics: &mut Panics) {
-        let count = &mut self.counts[cell.0 as usize];
-        *count = count.checked_sub(1).expect("the cell should be held");
+    /// When the count reaches zero, a displaced value goes back in place and any other is dropped.
+    pub fn release(&mut self, detached: Detached, panics: &mut Panics) {
+        let count = &mut self.counts[detached.0 as usize];
+        *count = count.checked_sub(1).expect("the value should be held");
         if *count != 0 {
             return;
         }
-        let value = self.free_cell(cell);
-        match self.displaced.iter().position(|entry| entry.1 == cell) {
+        let value = self.free_detached(detached);
+        match self.displaced.iter().position(|entry| entry.1 == detached) {
             Some(index) => {
                 let (slot, _) = self.displaced.swap_remove(index);
-                let home = self.pointer(Place::Home(slot));
-                // SAFETY: the home place held only a stale copy, to which nothing refers.
-                unsafe { self.home.copy(value, home) };
+                let in_place = self.pointer(Place::InPlace(slot));
+                // SAFETY: the place held only a stale copy, to which nothing refers.
+                unsafe { self.in_place.copy(value, in_place) };
             }
-            // SAFETY: `free_cell` handed the value over. Loans hold a count, so none is left.
+            // SAFETY: `free_detached` handed the value over. Borrows hold a count, so none is left.
             None => unsafe { self.drop_value(value, panics) },
         }
     }
 
-    /// Hands the cell's value over. It stays readable until the next cell is filled.
+    /// Hands a detached value over. It stays readable until the next value is detached.
     #[inline]
-    fn free_cell(&mut self, cell: Cell) -> NonNull<u8> {
-        self.free_cells.push(cell);
-        let value = self.aside.vacate(cell.0);
-        value.expect("the cell should hold a value")
+    fn free_detached(&mut self, detached: Detached) -> NonNull<u8> {
+        self.free_ids.push(detached);
+        let value = self.detached.vacate(detached.0);
+        value.expect("the id should name a value")
     }
 
     /// # Safety
     /// `value` must be a valid value of this column that nothing will use again.
     #[inline(always)]
     pub unsafe fn drop_value(&self, value: NonNull<u8>, panics: &mut Panics) {
-        if self.home.needs_drop() {
+        if self.in_place.needs_drop() {
             // SAFETY: the caller's promise.
             unsafe { self.run_drop(value, panics) }
         }
@@ -188,77 +188,77 @@ impl Column {
     #[inline(never)]
     unsafe fn run_drop(&self, value: NonNull<u8>, panics: &mut Panics) {
         // SAFETY: the caller's promise.
-        let drop = AssertUnwindSafe(|| unsafe { self.home.drop_value(value) });
+        let drop = AssertUnwindSafe(|| unsafe { self.in_place.drop_value(value) });
         if let Err(payload) = panic::catch_unwind(drop) {
             panics.hold(payload);
         }
     }
 
     /// # Safety
-    /// The slot must not be displaced, and nothing may refer to its home place.
+    /// The slot must not be displaced, and nothing may refer to its place.
     #[inline]
-    pub unsafe fn move_in(&mut self, cell: Cell, slot: u32, panics: &mut Panics) {
-        let count = std::mem::take(&mut self.counts[cell.0 as usize]);
-        assert_eq!(count, 1, "only the caller should hold the cell");
-        let value = self.free_cell(cell);
+    pub unsafe fn move_in(&mut self, detached: Detached, slot: u32, panics: &mut Panics) {
+        let count = std::mem::take(&mut self.counts[detached.0 as usize]);
+        assert_eq!(count, 1, "only the caller should hold the value");
+        let value = self.free_detached(detached);
         // SAFETY: any old value is valid and unreferenced. Dropping it cannot unwind, so the place
-        // is then overwritten with the value that `free_cell` handed over.
+        // is then overwritten with the value that `free_detached` handed over.
         unsafe {
-            let (home, occupied) = self.home.occupy(slot);
+            let (in_place, occupied) = self.in_place.occupy(slot);
             if occupied {
-                self.drop_value(home, panics);
+                self.drop_value(in_place, panics);
             }
-            self.home.copy(value, home);
+            self.in_place.copy(value, in_place);
         }
         self.touch(slot);
     }
 
     /// # Safety
-    /// Nothing may refer to the slot's home place.
+    /// Nothing may refer to the slot's place.
     #[inline]
-    pub unsafe fn move_out(&mut self, slot: u32) -> Option<Cell> {
-        let cell = if let Some(cell) = self.abandon_displaced(slot) {
-            self.retain(cell);
-            cell
+    pub unsafe fn move_out(&mut self, slot: u32) -> Option<Detached> {
+        let detached = if let Some(detached) = self.abandon_displaced(slot) {
+            self.retain(detached);
+            detached
         } else {
-            let value = self.home.vacate(slot)?;
+            let value = self.in_place.vacate(slot)?;
             // SAFETY: `vacate` handed the value over.
-            unsafe { self.copy_aside(value) }
+            unsafe { self.copy_to_detached(value) }
         };
         self.note_removal(slot);
-        Some(cell)
+        Some(detached)
     }
 
-    /// Moves a value aside until the returned cell is released. The slot keeps it meanwhile.
+    /// Detaches a value until the result is released. It still belongs to the slot meanwhile.
     ///
     /// # Safety
-    /// Nothing may refer to the slot's home place.
-    pub unsafe fn displace(&mut self, slot: u32) -> Cell {
+    /// Nothing may refer to the slot's place.
+    pub unsafe fn displace(&mut self, slot: u32) -> Detached {
         // SAFETY: the entry in `displaced` stops the original from being read or dropped.
-        let cell = unsafe { self.copy_aside(self.pointer(Place::Home(slot))) };
-        self.displaced.push((slot, cell));
-        cell
+        let detached = unsafe { self.copy_to_detached(self.pointer(Place::InPlace(slot))) };
+        self.displaced.push((slot, detached));
+        detached
     }
 
-    /// Leaves a displaced value to those who hold its cell, and the slot empty.
+    /// Leaves a displaced value to those who hold a count of it, and empties the slot.
     #[inline]
-    pub fn abandon_displaced(&mut self, slot: u32) -> Option<Cell> {
+    pub fn abandon_displaced(&mut self, slot: u32) -> Option<Detached> {
         let index = self.displaced.iter().position(|entry| entry.0 == slot)?;
-        self.home.vacate(slot);
+        self.in_place.vacate(slot);
         Some(self.displaced.swap_remove(index).1)
     }
 
     /// # Safety
-    /// `value` must be a valid value at home, which the caller treats as moved.
+    /// `value` must be a valid value in place, which the caller treats as moved.
     #[inline]
-    unsafe fn copy_aside(&mut self, value: NonNull<u8>) -> Cell {
-        let cell = self.new_cell();
-        // SAFETY: the new cell's place is empty, and is filled at once.
+    unsafe fn copy_to_detached(&mut self, value: NonNull<u8>) -> Detached {
+        let detached = self.new_detached();
+        // SAFETY: the new id's place is empty, and is filled at once.
         unsafe {
-            let (place, _) = self.aside.occupy(cell.0);
-            self.aside.copy(value, place);
+            let (place, _) = self.detached.occupy(detached.0);
+            self.detached.copy(value, place);
         }
-        cell
+        detached
     }
 }
 
@@ -271,7 +271,7 @@ fn mark(set: &mut Bitset, slot: u32) {
 impl Drop for Column {
     fn drop(&mut self) {
         for &(slot, _) in &self.displaced {
-            self.home.vacate(slot);
+            self.in_place.vacate(slot);
         }
     }
 }

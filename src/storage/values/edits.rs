@@ -1,4 +1,4 @@
-//! Recording the values that are lent for writing, in the columns that queries sort, group or test.
+//! Recording the values that are borrowed for writing, in the columns that queries sort, group or test.
 //!
 //! A write through `&mut` announces nothing, so this record is all that those queries have to go by.
 #![forbid(unsafe_code)]
@@ -41,9 +41,9 @@ impl Values {
     }
 
     /// Replaces the contents of `into` with one column's edits, and returns that column. A column
-    /// that is still lent for writing keeps its edits, since they may not have been made yet.
+    /// that is still borrowed for writing keeps its edits, since they may not have been made yet.
     pub fn take_edits(&mut self, into: &mut Bitset) -> Option<ColumnId> {
-        let is_done = |&column: &ColumnId| !self.is_lent_for_writing(column);
+        let is_done = |&column: &ColumnId| !self.is_borrowed_for_writing(column);
         let index = self.edited_columns.iter().position(is_done)?;
         let column = self.edited_columns.remove(index);
         into.clear();

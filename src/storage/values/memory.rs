@@ -7,8 +7,8 @@ impl Values {
     /// Frees the empty pages of each column that has many.
     pub fn free_spare_pages(&mut self) {
         for column in &mut self.columns {
-            column.home.free_spare_pages();
-            column.aside.free_spare_pages();
+            column.in_place.free_spare_pages();
+            column.detached.free_spare_pages();
         }
     }
 

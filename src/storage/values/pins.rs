@@ -3,7 +3,7 @@
 
 use std::num::NonZeroU32;
 
-use super::{Cell, Column, ColumnId, Place, Values};
+use super::{Column, ColumnId, Detached, Place, Values};
 
 /// Keeps one value readable, attached or not, until it is given to [`Values::unpin`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -13,7 +13,7 @@ pub(crate) struct PinId(NonZeroU32);
 #[derive(Clone, Copy)]
 struct Pin {
     column: ColumnId,
-    /// `Home` while the value is attached. Afterwards the pin holds a count of its cell.
+    /// `InPlace` while the value is attached. Afterwards the pin holds a count of the detached value.
     place: Place,
     holders: u32,
 }
@@ -53,15 +53,15 @@ impl Pins {
         }
     }
 
-    /// Points the slot's pin, if it has one, at the cell that its value has moved to.
+    /// Points the slot's pin, if it has one, at the value that was detached from it.
     #[inline]
-    pub fn follow(&mut self, column: &mut Column, slot: u32, cell: Cell) {
+    pub fn follow(&mut self, column: &mut Column, slot: u32, detached: Detached) {
         if column.is_pinned(slot)
             && let Some(id) = column.pins.get_mut(slot).take()
         {
             column.pin_count -= 1;
-            column.retain(cell);
-            self.get_mut(id).place = Place::Aside(cell);
+            column.retain(detached);
+            self.get_mut(id).place = Place::Detached(detached);
         }
     }
 }
@@ -77,14 +77,14 @@ impl Values {
     #[inline(always)]
     pub fn pin_own(&mut self, column: ColumnId, slot: u32) -> Option<PinId> {
         let data = &mut self.columns[column.index()];
-        if !data.home.contains(slot) {
+        if !data.in_place.contains(slot) {
             return None;
         }
         let shared = data.pins.get_mut(slot);
         match *shared {
             Some(id) => self.pins.get_mut(id).holders += 1,
             None => {
-                *shared = Some(self.pins.add(column, Place::Home(slot)));
+                *shared = Some(self.pins.add(column, Place::InPlace(slot)));
                 data.pin_count += 1;
             }
         }
@@ -93,17 +93,17 @@ impl Values {
 
     /// The slot of the pinned value, while it is attached.
     #[inline(always)]
-    pub fn pinned_at_home(&self, id: PinId) -> Option<u32> {
+    pub fn pinned_in_place(&self, id: PinId) -> Option<u32> {
         match self.pins.pins[id.0.get() as usize - 1].place {
-            Place::Home(slot) => Some(slot),
-            Place::Aside(_) => None,
+            Place::InPlace(slot) => Some(slot),
+            Place::Detached(_) => None,
         }
     }
 
     /// Pins a value that has been removed.
-    pub fn pin_cell(&mut self, column: ColumnId, cell: Cell) -> PinId {
-        self.columns[column.index()].retain(cell);
-        self.pins.add(column, Place::Aside(cell))
+    pub fn pin_detached(&mut self, column: ColumnId, detached: Detached) -> PinId {
+        self.columns[column.index()].retain(detached);
+        self.pins.add(column, Place::Detached(detached))
     }
 
     /// Where the pinned value is now.
@@ -111,8 +111,8 @@ impl Values {
     pub fn pinned(&self, id: PinId) -> Place {
         let pin = &self.pins.pins[id.0.get() as usize - 1];
         match pin.place {
-            Place::Home(slot) => self.columns[pin.column.index()].place_of(slot),
-            aside => aside,
+            Place::InPlace(slot) => self.columns[pin.column.index()].place_of(slot),
+            detached => detached,
         }
     }
 
@@ -125,11 +125,11 @@ impl Values {
         }
         let column = &mut self.columns[pin.column.index()];
         match pin.place {
-            Place::Home(slot) => {
+            Place::InPlace(slot) => {
                 *column.pins.get_mut(slot) = None;
                 column.pin_count -= 1;
             }
-            Place::Aside(cell) => column.release(cell, &mut self.panics),
+            Place::Detached(detached) => column.release(detached, &mut self.panics),
         }
         self.pins.free.push(id);
     }

@@ -43,16 +43,16 @@ impl<'a, T> Page<'a, T> {
     }
 }
 
-/// The values of one column that their slots own, none of which is on loan.
+/// The values of one column that their slots own, none of which is borrowed.
 pub(crate) struct Owned<'a, T> {
-    home: &'a RawStore,
+    in_place: &'a RawStore,
     values: PhantomData<&'a T>,
 }
 
 impl<'a, T> Owned<'a, T> {
     #[inline(always)]
     pub fn page(&self, word: u32) -> Page<'a, T> {
-        let (present, first) = self.home.page(word);
+        let (present, first) = self.in_place.page(word);
         Page {
             present,
             first: first.map_or(NonNull::dangling(), NonNull::cast),
@@ -62,14 +62,14 @@ impl<'a, T> Owned<'a, T> {
 }
 
 impl Values {
-    /// No value of the column may be on loan.
+    /// No value of the column may be borrowed.
     #[inline]
     pub fn owned<T: Any>(&self, column: ColumnId) -> Owned<'_, T> {
         let column = &self.columns[column.index()];
         assert!(column.holds::<T>(), "the column should hold this type");
-        assert!(column.loans == 0, "the column should have no loans");
+        assert!(column.borrows == 0, "the column should have no loans");
         Owned {
-            home: &column.home,
+            in_place: &column.in_place,
             values: PhantomData,
         }
     }
@@ -78,16 +78,19 @@ impl Values {
     pub fn is_written(&self, column: ColumnId, slot: u32) -> bool {
         let column = &self.columns[column.index()];
         let is_touched = column.touched.as_ref().is_some_and(|t| t.contains(slot));
-        is_touched && (column.home.contains(slot) || column.removed.contains(slot))
+        is_touched && (column.in_place.contains(slot) || column.removed.contains(slot))
     }
 
-    /// Takes back a touch. If the slot `may_lend` its value, its heirs are touched in its place.
-    pub fn untouch(&mut self, column: ColumnId, slot: u32, may_lend: bool) {
+    /// Takes back a touch. If the slot `may_have_heirs` its value, its heirs are touched in its place.
+    pub fn untouch(&mut self, column: ColumnId, slot: u32, may_have_heirs: bool) {
         let column = &mut self.columns[column.index()];
         if let Some(touched) = &mut column.touched {
             touched.remove(slot);
-            if may_lend {
-                let heirs = column.heirs.iter().filter(|&(_, &lender)| lender == slot);
+            if may_have_heirs {
+                let heirs = column
+                    .heirs
+                    .iter()
+                    .filter(|&(_, &template)| template == slot);
                 touched.extend(heirs.map(|(heir, _)| heir));
             }
         }

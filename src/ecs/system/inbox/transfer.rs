@@ -84,7 +84,7 @@ impl World {
             let has_it = self.is_alive(entity) && self.values.has(column, entity.slot());
             return has_it.then_some(EventValue::Absent);
         };
-        match self.values.pinned_at_home(pin) {
+        match self.values.pinned_in_place(pin) {
             Some(owner) if owner == entity.slot() && !pinned.inherited => None,
             Some(owner) => Some(EventValue::Shared(self.entities.handle(owner))),
             None => Some(EventValue::Lost {
@@ -135,9 +135,9 @@ impl World {
                     value,
                     was_inherited,
                 }) => {
-                    let cell = value.stage(&mut self.values, column);
-                    let pin = self.values.pin_cell(column, cell);
-                    self.values.release(column, cell);
+                    let detached = value.stage(&mut self.values, column);
+                    let pin = self.values.pin_detached(column, detached);
+                    self.values.release(column, detached);
                     (Some(pin), was_inherited)
                 }
             };

@@ -20,7 +20,7 @@ use crate::{
         id::Id,
         value::Encoded,
     },
-    storage::{ColumnId, Entity, Lent, Place},
+    storage::{Borrowed, ColumnId, Entity, Place},
 };
 
 /// An encoded value on its way into the document.
@@ -217,7 +217,7 @@ impl Writer<'_> {
         let value = world
             .values()
             .any_at(column, place)
-            .map_err(|Lent| blame(ErrorKind::Borrowed.into()))?;
+            .map_err(|Borrowed| blame(ErrorKind::Borrowed.into()))?;
         let encoded = (saved.codec.write)(value, self.format, &mut self.scratch);
         let value = match encoded.map_err(|why| blame(cannot_save(why)))? {
             Encoded::Ron(text) => Value::Ron(text.into()),
