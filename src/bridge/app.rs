@@ -2,7 +2,6 @@ use std::marker::PhantomData;
 
 use bevy_app::App;
 use bevy_ecs::{component::Mutable, prelude::*, relationship::Relationship, world::DeferredWorld};
-use disqualified::ShortName;
 
 use super::{
     BundleFn, Flow, FromBevyFn, InboxFilter, MirrorFlow, ToBevyFn, VecsWorld, Watched, forwarding,
@@ -257,10 +256,7 @@ pub trait VecsAppExt: super::Sealed {
     fn mirror_targets<R: vecs::Relationship>(&mut self) -> &mut Self;
 
     /// Lets Bevy win when both sides have changed the vecs type `V`, or what it is mirrored with,
-    /// between two syncs.
-    ///
-    /// # Panics
-    /// Unless `V` is mirrored both ways already.
+    /// between two syncs. The next sync reports an error unless `V` is mirrored both ways by then.
     fn bevy_wins<V: vecs::Component>(&mut self) -> &mut Self;
 }
 
@@ -345,7 +341,7 @@ impl VecsAppExt for App {
                 mirror::to_bevy::<T, T, _>(bevy, Copied::<F>(PhantomData));
             }
             if flow.flow().reaches_vecs() {
-                mirror::from_bevy::<T, T>(bevy, Copied::<F>(PhantomData));
+                mirror::copy_from_bevy::<T>(bevy, Copied::<F>(PhantomData));
             }
         }
         add(self.world_mut(), flow);
@@ -439,11 +435,7 @@ impl VecsAppExt for App {
 
     fn bevy_wins<V: vecs::Component>(&mut self) -> &mut Self {
         sync::configure(self.world_mut(), |bevy, syncer| {
-            assert!(
-                syncer.claims.is_two_way::<V>(),
-                "`bevy_wins` needs `{}` to be mirrored both ways first",
-                ShortName::of::<V>(),
-            );
+            syncer.claims.expect_two_way::<V>();
             let column = VecsWorld::of(bevy).column_without_entity::<V>();
             syncer.watches.won_by_bevy.push(column);
         });

@@ -19,7 +19,7 @@ use disqualified::ShortName;
 pub(super) use self::{
     bundle::bundle,
     edges::edges,
-    from_bevy::from_bevy,
+    from_bevy::{copy_from_bevy, declare_withdrawn, from_bevy},
     functions::{Mapped, sealed},
     lists::lists,
     name::names,

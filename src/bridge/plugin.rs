@@ -89,5 +89,6 @@ impl Plugin for VecsPlugin {
         };
         frame::install(app, stepping);
         prefab::install(app);
+        VecsWorld::of(app.world_mut()).declare_for_good(mirror::declare_withdrawn);
     }
 }

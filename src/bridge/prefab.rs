@@ -118,12 +118,13 @@ struct TwinnedTree;
 /// Prefabs become an asset type as soon as there is an asset server.
 pub(super) fn install(app: &mut App) {
     let bevy = app.world_mut();
-    let world = VecsWorld::of(bevy);
-    crate::prefab::declare(world);
-    let twinned = world.component::<TwinnedTree>().snapshot_by_clone();
-    let _twinned = twinned.set(vecs::OnInstantiate::DontInherit);
-    #[cfg(feature = "save")]
-    _twinned.saveable("vecs.TwinnedTree");
+    VecsWorld::of(bevy).declare_for_good(|world| {
+        crate::prefab::declare(world);
+        let twinned = world.component::<TwinnedTree>().snapshot_by_clone();
+        let _twinned = twinned.set(vecs::OnInstantiate::DontInherit);
+        #[cfg(feature = "save")]
+        _twinned.saveable("vecs.TwinnedTree");
+    });
     arrivals::watch::<TwinnedTree>(bevy, |bevy, roots| {
         for root in roots {
             let slots = twin_tree(bevy, root);
@@ -135,7 +136,7 @@ pub(super) fn install(app: &mut App) {
     });
     #[cfg(feature = "asset")]
     {
-        origin::declare(VecsWorld::of(bevy));
+        VecsWorld::of(bevy).declare_for_good(origin::declare);
         twin_components::install(bevy);
         loader::install(app);
     }

@@ -211,6 +211,10 @@ impl Syncer {
 
     /// Pushes and pulls by turns, for as long as the callbacks on one side answer the other.
     fn push(&mut self, bevy: &mut World, panic: &mut FirstPanic) {
+        for name in self.claims.take_unmet() {
+            let why = format!("`bevy_wins` needs `{name}` to be mirrored both ways");
+            VecsWorld::of(bevy).report(vecs::Error::custom(why));
+        }
         for _ in 0..MAX_ROUNDS {
             self.push_once(bevy, panic);
             if self.is_settled(bevy) {
@@ -259,7 +263,7 @@ impl Syncer {
         self.restore_projected_fields(bevy);
         self.apply(Step::Announce, bevy, panic);
         let destroyed = self.watches.destroyed.drain(..);
-        panic.catch(|| twin::despawn_all(bevy, destroyed, &mut self.despawns));
+        panic.catch(|| twin::despawn_all(bevy, destroyed, &mut self.despawns, &self.restarts));
         self.restarts.note_despawned();
     }
 

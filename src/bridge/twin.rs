@@ -12,6 +12,7 @@ mod bundle_builder;
 mod insertions;
 mod journal;
 mod restart;
+mod saving;
 
 use bevy_ecs::{change_detection::Tick, component::ComponentId, prelude::*};
 
@@ -20,6 +21,7 @@ pub(crate) use self::{
     insertions::{EdgeKind, Insertions},
     journal::{Journal, Loss, adopt_waiting, finish_loss, take_losses},
     restart::Restarts,
+    saving::{is_left_out, is_saved, saved_name},
 };
 use super::{
     panics::FinishDespitePanics,
@@ -75,19 +77,16 @@ pub(super) fn install(bevy: &mut World) {
     let allocator = bevy.entity_allocator().build_remote_allocator();
     let world = VecsWorld::of(bevy);
     Host::of_mut(world).twins.set_allocator(allocator);
-    declare_no_twin(world);
+    world.declare_for_good(declare);
 }
 
-/// Registers [`NoTwin`], unless it is known already. `clear_all` makes the world forget it.
-fn declare_no_twin(world: &mut vecs::World) {
-    if world.component_entity(vecs::Key::of::<NoTwin>()).is_none() && !world.is_disposed() {
-        // Instances and copies of a template whose link is cut still get twins.
-        let _no_twin = (world.component::<NoTwin>())
-            .set(vecs::OnInstantiate::DontInherit)
-            .dont_snapshot();
-        #[cfg(feature = "save")]
-        _no_twin.saveable("vecs.NoTwin");
-    }
+fn declare(world: &mut vecs::World) {
+    // Instances and copies of a template whose link is cut still get twins.
+    let _no_twin = (world.component::<NoTwin>())
+        .set(vecs::OnInstantiate::DontInherit)
+        .dont_snapshot();
+    #[cfg(feature = "save")]
+    _no_twin.saveable("vecs.NoTwin");
 }
 
 /// Lets the table forget the twins that were despawned long ago. It ends each Bevy frame.
@@ -207,7 +206,6 @@ pub(crate) fn request(world: &mut vecs::World, entity: vecs::Entity) {
         twins.requested.push(entity);
         Host::of_mut(world).twins.has_relinked |= is_cut(world, entity);
         // `is_cut` does not know of a cut that the running system has queued.
-        declare_no_twin(world);
         world.remove::<NoTwin>(entity);
     }
 }
@@ -239,7 +237,6 @@ fn unlink(world: &mut vecs::World, entity: vecs::Entity) -> Option<Entity> {
 
 fn mark_cut(world: &mut vecs::World, entity: vecs::Entity) {
     if world.is_alive(entity) {
-        declare_no_twin(world);
         world.set(entity, NoTwin);
     }
 }
@@ -250,6 +247,7 @@ pub(crate) fn despawn_all(
     bevy: &mut World,
     destroyed: impl Iterator<Item = vecs::Entity>,
     buffer: &mut Vec<(vecs::Entity, Entity)>,
+    restarts: &Restarts,
 ) {
     let world = VecsWorld::of(bevy);
     for entity in destroyed {
@@ -260,6 +258,9 @@ pub(crate) fn despawn_all(
         }
     }
     buffer.append(&mut Host::of_mut(world).twins.orphans);
+    if restarts.has_stale_twins() {
+        saving::detach_survivors(bevy, buffer);
+    }
     buffer.drain(..).for_each_despite_panics(|(entity, twin)| {
         if let Ok(twin) = bevy.get_entity_mut(twin)
             && twin.get() == Some(&Twin(entity))

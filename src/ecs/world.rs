@@ -75,6 +75,7 @@ pub struct World<Unsized: ?Sized = [()]> {
     /// The threads that the program around the world lends to `par_each`.
     pub(crate) threads: Option<Threads>,
     pub(super) patch_holder: Option<std::sync::Arc<dyn super::host::PatchHolder>>,
+    pub(super) host_declarations: Vec<fn(&mut World)>,
     /// What the program around the world lends to its callbacks.
     pub(crate) host: Option<Box<dyn Any + Send + Sync>>,
     /// The [followed](World::follow) entities that were destroyed since the host last took them.
@@ -124,6 +125,7 @@ impl World {
             options,
             threads: None,
             patch_holder: None,
+            host_declarations: Vec::new(),
             host: None,
             destroyed: Vec::new(),
             restarts: 0,

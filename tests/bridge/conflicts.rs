@@ -286,3 +286,21 @@ fn the_copy_that_a_two_way_mirror_keeps_goes_with_the_twin() {
         assert_eq!(std::sync::Arc::strong_count(&asset), 1);
     }
 }
+
+/// BRG-56
+#[test]
+fn bevy_wins_may_come_before_its_mirror_but_not_without_one() {
+    let mut early = app();
+    early.bevy_wins::<Health>().mirror::<Health>(Flow::BothWays);
+    let (entity, _) = early.adopt(Health(1));
+    early.update();
+    early.vecs().set(entity, Health(2));
+    early.twin_mut(entity).insert(Health(3));
+    early.update();
+    assert_eq!(early.vecs().get(entity), Some(&Health(3)));
+
+    let mut one_way = app();
+    one_way.bevy_wins::<Health>().mirror::<Health>(Flow::ToBevy);
+    let message = panic_message(|| one_way.update());
+    assert!(message.contains("`Health` to be mirrored both ways"));
+}

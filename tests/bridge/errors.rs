@@ -171,10 +171,6 @@ fn the_wrong_kind_of_mirror_names_the_right_one() {
         },
         "vecs's `Rides` has many targets, and Bevy's `ChildOf` has one; use `mirror_targets`",
     );
-    assert_refused(
-        |app| app.mirror::<Health>(Flow::ToBevy).bevy_wins::<Health>(),
-        "needs `Health` to be mirrored both ways",
-    );
 }
 
 /// BRG-5, BRG-7

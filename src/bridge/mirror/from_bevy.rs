@@ -1,15 +1,21 @@
 //! Searching one Bevy component for the changes that are to reach vecs.
 
+mod restore;
 mod sink;
+mod withdrawn;
 
 use bevy_ecs::{change_detection::Tick, component::ComponentId, entity::EntityHashMap, prelude::*};
 
-use self::sink::{Author, Column, Found, Sink};
+pub(crate) use self::withdrawn::declare_withdrawn;
+use self::{
+    restore::Restorer,
+    sink::{Author, Column, Found, Sink},
+};
 use super::{query_all, register_for_twins, sealed::FromBevyFn};
 use crate::{
     bridge::{
         panics::FinishDespitePanics,
-        sync::{self, CommandRun, Mirror, Removal, Removals, Route, Sides, Watches},
+        sync::{self, Changes, CommandRun, Mirror, Removal, Removals, Route, Sides, Step, Watches},
         twin::Twin,
         world::{Host, VecsWorld},
     },
@@ -17,6 +23,20 @@ use crate::{
 };
 
 pub(crate) fn from_bevy<B, V>(bevy: &mut World, read: impl FromBevyFn<B, V>)
+where
+    B: Component,
+    V: vecs::Component,
+{
+    add(bevy, read, None);
+}
+
+/// As [`from_bevy`] for one type on both sides, which a resume can therefore write back.
+pub(crate) fn copy_from_bevy<T: Component + Clone>(bevy: &mut World, read: impl FromBevyFn<T, T>) {
+    let restorer = Restorer::new(T::clone, read.same());
+    add(bevy, read, Some(restorer));
+}
+
+fn add<B, V>(bevy: &mut World, read: impl FromBevyFn<B, V>, restorer: Option<Restorer<B>>)
 where
     B: Component,
     V: vecs::Component,
@@ -42,7 +62,9 @@ where
                 removals: Vec::new(),
             }
         });
-        origin.sinks.push(Box::new(Column::new(route, read)));
+        origin
+            .sinks
+            .push(Box::new(Column::new(route, read, restorer)));
         origin.sinks.sort_by_key(|sink| sink.order());
     });
 }
@@ -92,7 +114,19 @@ impl<B: Component> Mirror for Origin<B> {
             let present_twin = (sides.world.entity_at(entity.slot())).and_then(|e| twins.get(e));
             (self.sinks.iter_mut()).for_each(|sink| sink.forget(entity.slot(), present_twin));
         }
-        0
+        self.sinks
+            .iter_mut()
+            .filter_map(|sink| sink.restorer())
+            .map(|restorer| restorer.export(sides))
+            .sum()
+    }
+
+    fn apply(&mut self, step: Step, changes: &mut Changes) {
+        if step == Step::Remove {
+            for restorer in self.sinks.iter_mut().filter_map(|sink| sink.restorer()) {
+                restorer.remove(changes.bevy, self.component);
+            }
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use super::{Flow, sealed::Same};
 use crate::{
     bridge::{
         sync::{self, Changes, Mirror, Route, Share, Sides, Step, WatchId, Watches},
+        twin,
         world::VecsWorld,
     },
     vecs::{self, Key},
@@ -69,13 +70,15 @@ impl<T: Resource<Mutability = Mutable> + Clone> Mirror for Global<T> {
         if !self.reaches_vecs {
             return false;
         }
+        let is_restored = sides.has_restarted && self.watch.is_none() && self.restore(sides);
         let now = sides.bevy.increment_change_tick();
         let is_written = self.is_written(sides.bevy, now, sides.own_tick);
         let value = sides.bevy.get_resource::<T>();
         let was_seen = std::mem::replace(&mut self.seen, value.map(|_| now)).is_some();
         let crosses = match self.watch {
-            // After a restart a value that vecs has is kept. One that it lacks is read from Bevy.
-            None if sides.has_restarted => value.is_some() && sides.world.global::<T>().is_none(),
+            // After a restart a saved value is kept. Any other is read from Bevy.
+            None if is_restored => false,
+            None if sides.has_restarted => is_written || value.is_some(),
             None => is_written,
             Some(watch) => is_written && self.does_bevy_win(sides, watch, was_seen),
         };
@@ -150,6 +153,21 @@ impl<T: Resource<Mutability = Mutable> + Clone> Mirror for Global<T> {
 }
 
 impl<T: Resource<Mutability = Mutable> + Clone> Global<T> {
+    /// Gives Bevy the saved value of a resource that it owns, so that its next write starts from
+    /// there. Returns whether there is one.
+    fn restore(&mut self, sides: &mut Sides) -> bool {
+        let saved = sides.world.global::<T>();
+        let Some(saved) = saved.filter(|_| twin::is_saved::<T>(sides.world)) else {
+            return false;
+        };
+        match sides.bevy.get_resource_mut::<T>() {
+            Some(resource) if self.is_same(Some(&resource), Some(saved)) => {}
+            Some(mut resource) => T::clone_from(&mut resource, saved),
+            None => self.insertion = Some(saved.clone()),
+        }
+        true
+    }
+
     /// Whether Bevy has inserted, written or removed the resource since the last sync.
     fn is_written(&self, bevy: &World, now: Tick, own_tick: Tick) -> bool {
         let changed = bevy

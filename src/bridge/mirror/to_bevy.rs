@@ -49,6 +49,7 @@ where
             tables: Tables::new(bevy),
             compare: None,
             blank: W::BLANK,
+            has_restarted: false,
             unsettled: Bitset::new(),
             removals: Vec::new(),
             inserted: Vec::new(),
@@ -72,6 +73,8 @@ struct Target<B: Component<Mutability = Mutable>> {
     tables: Tables<B>,
     compare: Option<Compare<B>>,
     blank: Option<fn() -> B>,
+    /// Whether a restart has come since the last export.
+    has_restarted: bool,
     /// The dirty slots that need more than overwriting.
     unsettled: Bitset,
     removals: Vec<Entity>,
@@ -80,6 +83,11 @@ struct Target<B: Component<Mutability = Mutable>> {
 }
 
 impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
+    fn read(&mut self, sides: &mut Sides) -> bool {
+        self.has_restarted |= sides.has_restarted;
+        false
+    }
+
     fn export(&mut self, sides: &mut Sides) -> usize {
         let mut unsettled = std::mem::take(&mut self.unsettled);
         unsettled.extend(sides.insertions.slots_with_base(self.component));
@@ -111,6 +119,7 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
         }
         unsettled.clear();
         self.unsettled = unsettled;
+        self.has_restarted = false;
         for source in &self.sources {
             sides.watches[source.watch()].clean();
         }
@@ -168,6 +177,9 @@ impl<B: Component<Mutability = Mutable>> Target<B> {
             has_source |= has_value;
             watch.set_shown(slot, has_value);
         }
+        // A resume takes every value away before it puts the saved one in place. Treating that as a
+        // removal would reset the fields that no projection writes.
+        is_kept |= self.has_restarted && has_source && self.blank.is_some();
         let is_removed = was_shown && !is_kept;
         if is_removed {
             self.removals.extend(twin);
@@ -206,7 +218,7 @@ impl<B: Component<Mutability = Mutable>> Target<B> {
 }
 
 /// Whether another of the twin's components requires this one.
-fn is_required(bevy: &World, twin: Entity, component: ComponentId) -> bool {
+pub(super) fn is_required(bevy: &World, twin: Entity, component: ComponentId) -> bool {
     bevy.get_entity(twin).is_ok_and(|twin| {
         let others = twin.archetype().components().iter();
         let mut needs = others.filter_map(|&other| bevy.get_required_components_by_id(other));

@@ -18,8 +18,10 @@ use crate::{
 pub(super) struct HeldPatches(Vec<HeldPatch>);
 
 pub(super) fn install(world: &mut vecs::World, registry: AppTypeRegistry) {
-    let held = world.component::<HeldPatches>().dont_snapshot();
-    held.set(vecs::OnInstantiate::DontInherit);
+    world.declare_for_good(|world| {
+        let held = world.component::<HeldPatches>().dont_snapshot();
+        held.set(vecs::OnInstantiate::DontInherit);
+    });
     world.set_patch_holder(Holder(registry));
 }
 

@@ -37,6 +37,8 @@ impl Ends {
 pub(crate) struct Claims {
     on_bevy: Vec<(Ends, ComponentId, Share)>,
     on_vecs: Vec<(Ends, ComponentId)>,
+    /// The vecs types that must be mirrored both ways when set-up is over.
+    expected: Vec<Ends>,
 }
 
 impl Claims {
@@ -80,9 +82,19 @@ impl Claims {
         self.on_vecs.push((new, source));
     }
 
-    /// Whether vecs's `V` is written by a Bevy component that it also writes.
-    pub fn is_two_way<V: 'static>(&self) -> bool {
-        let is_ours = |ends: &Ends| ends.vecs == TypeId::of::<V>();
+    pub fn expect_two_way<V: 'static>(&mut self) {
+        self.expected.push(Ends::of::<V, V>());
+    }
+
+    /// Takes the expectations, and names the types that do not meet them.
+    pub fn take_unmet(&mut self) -> impl Iterator<Item = ShortName<'static>> {
+        let expected = std::mem::take(&mut self.expected).into_iter();
+        (expected.filter(|ends| !self.is_two_way(ends.vecs))).map(|ends| ends.vecs_name)
+    }
+
+    /// Whether the vecs type is written by a Bevy component that it also writes.
+    fn is_two_way(&self, vecs: TypeId) -> bool {
+        let is_ours = |ends: &Ends| ends.vecs == vecs;
         self.on_vecs.iter().any(|(ends, source)| {
             is_ours(ends) && self.on_bevy.iter().any(|c| is_ours(&c.0) && c.1 == *source)
         })

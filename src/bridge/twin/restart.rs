@@ -36,6 +36,10 @@ impl Restarts {
         }
     }
 
+    pub fn has_stale_twins(&self) -> bool {
+        self.has_stale_twins
+    }
+
     /// Records that a push has despawned the twins of all destroyed entities.
     pub fn note_despawned(&mut self) {
         self.has_stale_twins = false;
@@ -43,7 +47,6 @@ impl Restarts {
 
     /// Cuts the links that the save has as cut. It follows a restart, with Bevy lent.
     pub fn restore_cuts(world: &mut vecs::World) {
-        super::declare_no_twin(world);
         for entity in Filter::new(has::<NoTwin>()).iter(world).collect::<Vec<_>>() {
             if super::get(world, entity).is_some() {
                 super::cut(world, entity);

@@ -48,6 +48,9 @@ impl World {
         self.pipeline = Default::default();
         self.clocks.clear();
         self.install_builtins()?;
+        for declare in self.host_declarations.clone() {
+            declare(self);
+        }
         self.flush()
     }
 

@@ -33,6 +33,12 @@ pub(crate) struct NewEdge {
 }
 
 impl World {
+    /// Runs `declare` now, and again whenever `clear_all` has made the world forget its types.
+    pub(crate) fn declare_for_good(&mut self, declare: fn(&mut World)) {
+        self.host_declarations.push(declare);
+        declare(self);
+    }
+
     pub(crate) fn set_patch_holder(&mut self, holder: impl PatchHolder + 'static) {
         self.patch_holder = Some(Arc::new(holder));
     }

@@ -1,12 +1,18 @@
-//! The entities that are no part of saves.
+//! The entities and types that are no part of saves.
 
-use super::fixtures::Fixtures;
+use super::{fixtures::Fixtures, types::Saveable};
 use crate::{
-    ecs::{DontSave, Key, Scene, World},
+    ecs::{Component, DontSave, Key, Scene, World},
     storage::{Bitset, Entity},
 };
 
 impl World {
+    /// `None` if the type is not saved.
+    pub(crate) fn saved_type_name<T: Component>(&self) -> Option<&str> {
+        let owner = self.component_entity(Key::of::<T>())?;
+        Some(&self.get::<Saveable>(owner)?.name)
+    }
+
     /// The slots of the entities that are marked [`DontSave`], and of all that they own. A fixture
     /// is never among them, because a save must know the program's code.
     pub(super) fn left_out(&self, fixtures: &Fixtures) -> Bitset {

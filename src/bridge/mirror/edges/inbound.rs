@@ -15,6 +15,7 @@ use crate::{
     bridge::{
         panics::{FinishDespitePanics, finish_despite_panics},
         sync::Sides,
+        twin,
         world::Host,
     },
     vecs::{self, ErrorKind},
@@ -41,7 +42,12 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
         }
         let mut moves = mem::take(&mut sides.bevy.resource_mut::<Moves<R, B>>().baselines);
         // After a restart the vecs world's edges stand. Bevy's cross only for a twin that is new.
-        for (twin, _) in moves.extract_if(|_, _| sides.has_restarted) {
+        let is_left_out = |twin| {
+            twins
+                .entity(twin)
+                .is_some_and(|e| twin::is_left_out(sides.world, e))
+        };
+        for (twin, _) in moves.extract_if(|&twin, _| sides.has_restarted && !is_left_out(twin)) {
             if let Some((watch, source)) = self.watch.zip(twins.entity(twin)) {
                 sides.watches[watch].undo(source.slot(), true);
             }

@@ -1,9 +1,10 @@
 //! Deciding which of the changes to a Bevy component cross into one vecs component.
 
-use std::{any::type_name, cell::Cell, marker::PhantomData, mem};
+use std::{any::type_name, cell::Cell, mem};
 
 use bevy_ecs::prelude::*;
 
+use super::{restore::Restorer, withdrawn::Recorder};
 use crate::{
     bridge::{
         mirror::{sealed::FromBevyFn, to_bevy::Preview},
@@ -67,6 +68,8 @@ pub(super) trait Sink<B>: Send + Sync {
     /// Drops what it keeps for the slot's past twins. That may be the last handle to an asset.
     fn forget(&mut self, slot: u32, present_twin: Option<Entity>);
 
+    fn restorer(&mut self) -> Option<&mut Restorer<B>>;
+
     /// Returns whether there is anything to import.
     fn read(&mut self, sides: &mut Sides, found: &[Found]) -> bool;
 
@@ -83,7 +86,9 @@ pub(super) struct Column<B, V, F> {
     unresolved: Bitset,
     /// Each a `set`, or with `None` a removal.
     writes: Vec<(vecs::Entity, Option<V>)>,
-    source: PhantomData<fn(B)>,
+    /// `None` for a projection, which cannot be run backwards.
+    restorer: Option<Restorer<B>>,
+    recorder: Recorder,
 }
 
 impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Sink<B> for Column<B, V, F> {
@@ -105,9 +110,21 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Sink<B> for Column<B
         }
     }
 
+    fn restorer(&mut self) -> Option<&mut Restorer<B>> {
+        self.restorer.as_mut()
+    }
+
     fn read(&mut self, sides: &mut Sides, found: &[Found]) -> bool {
         let is_new = mem::take(&mut self.is_new);
         let way_back = sides.watches.way_back(self.route);
+        match (way_back, &mut self.restorer) {
+            _ if !sides.has_restarted => {}
+            (Some(watch), _) => self
+                .recorder
+                .recall::<V>(sides.world, &mut sides.watches[watch]),
+            (None, Some(restorer)) => restorer.begin(sides, self.route.from, found),
+            (None, None) => {}
+        }
         found
             .iter()
             .for_each_despite_panics(|found| match way_back {
@@ -115,7 +132,8 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Sink<B> for Column<B
                 Some(watch) => self.read_two_way(sides, found, watch, is_new),
                 None => self.read_one_way(sides, found, is_new),
             });
-        !self.writes.is_empty()
+        let has_news = way_back.is_some_and(|watch| self.recorder.follow(&sides.watches[watch]));
+        has_news || !self.writes.is_empty()
     }
 
     fn import(&mut self, world: &mut vecs::World, watches: &mut Watches) -> usize {
@@ -125,12 +143,13 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Sink<B> for Column<B
             .for_each_despite_panics(|(entity, value)| {
                 watches.import(world, self.route, entity, value, self.read.same());
             });
+        self.recorder.record::<V>(world);
         count
     }
 }
 
 impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Column<B, V, F> {
-    pub fn new(route: Route, read: F) -> Self {
+    pub fn new(route: Route, read: F, restorer: Option<Restorer<B>>) -> Self {
         Self {
             route,
             read,
@@ -138,15 +157,20 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Column<B, V, F> {
             baselines: Store::new(),
             unresolved: Bitset::new(),
             writes: Vec::new(),
-            source: PhantomData,
+            restorer,
+            recorder: Recorder::default(),
         }
     }
 
     fn read_one_way(&mut self, sides: &Sides, found: &Found, is_new: bool) {
-        let crosses = match sides.has_restarted {
-            // After a restart a value that vecs has is kept. One that it lacks is read from Bevy.
-            true => !sides.world.has::<V>(found.entity),
-            false => is_new || found.removal.is_some() || found.write.is_some(),
+        let (world, entity) = (&*sides.world, found.entity);
+        let is_changed = is_new || found.removal.is_some() || found.write.is_some();
+        let crosses = match &self.restorer {
+            Some(restorer) if restorer.is_waiting(entity) => false,
+            _ if !sides.has_restarted => is_changed,
+            // After a restart a saved value is kept. Any other is read from Bevy.
+            _ if !world.has::<V>(entity) => true,
+            _ => is_changed && (!twin::is_saved::<V>(world) || twin::is_left_out(world, entity)),
         };
         if crosses {
             let value = self.value(sides, found);
@@ -174,7 +198,7 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Column<B, V, F> {
         }
         let is_first_gift =
             || sides.joined.binary_search(&entity).is_ok() && !sides.world.has::<V>(entity);
-        if sides.has_restarted && !is_first_gift() {
+        if sides.has_restarted && !is_first_gift() && !twin::is_left_out(sides.world, entity) {
             return watch.undo(slot, has_value);
         }
         let value = self.value(sides, found);
