@@ -239,10 +239,20 @@ impl Clocks {
         let Some(state) = self.0.get_mut(clock).filter(|state| state.frame != frame) else {
             return;
         };
-        if state.rule.source().is_none() {
-            state.frame = frame;
-            return state.advance(delta, None);
+        // Most systems run in every frame, and their clocks have no time to add up.
+        if matches!(state.rule, Rule::EveryFrame)
+            && !state.progress.stopped
+            && state.progress.since_tick.is_zero()
+        {
+            (state.frame, state.tick_delta) = (frame, delta);
+            (state.running, state.ticked) = (true, true);
+        } else {
+            self.advance_chain(clock, frame, delta);
         }
+    }
+
+    #[inline(never)]
+    fn advance_chain(&mut self, clock: ClockId, frame: u64, delta: Duration) {
         let behind = self.chain(clock).take_while(|&c| self.0[c].frame != frame);
         for &clock in behind.collect::<SmallVec<[ClockId; 4]>>().iter().rev() {
             let source = self.0[clock].rule.source().map(|source| self.0[source]);

@@ -98,11 +98,18 @@ impl World {
     /// Runs the system if it is enabled and due. A panic is held.
     #[inline]
     pub(crate) fn run_if_due(&mut self, id: QueryId) {
-        let Some(system) = self.system_state(id).filter(|system| system.enabled) else {
-            return;
-        };
-        if (system.has_work() || self.pipeline.collects_stats)
-            && let Some(delta) = self.clocks.due(system.clock, &self.pipeline)
+        if let Some(system) = self.system_state(id)
+            && (system.has_work() || self.pipeline.collects_stats)
+            && system.enabled
+        {
+            self.run_if_ticked(id, system.clock);
+        }
+    }
+
+    // This is kept out of line, so that passing over an idle system costs no call.
+    #[inline(never)]
+    fn run_if_ticked(&mut self, id: QueryId, clock: ClockId) {
+        if let Some(delta) = self.clocks.due(clock, &self.pipeline)
             && self.conditions_hold(id)
         {
             self.run_system(id, delta);
