@@ -36,7 +36,7 @@ pub enum UsageError {
     #[error("unknown case `{0}`; the cases are {names}", names = case_names())]
     UnknownCase(String),
     #[error("no row starts with `{0}`; the rows are {names}", names = Vec::from_iter(scaling::names()).join(", "))]
-    UnknownRow(String),
+    NoSuchRow(String),
 }
 
 impl Options {
@@ -49,7 +49,7 @@ impl Options {
                 report = Report::parse(&arg).ok_or(UsageError::UnknownOption(arg))?;
             } else if report == Report::Scaling {
                 if !scaling::names().any(|name| name.starts_with(&arg)) {
-                    return Err(UsageError::UnknownRow(arg));
+                    return Err(UsageError::NoSuchRow(arg));
                 }
                 rows.push(arg);
             } else {

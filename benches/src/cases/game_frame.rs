@@ -152,7 +152,6 @@ struct Birth {
 
 impl Birth {
     /// Its components. `place` is a [`Position`] on screen, and an [`OffScreen`] elsewhere.
-    #[expect(clippy::type_complexity, reason = "each library spawns from a tuple")]
     fn components<Place, const KIND: usize>(
         self,
         place: impl FnOnce(Position) -> Place,

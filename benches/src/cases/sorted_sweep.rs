@@ -58,26 +58,34 @@ fn vecs() -> Side {
         .checksum(move |_| Checksum::of([tally.get()]))
 }
 
-/// The list keeps a copy of each key. Entries whose copy is out of date are dropped, and the new
-/// ones go at the end, where the standard library's stable sort merges them in one pass.
+/// The list keeps a copy of each key. The entries of the entities that changed are dropped, and
+/// their new ones go at the end, where the standard library's stable sort merges them in one pass.
 fn bevy() -> Side {
     fn draw(
         changed: Query<(&Depth, Entity), Changed<Depth>>,
         positions: Query<&Position>,
+        entities: &bevy_ecs::entity::Entities,
         mut sorted: Local<Vec<(Depth, Entity)>>,
-        mut latest: Local<Vec<Depth>>,
         tally: ResMut<Tally>,
     ) {
         let mut moved = Vec::new();
-        changed.iter().for_each(|(&depth, entity)| {
-            let index = entity.index_u32() as usize;
-            if latest.len() <= index {
-                latest.resize(index + 1, depth);
-            }
-            latest[index] = depth;
-            moved.push((depth, entity));
+        changed
+            .iter()
+            .for_each(|(&depth, entity)| moved.push((depth, entity)));
+        let place = |entity: Entity| {
+            (
+                entity.index_u32() as usize / 64,
+                1 << (entity.index_u32() % 64),
+            )
+        };
+        let mut has_moved = vec![0_u64; entities.len() as usize / 64 + 1];
+        for (word, bit) in moved.iter().map(|&(_, entity)| place(entity)) {
+            has_moved[word] |= bit;
+        }
+        sorted.retain(|&(_, entity)| {
+            let (word, bit) = place(entity);
+            has_moved[word] & bit == 0
         });
-        sorted.retain(|&(depth, entity)| latest[entity.index_u32() as usize] == depth);
         moved.sort_unstable_by_key(|&(depth, _)| depth);
         sorted.append(&mut moved);
         sorted.sort_by_key(|&(depth, _)| depth);
