@@ -3,6 +3,7 @@
 
 mod build;
 mod builder;
+mod changes;
 mod edits;
 mod filter;
 mod group;

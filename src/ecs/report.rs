@@ -22,6 +22,12 @@ impl World {
         std::mem::take(&mut self.report.warnings)
     }
 
+    /// Keeps an error about an entity for the next flush or frame to return. A callback that works
+    /// through many entities can thus report each bad one, and go on with the rest.
+    pub fn report_error(&mut self, entity: Entity, error: Error) {
+        self.report_for(error, entity);
+    }
+
     /// An error that concerns no entity in particular.
     #[cold]
     pub(crate) fn error(&self, kind: ErrorKind) -> Error {

@@ -166,3 +166,35 @@ fn sorting_again_costs_comparisons_only_for_what_was_written() {
         assert!(cost(w) < 2 * MEMBERS as usize);
     });
 }
+
+/// QRY-60
+#[test]
+fn a_record_of_changes_has_entries_exits_and_every_kind_of_write() {
+    use bevy_vecs::vecs::{ChildOf, Key, World, has};
+
+    struct Member;
+    struct Listed(u32);
+    struct Unlisted;
+
+    let mut world = World::new();
+    let keys = [Key::of::<Listed>(), Key::relationship::<ChildOf>()];
+    let members = world.query("Members").with(has::<Member>());
+    let members = members.record_changes(keys).build();
+    let (member, other) = (world.spawn_with((Member,)), world.spawn());
+    let mut records = |write: &dyn Fn(&mut World)| {
+        write(&mut world);
+        members.take_changes(&mut world).iter().collect::<Vec<_>>()
+    };
+    let once = [member.slot()];
+
+    assert_eq!(records(&|_| {}), once);
+    assert!(records(&|world| world.set(member, Unlisted)).is_empty());
+    assert!(records(&|world| world.set(other, Listed(0))).is_empty());
+    assert_eq!(records(&|world| world.set(member, Listed(0))), once);
+    assert_eq!(records(&|world| world.set(member, Listed(1))), once);
+    let edit = |listed: &mut Listed| listed.0 += 1;
+    assert_eq!(records(&|world| members.for_each(world, edit)), once);
+    assert_eq!(records(&|world| world.remove::<Listed>(member)), once);
+    assert_eq!(records(&|world| world.set_parent(member, other)), once);
+    assert_eq!(records(&|world| world.destroy(member)), once);
+}

@@ -251,6 +251,9 @@ impl Interests {
         for watcher in &query.watchers {
             interests.add(Some(watcher.column), &[], Interest::default());
         }
+        for &column in query.changes.iter().flat_map(|changes| &changes.columns) {
+            interests.add(Some(column), &[], Interest::KEY);
+        }
         for term in key_terms(query) {
             let mut path = Vec::new();
             for &(Hop::Target(column) | Hop::Targets(column) | Hop::Down(column)) in &term.path {

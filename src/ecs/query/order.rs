@@ -63,6 +63,9 @@ impl QueryState {
         if let Some(order) = &mut self.order {
             order.unplace(word, bits);
         }
+        if let Some(changes) = &mut self.changes {
+            changes.slots.insert_word(word, bits);
+        }
     }
 }
 

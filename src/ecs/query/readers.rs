@@ -26,7 +26,7 @@ impl Interest {
     pub const PRESENCE: Self = Self(1);
     /// The predicate depends on its value.
     pub const VALUE: Self = Self(2);
-    /// The order or the groups depend on it.
+    /// The order, the groups or the record of changes depend on it.
     pub const KEY: Self = Self(4);
 
     pub fn or(self, other: Self) -> Self {

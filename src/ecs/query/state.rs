@@ -95,6 +95,7 @@ pub(crate) struct QueryState {
     pub system: Option<Box<SystemState>>,
     pub order: Option<Box<Order>>,
     pub groups: Option<Box<Grouping>>,
+    pub changes: Option<Box<super::changes::Changes>>,
     /// The slots to regroup or retest, because a value was edited in place.
     pub edited: Bitset,
 
@@ -265,6 +266,7 @@ impl Queries {
             system,
             order: None,
             groups: None,
+            changes: None,
             edited: Bitset::new(),
             entity,
             defined_at: Location::caller(),

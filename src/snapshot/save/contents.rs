@@ -217,6 +217,8 @@ impl Decoder<'_> {
                 return Err(format!("unknown field `{field}`{}", save.place(raw, None)));
             }
         }
+        let loss = saved.codec.loss.as_ref().and_then(|loss| loss(&*value));
+        self.contents.differences.extend(loss);
         Ok(Some((saved.column, value)))
     }
 

@@ -28,6 +28,7 @@ const SPAWNED_PREFAB: &str = "vecs.SpawnedPrefab";
 
 type Write = for<'s> fn(&dyn Any, SaveFormat, &'s mut Scratch) -> Result<Encoded<'s>, String>;
 type Read = fn(Encoded<'_>, &mut Scratch, &mut Vec<String>) -> Result<Boxed, ReadError>;
+type Loss = Arc<dyn Fn(&dyn Any) -> Option<String> + Send + Sync>;
 
 /// The trait of a type that is saved.
 #[derive(Clone)]
@@ -35,6 +36,8 @@ pub(super) struct Saveable {
     pub name: Arc<str>,
     pub write: Write,
     pub read: Read,
+    /// Says what a value that has been read has lost.
+    pub loss: Option<Loss>,
 }
 
 impl Saveable {
@@ -45,6 +48,7 @@ impl Saveable {
             read: |value, scratch, unknown| {
                 Ok(Box::new(value::read::<C>(value, scratch, unknown)?))
             },
+            loss: None,
         }
     }
 
@@ -54,6 +58,7 @@ impl Saveable {
             name: name.into(),
             write: |_, format, scratch| value::write(&(), format, scratch),
             read: |_, _, _| Ok(Box::new(C::default())),
+            loss: None,
         }
     }
 }
@@ -90,6 +95,21 @@ impl<C: Component + Serialize + DeserializeOwned> ComponentMut<'_, C> {
                 return world.try_set(world.info(column).entity, Saveable::of::<C>(name));
             };
             Err(ErrorKind::TraitRefused(why).into())
+        })
+    }
+
+    /// Lets a [`saveable`](Self::saveable) type say that a value has not come back from a save as it
+    /// was, because a migration has had to guess, say. A resume asks about each value that it reads,
+    /// and lists the answers in [`Resumed::differences`](super::Resumed::differences).
+    #[track_caller]
+    pub fn inexact_if(self, loss: impl Fn(&C) -> Option<String> + Send + Sync + 'static) -> Self {
+        self.apply(|world, column| {
+            let declare = |codec: &mut Saveable| {
+                codec.loss = Some(Arc::new(move |value| loss(downcast(value))));
+            };
+            (world.modify(world.registry[column].entity, declare)).ok_or_else(|| {
+                ErrorKind::TraitRefused("`inexact_if` must follow `saveable`").into()
+            })
         })
     }
 }
