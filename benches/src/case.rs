@@ -40,10 +40,13 @@ pub enum Library {
     Bevy,
     Hecs,
     Flecs,
+    /// It has no column. The table gives its time, and the ratio to it, in a row's last cell.
+    #[cfg(feature = "physics")]
+    Rapier,
 }
 
 impl Library {
-    /// Every library, in the order of the table's columns.
+    /// The libraries that have a column in the table, in order.
     pub const ALL: [Self; 4] = [Self::Vecs, Self::Bevy, Self::Hecs, Self::Flecs];
 }
 
@@ -54,6 +57,8 @@ impl fmt::Display for Library {
             Self::Bevy => "bevy_ecs",
             Self::Hecs => "hecs",
             Self::Flecs => "flecs_ecs",
+            #[cfg(feature = "physics")]
+            Self::Rapier => "rapier2d",
         })
     }
 }

@@ -16,6 +16,8 @@ mod lifecycle;
 mod mirror;
 mod par_each;
 mod parent_query;
+#[cfg(feature = "physics")]
+mod physics;
 mod prefab;
 mod random_get;
 mod sorted_sweep;
@@ -73,10 +75,18 @@ pub const CLIFFS: &[[Case; 3]] = &[
     [add_remove::FRESH, add_remove::WATCHED, inbox::ADD_REMOVE],
 ];
 
+/// The cases that need the `physics` feature. They run only when they are named.
+const PHYSICS: &[Case] = &[
+    #[cfg(feature = "physics")]
+    physics::STEP,
+    #[cfg(feature = "physics")]
+    physics::ASLEEP,
+];
+
 /// The cases that the command line can name.
 pub fn named() -> impl Iterator<Item = &'static Case> {
     let variants = CLIFFS.iter().flat_map(|[fresh, _, heard]| [fresh, heard]);
-    ALL.iter().chain(variants)
+    ALL.iter().chain(variants).chain(PHYSICS)
 }
 
 /// Some cases, each with itself in a world of ten times the size.

@@ -40,6 +40,11 @@ impl Format {
                     .zip(time(Library::Bevy))
                     .map(|(vecs, bevy)| vecs / bevy);
                 let times = Library::ALL.map(time).map(cell);
+                #[cfg(feature = "physics")]
+                if let Some((vecs, bare)) = time(Library::Vecs).zip(time(Library::Rapier)) {
+                    let ratio = format!("{} of rapier2d's {}", rounded(vecs / bare), rounded(bare));
+                    return row(case.name, case.unit, times, &ratio);
+                }
                 row(case.name, case.unit, times, &cell(ratio))
             }
             Self::Json => {
