@@ -66,6 +66,10 @@ impl Scenes {
         self.by_slot.get(slot).copied()
     }
 
+    pub fn members(&self, scene: Scene) -> Option<&Bitset> {
+        Some(&self.states.get(&scene)?.members)
+    }
+
     pub fn compact(&mut self) {
         self.by_slot.compact();
         (self.states.values_mut()).for_each(|state| state.members.compact());
@@ -327,7 +331,7 @@ impl World {
     pub(crate) fn change_scene(&mut self, entity: Entity, scene: Option<Scene>) {
         if self.scene_of(entity) != scene {
             self.place_in_scene(entity, scene);
-            self.retest_in(entity, |query| query.scene.is_some());
+            self.retest_in_scenes(entity);
         }
     }
 

@@ -42,7 +42,7 @@ impl WritePlan {
             keeps_removed_value: has_reactions
                 || is_relationship
                 || has_query_callbacks
-                || info.readers.iter().any(|reader| reader.takes_value),
+                || info.readers.take_value(),
         }
     }
 }

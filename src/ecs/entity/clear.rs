@@ -96,7 +96,7 @@ impl World {
         Ok(())
     }
 
-    /// Returns whether no entity that `select` picks is left.
+    /// Destroys what `select` picks, and then what hooks made meanwhile. Returns whether none is left.
     fn destroy_repeatedly(&mut self, select: fn(&Self, Entity) -> bool) -> bool {
         (0..MAX_ROUNDS).any(|_| {
             let doomed = self.in_teardown_order(select);
@@ -106,8 +106,8 @@ impl World {
         })
     }
 
-    /// Children before their parents, and carriers before the entities that they carry as keys. So
-    /// a key's ancestors wait for it.
+    /// The selected entities, with children before their parents. Entities that are used as keys
+    /// come after all others, so that their carriers go first, and so do their ancestors.
     fn in_teardown_order(&self, select: fn(&Self, Entity) -> bool) -> Vec<Entity> {
         let selected = |&entity: &Entity| self.is_alive(entity) && select(self, entity);
         let mut entities: Vec<_> = self.entities().filter(selected).collect();

@@ -10,6 +10,7 @@ use crate::{
     storage::{ColumnId, Entity, Flag},
 };
 
+/// How far the world is on its way to being cleared or disposed.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
 pub(crate) enum Mode {
     #[default]
@@ -33,7 +34,7 @@ enum Step {
 pub(crate) struct Teardown {
     pub mode: Mode,
     steps: Vec<Step>,
-    /// Entities that are gone, and keep their slots until the dying ones that point at them are too.
+    /// Destroyed entities whose slots cannot be freed yet, because a dying entity still points at them.
     held_targets: Vec<Entity>,
 }
 
@@ -149,7 +150,8 @@ impl World {
         }
     }
 
-    /// Cleans up edges to `target` until none is left, or one leaves steps that must come first.
+    /// Cleans up the edges to `target`. If one of them starts a cascade, this returns and is called
+    /// again once that has finished.
     fn next_sources(&mut self, target: Entity) {
         self.teardown.steps.push(Step::Sources(target));
         let depth = self.teardown.steps.len();
@@ -182,7 +184,8 @@ impl World {
         self.teardown.held_targets = held;
     }
 
-    /// Passes over a source that is dying further down the stack, whose hooks may read the edge.
+    /// The first edge from a live entity to `target`. The edges of a dying source are left alone,
+    /// because its hooks may still read them.
     #[inline]
     fn first_edge_to(&self, target: u32) -> Option<(ColumnId, Entity)> {
         self.registry.relationships.iter().find_map(|&column| {

@@ -328,13 +328,29 @@ impl Expr {
         }
     }
 
+    /// The scene that every match must belong to.
+    fn required_scene(&self) -> Option<Scene> {
+        match self {
+            Self::InScene(scene) => Some(*scene),
+            Self::All(operands) => operands.iter().find_map(Self::required_scene),
+            _ => None,
+        }
+    }
+
     /// Adds the slots of the live entities that match to an empty list, ascending.
     pub fn scan(&self, world: &World, matches: &mut Vec<u32>) {
         // A query starts afresh with a scan, as after a resume, whose changes it was not told of.
         self.for_each_hop(&mut |_, _, hubs| hubs.clear());
         let wanted =
             |&slot: &u32| world.entities.life_at(slot) == Life::Live && self.matches(world, slot);
-        match self.rarest_required(world) {
+        let rarest = self.rarest_required(world);
+        let carriers = rarest.map_or(usize::MAX, |column| world.values.carrier_count(column));
+        if let Some(members) = (self.required_scene()).and_then(|scene| world.scenes.members(scene))
+            && members.len() < carriers
+        {
+            return matches.extend(members.iter().filter(wanted));
+        }
+        match rarest {
             Some(column) => {
                 let carriers = world
                     .values

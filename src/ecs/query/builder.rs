@@ -177,7 +177,7 @@ impl<'w, H> Builder<'w, H> {
 }
 
 impl QueryBuilder<'_> {
-    /// The query's handle. It is empty and silent until it is built.
+    /// The query's handle. It has no members and no events until it is built.
     pub fn id(&self) -> Query {
         self.query
     }

@@ -1,7 +1,7 @@
 //! Keeping orders, groups and `test` predicates true to values that are edited in place.
 //!
-//! Such an edit announces nothing, so every value that was borrowed for writing counts as changed. That
-//! is followed in two steps. Marking runs no user code, and is done as soon as the borrow has ended.
+//! Such an edit announces nothing, so every value that was borrowed mutably counts as changed. That
+//! is followed in two steps. Marking runs no user code, and is done as soon as the borrow ends.
 //! Regrouping and retesting run callbacks, so while deferred they wait for the end of the drain.
 
 use smallvec::SmallVec;
@@ -28,7 +28,7 @@ impl Edits {
 }
 
 impl World {
-    /// Marks the entities whose values were borrowed for writing, in each query that goes by them.
+    /// Marks the entities whose values were borrowed mutably, in each query that depends on them.
     #[inline(always)]
     pub(crate) fn collect_edits(&mut self) {
         if self.values.has_edits() {

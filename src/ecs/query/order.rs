@@ -163,7 +163,7 @@ impl Order {
     /// The kept order is replaced only after the comparisons, so a panic in one leaves it whole.
     fn sorted(&self, world: &World, members: &Bitset) -> Sorted {
         let cache = &mut *self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        // A key that a callback holds cannot be read. The order was sorted before it was borrowed.
+        // A key that a callback holds cannot be read. The order was sorted before the borrow.
         let mut keys = self.keys.iter().filter_map(|term| term.column);
         let resorts = cache.is_stale && !keys.any(|key| world.values.is_borrowed_for_writing(key));
         if resorts {
@@ -226,7 +226,7 @@ impl World {
         self.guarded(|world| world.ordered_members(id))?
     }
 
-    /// Sorts the queries that have a key in `column`, before a callback borrows one for writing.
+    /// Sorts the queries that have a key in `column`, before a callback borrows one mutably.
     pub(crate) fn refresh_orders_keyed_by(&mut self, column: ColumnId) {
         for key in self.column_and_interfaces(column) {
             for index in 0..self.registry[key].readers.len() {

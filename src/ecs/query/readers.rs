@@ -38,7 +38,7 @@ impl Interest {
         self.0 & other.0 != 0
     }
 
-    /// Whether the query goes by the value, and not just by its presence.
+    /// Whether the query depends on the value, and not just by its presence.
     #[inline]
     pub fn reads_value(self) -> bool {
         self.includes(Self::VALUE.or(Self::KEY))
@@ -87,11 +87,13 @@ pub(crate) struct Readers {
     /// For each scene with readers of its own, those and the shared ones.
     by_scene: HashMap<Scene, Vec<Reader>>,
     with_callbacks: usize,
+    taking_value: usize,
 }
 
 impl Readers {
     pub fn push(&mut self, reader: Reader) {
         self.with_callbacks += usize::from(reader.has_callbacks);
+        self.taking_value += usize::from(reader.takes_value);
         self.all.push(reader);
         if let Some(scene) = reader.scene {
             let list = self.by_scene.entry(scene);
@@ -113,6 +115,7 @@ impl Readers {
             return;
         };
         self.with_callbacks -= usize::from(reader.has_callbacks);
+        self.taking_value -= usize::from(reader.takes_value);
         let Some(scene) = reader.scene else {
             remove_from(&mut self.shared);
             return (self.by_scene.values_mut()).for_each(|list| _ = remove_from(list));
@@ -142,6 +145,10 @@ impl Readers {
     #[inline(always)]
     pub fn have_callbacks(&self) -> bool {
         self.with_callbacks != 0
+    }
+
+    pub fn take_value(&self) -> bool {
+        self.taking_value != 0
     }
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
-use super::{Change, Interest, QueryState, Reader, Readers};
+use super::{Change, Interest, Reader, Readers};
 use crate::{
     ecs::World,
     storage::{ColumnId, Entity, by_words},
@@ -199,16 +199,19 @@ impl World {
         }
     }
 
-    /// Re-tests one entity in the built queries that `picks` accepts, in the order they were built.
-    pub(crate) fn retest_in(&mut self, entity: Entity, picks: fn(&QueryState) -> bool) {
+    /// Retests an entity that has changed scene in the queries of every scene, in the order they
+    /// were built.
+    pub(crate) fn retest_in_scenes(&mut self, entity: Entity) {
+        self.queries.scene_changes += 1;
         let mut ids = self.queries.ids();
-        ids.retain(|&id| picks(&self.queries[id]));
+        ids.retain(|&id| self.queries[id].scene.is_some());
         ids.sort_by_key(|&id| self.queries[id].built);
         for id in ids {
             if self.is_alive(entity) {
                 self.retest(id, entity);
             }
         }
+        self.queries.scene_changes -= 1;
     }
 
     /// Takes a dying entity, which has values in `columns`, out of its queries. `has_callbacks`
@@ -223,30 +226,27 @@ impl World {
         let (slot, base) = (entity.slot(), self.queries.exits.len());
         let (scene, is_reacting) = (self.scenes.at(slot), self.reactions.is_running());
         let (exits, open) = (&mut self.queries.exits, &self.queries.open);
-        if is_reacting {
-            // The entity may still be in queries that have yet to hear of its last write, or of a
-            // change of scene. So every reader counts, and so does a column that it has just lost.
-            let lost = self.departures.iter().filter(|d| d.entity == entity);
-            let columns = columns.iter().copied().chain(lost.map(|d| d.column));
-            let readers = columns.flat_map(|column| self.registry[column].readers.iter());
-            exits.extend(
+        // Inside a reaction, the entity may still be in queries that have yet to hear of its change
+        // of scene, or of a column that it has just lost.
+        let in_any_scene = self.queries.scene_changes > 0;
+        let mut find_exits = |readers: &Readers| {
+            for reader in if in_any_scene {
                 readers
-                    .chain(open.iter())
-                    .filter(|r| r.finds_members)
-                    .map(|r| (r.order, r.query)),
-            );
-        } else {
-            for &column in columns {
-                for reader in self.registry[column].readers.for_scene(scene) {
-                    if reader.finds_members && self.values.passes(slot, reader.gate) {
-                        exits.push((reader.order, reader.query));
-                    }
+            } else {
+                readers.for_scene(scene)
+            } {
+                if reader.finds_members && (self.values.passes(slot, reader.gate) || is_reacting) {
+                    exits.push((reader.order, reader.query));
                 }
             }
-            for reader in open.for_scene(scene) {
-                exits.push((reader.order, reader.query));
-            }
+        };
+        for &column in columns {
+            find_exits(&self.registry[column].readers);
         }
+        for lost in self.departures.iter().filter(|lost| lost.entity == entity) {
+            find_exits(&self.registry[lost.column].readers);
+        }
+        find_exits(open);
         // Only a callback can tell in which order the queries are left.
         if has_callbacks || is_reacting || open.have_callbacks() {
             exits[base..].sort_unstable_by_key(|&(order, _)| Reverse(order));

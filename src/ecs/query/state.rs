@@ -35,7 +35,7 @@ pub(crate) enum Event {
 /// What a query does with one kind of event.
 pub(crate) struct Handler {
     pub access: Access,
-    /// The values that an inbox event fixes, each with whether it is an interface.
+    /// The columns whose values an inbox event pins, each with whether it is an interface.
     pub pinned: Vec<(ColumnId, bool)>,
     /// How many pins come before those, for values that are looked up at replay.
     pub late_pins: u8,
@@ -57,7 +57,7 @@ impl Handler {
         }
     }
 
-    /// Fixes the values of an inbox event.
+    /// Pins the values of an inbox event, so that they outlive their removal until the replay.
     #[inline]
     pub fn pin(
         &self,
@@ -90,7 +90,7 @@ pub(crate) struct QueryState {
     /// It is a system with no groups, whose enters and exits carry nothing but the entity.
     pub has_bare_events: bool,
     pub changed: bool,
-    /// It has been destroyed, but that is still queued.
+    /// It routes no more events, since its destruction has been queued.
     pub ended: bool,
     pub system: Option<Box<SystemState>>,
     pub order: Option<Box<Order>>,
@@ -116,7 +116,7 @@ pub(crate) struct QueryState {
     pub enter: Option<Handler>,
     pub exit: Option<Handler>,
     pub watchers: Vec<Watcher>,
-    /// The watchers that fire on entry, by component id.
+    /// The indices of the watchers that fire on entry, sorted by component id.
     pub entry_watchers: Vec<u16>,
     pub ignores_own_writes: bool,
     pub ignores_imports: bool,
@@ -179,7 +179,8 @@ impl QueryState {
         handlers.any(|handler| handler.pinned.iter().any(|pinned| pinned.0 == column))
     }
 
-    /// Whether reads show the members. A system keeps them either way.
+    /// Whether `iter`, `len` and `contains` report the members. A system that is not tracked keeps
+    /// them for its own use only.
     pub fn shows_members(&self) -> bool {
         let tracked = |system: &SystemState| system.tracked || self.order.is_some();
         !self.ended && self.system.as_deref().is_none_or(tracked)
@@ -204,6 +205,8 @@ pub(crate) struct Queries {
     pub edits: Edits,
     /// Spare lists of slots, so that passes allocate nothing.
     scratch: Vec<Vec<u32>>,
+    /// How many changes of scene are being taken to the queries, one inside the other.
+    pub(super) scene_changes: u32,
     /// The queries that dying entities have yet to leave, each with its order. The next is last.
     pub(super) exits: Vec<(u64, QueryId)>,
 }
@@ -313,7 +316,7 @@ impl IndexMut<QueryId> for Queries {
 }
 
 impl World {
-    /// Lends `body` an empty list.
+    /// Gives `body` an empty list of slots, whose memory is reused from call to call.
     #[inline]
     pub(crate) fn with_scratch<R>(
         &mut self,

@@ -1,4 +1,4 @@
-//! Events in order of arrival, and the values that they fixed.
+//! Events in order of arrival, and the values that they have pinned.
 
 use foldhash::HashMap;
 use smallvec::SmallVec;
@@ -11,7 +11,8 @@ use crate::{
     storage::{Entities, Entity, Values},
 };
 
-/// An event in two words, since a write may leave one with each of many systems.
+/// An event in an inbox. It is packed into two words, because one write may post one to each of
+/// many systems.
 #[derive(Clone, Copy)]
 pub(crate) struct QueuedEvent {
     entity: u64,
@@ -20,7 +21,7 @@ pub(crate) struct QueuedEvent {
     pub pins: PinRange,
 }
 
-/// Where an event's pins lie among the queue's. With none, its values are looked up at replay.
+/// Where an event's pins lie among the queue's pins. With none, its values are looked up at replay.
 #[derive(Clone, Copy, Default)]
 #[repr(Rust, packed(2))]
 pub(crate) struct PinRange {

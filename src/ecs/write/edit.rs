@@ -15,6 +15,7 @@ use crate::{
 /// What remains to be done when an edit ends.
 #[derive(Clone, Copy)]
 pub(super) enum Ending {
+    /// The value is marked modified.
     Mark,
     /// Nothing is announced, but orders, groups and `test` predicates follow the value.
     Quiet,
@@ -236,7 +237,8 @@ impl World {
         Ok(self.values.at_mut(column, place).expect(UNBORROWED))
     }
 
-    /// A refused borrow must not read as an absent value, so its plain form panics.
+    /// Keeps an error for the next flush, but panics for a refused borrow, because `None` would make
+    /// that look like an absent value.
     #[inline]
     #[track_caller]
     pub(super) fn keep_or_refuse<T>(&mut self, result: Result<T>) -> Option<T> {
@@ -262,7 +264,8 @@ impl<'w, T: Component> Mut<'w, T> {
         }
     }
 
-    /// Tells the queries that go by this value, unless its announcement is about to.
+    /// Tells the queries that sort, group or test by this value, unless an announcement that is
+    /// about to be made will tell them.
     fn follow_edit(&mut self, ending: Ending) {
         let must_wait = self.world.is_deferred() || std::thread::panicking();
         if !matches!(

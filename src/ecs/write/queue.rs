@@ -59,7 +59,7 @@ pub(crate) struct Command {
 
 #[derive(Default)]
 pub(crate) struct Queue {
-    /// Open scopes of both kinds.
+    /// The open deferred scopes, manual ones included.
     scopes: u32,
     /// The scopes that `begin_defer` opened. The others guard values that are borrowed in place, so no
     /// user call may close them.
@@ -240,7 +240,8 @@ impl World {
     fn drain(&mut self) {
         self.queue.draining = true;
         let in_effect = std::mem::take(&mut self.queue.in_effect);
-        // The commands so far and the direct reactions to them are finite, whatever their number.
+        // The first two waves cannot be a runaway, however long they are: they are the commands that
+        // were queued and the direct reactions to them. The limit for the rest grows with them.
         let direct = self.apply_wave(usize::MAX) + self.apply_wave(usize::MAX);
         let budget = direct.saturating_mul(REACTIONS_PER_COMMAND);
         if !self.apply_up_to(budget.saturating_add(self.options.reaction_limit)) {
@@ -260,7 +261,7 @@ impl World {
         self.lift_halt();
     }
 
-    /// Returns whether that emptied the queue.
+    /// Applies at most `budget` commands. Returns whether that emptied the queue.
     fn apply_up_to(&mut self, mut budget: usize) -> bool {
         while self.needs_drain() {
             if budget == 0 {
@@ -290,7 +291,7 @@ impl World {
         count
     }
 
-    /// For the calls that need the world at rest.
+    /// Fails while the world is deferred, in a frame or in a callback.
     pub(crate) fn require_idle(&self) -> Result {
         let kind = if self.queue.is_busy() {
             ErrorKind::Deferred
