@@ -14,41 +14,44 @@ pub(super) struct Census {
     /// The kind of each slot that is counted.
     kinds: HashMap<u32, EntityKind>,
     counts: HashMap<EntityKind, u32>,
+    /// The slot that was counted last is kept out of the maps, because a chain of writes changes
+    /// its kind several times and then mostly moves it to a block.
+    latest: Option<(u32, EntityKind)>,
 }
 
 impl Census {
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.kinds.is_empty()
+        self.kinds.is_empty() && self.latest.is_none()
     }
 
     #[inline]
     pub fn is_numerous(&self, kind: EntityKind) -> bool {
-        self.counts.get(&kind).is_some_and(|&n| n >= NUMEROUS)
+        let latest = u32::from(self.latest.is_some_and(|latest| latest.1 == kind));
+        (self.counts.get(&kind)).is_some_and(|&count| count + latest >= NUMEROUS)
     }
 
     /// Each counted slot with its kind, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = (u32, EntityKind)> {
-        self.kinds.iter().map(|(&slot, &kind)| (slot, kind))
+        let earlier = self.kinds.iter().map(|(&slot, &kind)| (slot, kind));
+        earlier.chain(self.latest)
     }
 
     /// Counts the slot for `kind`, in place of any kind that it was counted for.
     pub fn insert(&mut self, slot: u32, kind: EntityKind) {
-        *self.counts.entry(kind).or_default() += 1;
-        if let Some(former) = self.kinds.insert(slot, kind) {
-            self.count_down(former);
+        self.remove(slot);
+        if let Some((slot, kind)) = self.latest.replace((slot, kind)) {
+            self.kinds.insert(slot, kind);
+            *self.counts.entry(kind).or_default() += 1;
         }
     }
 
     #[inline(never)]
     pub fn remove(&mut self, slot: u32) {
-        if let Some(kind) = self.kinds.remove(&slot) {
-            self.count_down(kind);
-        }
-    }
-
-    fn count_down(&mut self, kind: EntityKind) {
-        if let Entry::Occupied(mut count) = self.counts.entry(kind) {
+        if self.latest.take_if(|latest| latest.0 == slot).is_none()
+            && let Some(kind) = self.kinds.remove(&slot)
+            && let Entry::Occupied(mut count) = self.counts.entry(kind)
+        {
             *count.get_mut() -= 1;
             if *count.get() == 0 {
                 count.remove();
