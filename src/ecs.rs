@@ -1,58 +1,55 @@
 //! The vecs world. It imports no Bevy crate, and runs without an `App`.
+//!
+//! The rest of the crate may use the public names below and [`host`], and nothing else.
 #![deny(unsafe_code)]
 
-pub(crate) mod builtins;
-pub(crate) mod component;
-mod entity;
+mod addons;
 mod error;
 pub(crate) mod host;
-mod inherit;
-#[expect(unsafe_code, reason = "it turns loans into references")]
-pub(crate) mod inject;
-pub(crate) mod lineage;
-mod memory;
-mod module;
 mod options;
-pub mod phase;
-pub(crate) mod pipeline;
-pub(crate) mod predicate;
-pub(crate) mod query;
-mod reactions;
-pub(crate) mod relationship;
-mod report;
-pub(crate) mod scene;
-pub(crate) mod set_up;
-pub(crate) mod system;
-mod traits;
-mod uid;
+mod schema;
+mod system;
 mod world;
-pub(crate) mod write;
 
 pub use self::{
-    builtins::DontSave,
-    component::{
-        Component, ComponentList, ComponentMut, Components, Hook, HookHandler, Key, ListenerId,
-        OnDelete, Stage, Untyped, View, Write, WriteKind,
+    addons::{
+        inherit::{IsA, OnInstantiate},
+        module::{IntoModule, Module},
+        scene::Scene,
+        traits::{
+            Implements, MultiTarget, OneOf, OwnedTarget, Requires, Singleton, Traversable, With,
+        },
     },
-    entity::{EntityMut, Identity},
     error::{Error, ErrorKind, Errors, Result},
-    inherit::{IsA, OnInstantiate},
-    inject::{
-        Callback, Cloned, Comparison, Down, Dyn, DynMut, Inject, KeyFunction, Origins, Outcome,
-        ParCallback, Parent, Reaction, ReadOnly, Target, Targets, Worker,
-    },
-    module::{IntoModule, Module},
     options::{IdPool, WorldOptions},
-    phase::{BuiltinPhase, IntoPhase, Phase},
-    predicate::{
-        IntoPredicate, Predicate, all, any, children, has, has_all, has_dyn, not, only, only_keys,
-        parent, source, target, test,
+    schema::{
+        Component, ComponentList, Components, Key,
+        predicate::{
+            IntoPredicate, Predicate, all, any, children, has, has_all, has_dyn, not, only,
+            only_keys, parent, source, target, test,
+        },
     },
-    query::{Builder, Filter, Group, GroupKey, Pass, Query, QueryBuilder, Watch},
-    relationship::{ChildOf, DependsOn, EdgeChange, OnDeleteTarget, Relationship, SilenceSource},
-    scene::Scene,
-    system::{Cadence, Callbacks, Clock, System, SystemBuilder, SystemStats, TickSource},
-    traits::{Implements, MultiTarget, OneOf, OwnedTarget, Requires, Singleton, Traversable, With},
-    world::World,
-    write::Mut,
+    system::{
+        Cadence, Callbacks, Clock, System, SystemBuilder, SystemStats, TickSource,
+        inject::{
+            Callback, Cloned, Comparison, Down, Dyn, DynMut, Inject, KeyFunction, Origins, Outcome,
+            ParCallback, Parent, Reaction, ReadOnly, Target, Targets, Worker,
+        },
+        phase::{self, BuiltinPhase, IntoPhase, Phase},
+        query::{Builder, Filter, Pass, Query, QueryBuilder, Watch},
+    },
+    world::{
+        World,
+        builtins::DontSave,
+        component::{
+            ComponentMut, Hook, HookHandler, ListenerId, OnDelete, Stage, Untyped, View, Write,
+            WriteKind,
+        },
+        entity::{EntityMut, Identity},
+        query::{Group, GroupKey},
+        relationship::{
+            ChildOf, DependsOn, EdgeChange, OnDeleteTarget, Relationship, SilenceSource,
+        },
+        write::Mut,
+    },
 };

@@ -1,11 +1,15 @@
-//! Systems: queries that wait for their turn in the frame.
-#![forbid(unsafe_code)]
+//! Systems: queries that wait for their turn in the frame, and the calling of callbacks.
 
 mod builder;
 mod clock;
 mod event_queue;
 mod handle;
 mod inbox;
+#[expect(unsafe_code, reason = "it turns checked borrows into references")]
+pub(super) mod inject;
+pub mod phase;
+pub(super) mod pipeline;
+pub(super) mod query;
 mod run;
 
 pub use builder::SystemBuilder;

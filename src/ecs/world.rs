@@ -1,23 +1,32 @@
+//! The world, and its re-entrant core: a write runs callbacks, which write in their turn. So the
+//! modules here call each other freely.
 #![forbid(unsafe_code)]
 
-use std::{any::Any, borrow::Cow, collections::BTreeMap, fmt};
+pub(super) mod builtins;
+pub(super) mod component;
+pub(super) mod entity;
+mod memory;
+pub(super) mod query;
+pub(super) mod reactions;
+pub(super) mod relationship;
+mod report;
+pub(super) mod write;
 
-use super::{
-    Error, WorldOptions,
-    component::Registry,
+use std::fmt;
+
+use self::{
     entity::{Names, SpawnPlans, Teardown},
-    inject::Threads,
-    lineage::Lineage,
-    module::Modules,
-    pipeline::Pipeline,
     query::Queries,
     reactions::Reactions,
     report::Report,
-    scene::Scenes,
-    set_up::SetUp,
-    system::{Clocks, UnpinnedUpdates},
-    uid::Uids,
     write::{Departure, Queue},
+};
+use super::{
+    Error, WorldOptions,
+    addons::{module::Modules, scene::Scenes, uid::Uids},
+    host::{HostState, lineage::Lineage, set_up::SetUp},
+    schema::Registry,
+    system::{Clocks, UnpinnedUpdates, pipeline::Pipeline},
 };
 use crate::storage::{Entities, Entity, Values};
 
@@ -48,44 +57,31 @@ use crate::storage::{Entities, Entity, Values};
 /// assert_eq!(error.kind(), &ErrorKind::Dead);
 /// ```
 pub struct World<Unsized: ?Sized = [()]> {
-    pub(crate) entities: Entities,
-    pub(crate) values: Values,
-    pub(crate) registry: Registry,
-    pub(crate) queue: Queue,
-    pub(crate) queries: Queries,
-    pub(crate) pipeline: Pipeline,
-    pub(crate) clocks: Clocks,
-    pub(crate) names: Names,
-    pub(crate) modules: Modules,
-    pub(crate) scenes: Scenes,
-    pub(crate) uids: Uids,
-    pub(crate) set_up: SetUp,
-    pub(crate) lineage: Lineage,
-    pub(crate) report: Report,
-    pub(crate) reactions: Reactions,
-    pub(crate) teardown: Teardown,
-    pub(crate) spawn_plans: SpawnPlans,
-    pub(crate) unpinned_updates: UnpinnedUpdates,
+    pub(super) entities: Entities,
+    pub(super) values: Values,
+    pub(super) registry: Registry,
+    pub(super) queue: Queue,
+    pub(super) queries: Queries,
+    pub(super) pipeline: Pipeline,
+    pub(super) clocks: Clocks,
+    pub(super) names: Names,
+    pub(super) modules: Modules,
+    pub(super) scenes: Scenes,
+    pub(super) uids: Uids,
+    pub(super) set_up: SetUp,
+    pub(super) lineage: Lineage,
+    pub(super) report: Report,
+    pub(super) reactions: Reactions,
+    pub(super) teardown: Teardown,
+    pub(super) spawn_plans: SpawnPlans,
+    pub(super) unpinned_updates: UnpinnedUpdates,
     /// Values whose removal is being announced, innermost last.
-    pub(crate) departures: Vec<Departure>,
+    pub(super) departures: Vec<Departure>,
     /// The parent of new entities; see [`World::scope`].
-    pub(crate) scope: Option<Entity>,
-    pub(crate) options: WorldOptions,
-    pub(super) compaction: super::memory::Compaction,
-    /// The threads that the program around the world lends to `par_each`.
-    pub(crate) threads: Option<Threads>,
-    pub(super) patch_holder: Option<std::sync::Arc<dyn super::host::PatchHolder>>,
-    pub(super) host_declarations: Vec<fn(&mut World)>,
-    /// What the program around the world lends to its callbacks.
-    pub(crate) host: Option<Box<dyn Any + Send + Sync>>,
-    /// The [followed](World::follow) entities that were destroyed since the host last took them.
-    pub(crate) destroyed: Vec<Entity>,
-    /// How often `clear_all` or a resume has replaced the world's contents.
-    pub(crate) restarts: u64,
-    /// How many of those restarts were resumes.
-    pub(crate) resumes: u64,
-    /// The state that the host keeps outside the world, and that a save would therefore miss.
-    pub(crate) unsaved_state: BTreeMap<&'static str, Cow<'static, str>>,
+    pub(super) scope: Option<Entity>,
+    pub(super) options: WorldOptions,
+    pub(super) compaction: self::memory::Compaction,
+    pub(super) host: HostState,
     _unsized: Unsized,
 }
 
@@ -123,14 +119,7 @@ impl World {
             departures: Vec::new(),
             scope: None,
             options,
-            threads: None,
-            patch_holder: None,
-            host_declarations: Vec::new(),
-            host: None,
-            destroyed: Vec::new(),
-            restarts: 0,
-            resumes: 0,
-            unsaved_state: BTreeMap::new(),
+            host: HostState::default(),
             _unsized: [(); 0],
         });
         let installed = world.install_builtins();

@@ -106,7 +106,7 @@ impl World {
         restored: &Restored,
     ) -> Vec<BoxedComponent> {
         let map = |source| {
-            let kept = Some(source).filter(|&source| !self.entities.is_foreign(source));
+            let kept = Some(source).filter(|&source| !self.allocator().is_foreign(source));
             restored.copy_of(source).or(kept).unwrap_or(Entity::DEAD)
         };
         let mut parts = Vec::with_capacity(snapshot.values.len());

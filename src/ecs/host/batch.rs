@@ -5,9 +5,11 @@ use smallvec::SmallVec;
 use crate::{
     ecs::{
         ErrorKind, Identity, Key, MultiTarget, Result, Scene, World,
-        builtins::{CHILD_OF, IDENTITY, IS_A},
-        component::Boxed,
-        write::WriteMode,
+        schema::Boxed,
+        world::{
+            builtins::{CHILD_OF, IDENTITY, IS_A},
+            write::WriteMode,
+        },
     },
     storage::{Bitset, ColumnId, Entity},
 };

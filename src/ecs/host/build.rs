@@ -5,7 +5,7 @@ use std::{any::TypeId, sync::Arc};
 use crate::{
     ecs::{
         Component, Key, Result, World,
-        write::{Op, WriteMode},
+        world::write::{Op, WriteMode},
     },
     storage::{Entity, EntityKind, Placement},
 };
@@ -35,12 +35,12 @@ pub(crate) struct NewEdge {
 impl World {
     /// Runs `declare` now, and again whenever `clear_all` has made the world forget its types.
     pub(crate) fn declare_for_good(&mut self, declare: fn(&mut World)) {
-        self.host_declarations.push(declare);
+        self.host.declarations.push(declare);
         declare(self);
     }
 
     pub(crate) fn set_patch_holder(&mut self, holder: impl PatchHolder + 'static) {
-        self.patch_holder = Some(Arc::new(holder));
+        self.host.patch_holder = Some(Arc::new(holder));
     }
 
     /// Queues the writes, and applies them unless the world was deferred already.

@@ -44,26 +44,26 @@ impl World {
     }
 
     #[inline(always)]
-    pub(crate) fn record_destruction(&mut self, entity: Entity) {
+    pub(in crate::ecs) fn record_destruction(&mut self, entity: Entity) {
         if self.is_followed(entity) {
-            self.destroyed.push(entity);
+            self.host.destroyed.push(entity);
         }
     }
 
     /// Moves to `into` the followed entities that were destroyed since the last call.
     #[inline]
     pub(crate) fn take_destroyed(&mut self, into: &mut Vec<Entity>) {
-        into.append(&mut self.destroyed);
+        into.append(&mut self.host.destroyed);
     }
 
     /// How many times `clear_all` or a resume has replaced the world's contents.
     pub(crate) fn restart_count(&self) -> u64 {
-        self.restarts
+        self.host.restarts
     }
 
     /// How many times a saved game has been resumed.
     pub(crate) fn resume_count(&self) -> u64 {
-        self.resumes
+        self.host.resumes
     }
 
     /// Whether the enters and exits that queries are hearing of come from a resume.

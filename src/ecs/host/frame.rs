@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use crate::{
-    ecs::{ErrorKind, Query, Result, System, World, builtins::DEPENDS_ON},
+    ecs::{ErrorKind, Query, Result, System, World, world::builtins::DEPENDS_ON},
     storage::Entity,
 };
 

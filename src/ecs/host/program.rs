@@ -6,8 +6,7 @@ use std::any::Any;
 use crate::{
     ecs::{
         Key, Query, Scene, World,
-        inject::Access,
-        system::{Progress, WaitingEvent},
+        system::{Progress, WaitingEvent, inject::Access},
     },
     storage::{ColumnId, Entity, Place},
 };
@@ -156,8 +155,8 @@ impl World {
     /// longer does. A resume of such a save is not exact, and lists `what`.
     pub(crate) fn report_unsaved_state(&mut self, key: &'static str, what: Option<String>) {
         match what {
-            Some(what) => self.unsaved_state.insert(key, what.into()),
-            None => self.unsaved_state.remove(key),
+            Some(what) => self.host.unsaved_state.insert(key, what.into()),
+            None => self.host.unsaved_state.remove(key),
         };
     }
 
@@ -166,13 +165,16 @@ impl World {
     pub(crate) fn report_unfinished_frame(&mut self, is_unfinished: bool) {
         let what = "the rest of the frame in which the game was saved; save in `Last`";
         match is_unfinished {
-            true => self.unsaved_state.insert("frame", what.into()),
-            false => self.unsaved_state.remove("frame"),
+            true => self.host.unsaved_state.insert("frame", what.into()),
+            false => self.host.unsaved_state.remove("frame"),
         };
     }
 
     /// What the host has reported that a save made now would miss.
     pub(crate) fn unsaved_state(&self) -> impl Iterator<Item = String> {
-        self.unsaved_state.values().map(|what| what.to_string())
+        self.host
+            .unsaved_state
+            .values()
+            .map(|what| what.to_string())
     }
 }

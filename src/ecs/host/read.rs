@@ -2,8 +2,7 @@
 
 use crate::{
     ecs::{
-        ErrorKind, Key, OnDeleteTarget, Phase, Query, Result, System, World,
-        component::ComponentInfo,
+        ErrorKind, Key, OnDeleteTarget, Phase, Query, Result, System, World, schema::ComponentInfo,
     },
     storage::{Bitset, ColumnId, Entities, Entity, Flag, Values},
 };

@@ -12,8 +12,8 @@ use super::{Batch, BoxedComponent, Labels, QueryProgress};
 use crate::{
     ecs::{
         Builder, Identity, Key, Query, Scene, World,
-        builtins::{IDENTITY, IS_A},
-        component::Boxed,
+        schema::Boxed,
+        world::builtins::{IDENTITY, IS_A},
     },
     storage::{Bitset, ColumnId, Entities, Entity, Flag},
 };
@@ -246,8 +246,8 @@ impl World {
     /// announce a resume. `checksum` is the save's, or `None` if the resume was given up.
     pub(crate) fn end_resume(&mut self, checksum: Option<u64>, told: &[Entity], spared: &Bitset) {
         if let Some(checksum) = checksum {
-            self.restarts += 1;
-            self.resumes += 1;
+            self.host.restarts += 1;
+            self.host.resumes += 1;
             self.remember_save(checksum, false);
         }
         let told = told

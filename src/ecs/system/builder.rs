@@ -2,13 +2,13 @@ use std::time::Duration;
 
 use super::{
     System, TickSource,
+    inject::{Access, Injection, Refusal, own},
+    phase,
     run::{Code, EachCallback, SystemState},
 };
 use crate::ecs::{
     Builder, Callback, DependsOn, ErrorKind, IntoPhase, Outcome, ParCallback, Result, Watch, World,
-    inject::{Access, Injection, Refusal, own},
-    phase,
-    query::{Event, QueryId},
+    world::query::{Event, QueryId},
 };
 
 /// Defines a [`System`], whose events wait in an inbox until it runs.

@@ -8,9 +8,9 @@ use foldhash::HashSet;
 use slotmap::SlotMap;
 use smallvec::SmallVec;
 
-use super::System;
+use super::{System, pipeline::Pipeline};
 use crate::{
-    ecs::{ErrorKind, Result, World, pipeline::Pipeline},
+    ecs::{ErrorKind, Result, World},
     storage::Entity,
 };
 

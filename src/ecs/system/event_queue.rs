@@ -3,11 +3,9 @@
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+use super::inject::{EventEdge, Pinned};
 use crate::{
-    ecs::{
-        inject::{EventEdge, Pinned},
-        query::Event,
-    },
+    ecs::world::query::Event,
     storage::{Entities, Entity, Values},
 };
 

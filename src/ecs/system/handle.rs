@@ -2,7 +2,7 @@ use std::{ops::Deref, time::Duration};
 
 use super::{Cadence, SystemState};
 use crate::{
-    ecs::{Query, World, builtins::DEPENDS_ON},
+    ecs::{Query, World, world::builtins::DEPENDS_ON},
     storage::Entity,
 };
 

@@ -7,12 +7,13 @@ use foldhash::HashSet;
 pub(crate) use self::transfer::{EventValue, WaitingEvent};
 use super::{
     event_queue::{EventQueue, PinRange, QueuedEvent},
+    query::Query,
     run::Code,
 };
 use crate::{
     ecs::{
         ErrorKind, World,
-        query::{Event, Query, QueryId},
+        world::query::{Event, QueryId},
     },
     storage::{ColumnId, Entity, Values},
 };
@@ -104,7 +105,7 @@ impl UnpinnedUpdates {
 impl World {
     /// Leaves an event in a system's inbox. Enters and exits go in even without a callback, because
     /// folding and skipping need to know of them.
-    pub(crate) fn post(&mut self, id: QueryId, entity: Entity, event: Event) {
+    pub(in crate::ecs) fn post(&mut self, id: QueryId, entity: Entity, event: Event) {
         let edges = self.edges_to_remember(id, entity, event);
         let (handler, system) = self.queries[id].handler_and_system(event);
         let Some(system) = system.filter(|system| system.enabled) else {
@@ -123,7 +124,7 @@ impl World {
     /// Posts an [unpinned update](UnpinnedUpdates) of a value that the entity owns. Returns
     /// whether the inbox took it.
     #[inline(always)]
-    pub(crate) fn try_post_unpinned(
+    pub(in crate::ecs) fn try_post_unpinned(
         &mut self,
         id: QueryId,
         entity: Entity,
@@ -143,7 +144,7 @@ impl World {
 
     /// Lets the waiting updates of a column pin their values, before one of those is removed.
     #[inline(always)]
-    pub(crate) fn pin_updates_of(&mut self, column: ColumnId) {
+    pub(in crate::ecs) fn pin_updates_of(&mut self, column: ColumnId) {
         if self.unpinned_updates.columns & filter_bit(column) != 0 {
             self.pin_updates();
         }
@@ -151,7 +152,7 @@ impl World {
 
     /// Lets every waiting update pin its value.
     #[inline(never)]
-    pub(crate) fn pin_updates(&mut self) {
+    pub(in crate::ecs) fn pin_updates(&mut self) {
         self.unpinned_updates.columns = 0;
         for id in self.unpinned_updates.inboxes.drain(..) {
             let Some(query) = self.queries.get_mut(id) else {

@@ -4,11 +4,15 @@ use std::time::Duration;
 
 use bevy_platform::time::Instant;
 
-use super::{ClockId, System, SystemStats, inbox::Inbox};
+use super::{
+    ClockId, System, SystemStats,
+    inbox::Inbox,
+    inject::{Access, Members, OwnedCallback},
+    query::Query,
+};
 use crate::ecs::{
     ErrorKind, Result, World,
-    inject::{Access, Members, OwnedCallback},
-    query::{Event, Query, QueryId},
+    world::query::{Event, QueryId},
 };
 
 pub(super) type RunCallback = Box<dyn FnMut(&mut World) -> Result + Send + Sync>;
@@ -86,18 +90,18 @@ impl SystemState {
 
 impl World {
     #[inline]
-    pub(crate) fn system_state(&self, id: QueryId) -> Option<&SystemState> {
+    pub(in crate::ecs) fn system_state(&self, id: QueryId) -> Option<&SystemState> {
         self.queries.get(id)?.system.as_deref()
     }
 
     #[inline]
-    pub(crate) fn system_state_mut(&mut self, id: QueryId) -> Option<&mut SystemState> {
+    pub(in crate::ecs) fn system_state_mut(&mut self, id: QueryId) -> Option<&mut SystemState> {
         self.queries.get_mut(id)?.system.as_deref_mut()
     }
 
     /// Runs the system if it is enabled and due. A panic is held.
     #[inline]
-    pub(crate) fn run_if_due(&mut self, id: QueryId) {
+    pub(super) fn run_if_due(&mut self, id: QueryId) {
         if let Some(system) = self.system_state(id)
             && (system.has_work() || self.pipeline.collects_stats)
             && system.enabled
@@ -147,7 +151,7 @@ impl World {
     }
 
     /// Replays a system's inbox out of turn. A panic is held.
-    pub(crate) fn replay_now(&mut self, id: QueryId) {
+    pub(in crate::ecs) fn replay_now(&mut self, id: QueryId) {
         self.act_as(id, |world, code| world.replay(id, code));
     }
 
@@ -200,7 +204,7 @@ impl World {
     }
 
     /// Does nothing to a standalone query.
-    pub(crate) fn disable_system(&mut self, id: QueryId) {
+    pub(in crate::ecs) fn disable_system(&mut self, id: QueryId) {
         let query = &mut self.queries[id];
         if let Some(system) = &mut query.system {
             system.enabled = false;

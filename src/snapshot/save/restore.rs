@@ -110,8 +110,8 @@ impl World {
         // What is brought may bring more, so a pair is taken again when its bringer is added.
         let mut pending = pairs.clone();
         while let Some((bringer, brought)) = pending.pop() {
-            let lacks = |&slot: &u32| restored.contains(slot) && !self.values.has(brought, slot);
-            let slots: Vec<_> = self.values.owners(bringer).filter(lacks).collect();
+            let lacks = |&slot: &u32| restored.contains(slot) && !self.values().has(brought, slot);
+            let slots: Vec<_> = self.values().owners(bringer).filter(lacks).collect();
             let added = slots
                 .into_iter()
                 .filter(|&slot| self.restore_brought(slot, bringer, brought))
@@ -137,7 +137,7 @@ impl World {
         types: &Types,
         (bringer, brought): (ColumnId, ColumnId),
     ) -> bool {
-        let is_tag = self.registry[brought].kind == Kind::Tag;
+        let is_tag = self.info(brought).kind == Kind::Tag;
         let labels = (types.label(self, bringer), types.label(self, brought));
         let program = save.program();
         (is_tag || types.at(brought).is_some())

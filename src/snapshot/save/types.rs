@@ -107,7 +107,7 @@ impl<C: Component + Serialize + DeserializeOwned> ComponentMut<'_, C> {
             let declare = |codec: &mut Saveable| {
                 codec.loss = Some(Arc::new(move |value| loss(downcast(value))));
             };
-            (world.modify(world.registry[column].entity, declare)).ok_or_else(|| {
+            (world.modify(world.info(column).entity, declare)).ok_or_else(|| {
                 ErrorKind::TraitRefused("`inexact_if` must follow `saveable`").into()
             })
         })

@@ -67,7 +67,7 @@ impl Values {
     pub fn owned<T: Any>(&self, column: ColumnId) -> Owned<'_, T> {
         let column = &self.columns[column.index()];
         assert!(column.holds::<T>(), "the column should hold this type");
-        assert!(column.borrows == 0, "the column should have no loans");
+        assert!(column.borrows == 0, "the column should have no borrows");
         Owned {
             in_place: &column.in_place,
             values: PhantomData,

@@ -4,9 +4,9 @@ use super::QueuedEvent;
 use crate::{
     ecs::{
         World,
-        component::Boxed,
-        inject::{EventEdge, Pinned, pin_for_event},
-        query::{Event, QueryId, QueryState},
+        schema::Boxed,
+        system::inject::{EventEdge, Pinned, pin_for_event},
+        world::query::{Event, QueryId, QueryState},
     },
     storage::{ColumnId, Entity, Place},
 };
@@ -41,7 +41,7 @@ fn pinned_columns(query: &QueryState, event: Event) -> Option<(usize, &[(ColumnI
 }
 
 impl World {
-    pub(crate) fn waiting_events(&self, id: QueryId) -> Vec<WaitingEvent<Place>> {
+    pub(in crate::ecs) fn waiting_events(&self, id: QueryId) -> Vec<WaitingEvent<Place>> {
         let Some(system) = self.system_state(id) else {
             return Vec::new();
         };
@@ -95,7 +95,7 @@ impl World {
     }
 
     /// Drops the events that wait for a system, but for those of the entities that `keeps` picks.
-    pub(crate) fn retain_events(&mut self, id: QueryId, keeps: impl Fn(Entity) -> bool) {
+    pub(in crate::ecs) fn retain_events(&mut self, id: QueryId, keeps: impl Fn(Entity) -> bool) {
         let Some(system) = &mut self.queries[id].system else {
             return;
         };
@@ -111,7 +111,7 @@ impl World {
     }
 
     /// Adds an event to the inbox of an enabled system, if it takes that kind.
-    pub(crate) fn repost(&mut self, id: QueryId, mut waiting: WaitingEvent<Boxed>) {
+    pub(in crate::ecs) fn repost(&mut self, id: QueryId, mut waiting: WaitingEvent<Boxed>) {
         let (entity, event) = (waiting.entity, waiting.event);
         let query = &self.queries[id];
         let Some((late, columns)) = pinned_columns(query, event).filter(|_| query.reactive) else {

@@ -47,13 +47,16 @@ impl Writer<'_> {
                 .collect(),
             vacant: retired.into_iter().map(Id::of).collect(),
             waiting: waiting.map(|(last, wait)| (Id::of(last), wait)).collect(),
-            kinds: (world.entities.kinds(world.options.entity_pool).into_iter())
-                .map(|(kind, slots)| KindState {
-                    hash: kind.0,
-                    blocks: slots.blocks,
-                    counted: slots.counted,
-                })
-                .collect(),
+            kinds: (world
+                .allocator()
+                .kinds(world.options().entity_pool)
+                .into_iter())
+            .map(|(kind, slots)| KindState {
+                hash: kind.0,
+                blocks: slots.blocks,
+                counted: slots.counted,
+            })
+            .collect(),
             program: Some(self.program()),
             inexact: self.inexact.iter().cloned().collect(),
         }

@@ -1,0 +1,260 @@
+//! Sorting the entities of a finished stretch of set-up into groups that are alike.
+
+use std::{iter, mem, sync::Arc};
+
+use foldhash::HashMap;
+
+use super::{Description, Group, Pending, Record};
+use crate::{
+    ecs::{
+        Scene, World,
+        schema::{Kind, predicate::mix},
+        world::builtins::{CHILD_OF, IDENTITY, IS_A},
+    },
+    storage::{Bitset, Entity},
+};
+
+/// A larger group is told apart by order alone, so that a large level costs little to describe
+/// and adds little to a save.
+const MAX_DIGESTS: usize = 256;
+
+pub(super) fn pending_entities(world: &World, record: &mut Record) {
+    let pending = mem::take(&mut record.pending);
+    let is_first = !mem::replace(&mut record.has_started, true);
+    let mut earlier = mem::take(&mut record.groups);
+    let mut describer = Describer::new(world, record, &pending);
+    for (owner, module, made) in &pending.calls {
+        describer.add_all(Some(*owner), module.as_ref(), made.iter().copied());
+    }
+    for &scene in &pending.scenes {
+        describer.add_all(Some(scene.0), None, entities_within(world, scene));
+    }
+    if is_first {
+        let outside_scenes = |&entity: &Entity| !lies_in_set_up_scene(world, entity);
+        describer.add_all(None, None, world.entities().filter(outside_scenes));
+    }
+    let mut adopted: Vec<_> = pending.adopted.keys().copied().collect();
+    adopted.sort_unstable();
+    describer.add_all(None, None, adopted);
+    for &(tag, query) in &pending.tags {
+        describer.add_all(Some(query), None, [tag]);
+    }
+    describer.take_digests();
+
+    for group in earlier
+        .iter_mut()
+        .filter(|group| group.description.is_adopted)
+    {
+        if record
+            .groups
+            .iter()
+            .any(|newer| newer.description == group.description)
+        {
+            forget_dead_members(world, group);
+        }
+    }
+    earlier.retain(|group| !group.members.is_empty() && !has_died_with_owner(world, group));
+    record.groups.splice(0..0, earlier);
+}
+
+/// For a group whose set-up has run again, as a state's does, so that the new members take over.
+fn forget_dead_members(world: &World, group: &mut Group) {
+    let mut lives = group.members.iter().map(|bits| is_alive(world, bits));
+    group.digests.retain(|_| lives.next() == Some(true));
+    group.members.retain(|bits| is_alive(world, bits));
+}
+
+fn has_died_with_owner(world: &World, group: &Group) -> bool {
+    group.owner.is_some_and(|owner| !world.is_alive(owner))
+        && !group.members.iter().any(|bits| is_alive(world, bits))
+}
+
+fn is_alive(world: &World, &bits: &u64) -> bool {
+    world.is_alive(world.entities.with_bits(bits))
+}
+
+/// The scene's entities, and those of the scenes in it that have no set-up of their own.
+fn entities_within(world: &World, scene: Scene) -> Vec<Entity> {
+    let mut entities: Vec<_> = scene.entities(world).collect();
+    let mut next = 0;
+    while let Some(&entity) = entities.get(next) {
+        let inner = world.scenes.states.get(&Scene(entity));
+        if inner.is_some_and(|state| !state.has_set_up) {
+            entities.extend(Scene(entity).entities(world));
+        }
+        next += 1;
+    }
+    entities
+}
+
+fn lies_in_set_up_scene(world: &World, entity: Entity) -> bool {
+    let mut scenes = world.scenes_around(entity);
+    scenes.any(|scene| world.scenes.states[&Scene(scene)].has_set_up)
+}
+
+struct Describer<'a> {
+    world: &'a World,
+    record: &'a mut Record,
+    pending: &'a Pending,
+    code: Bitset,
+    /// For each tag that queries name: how, and its place among the tags of that query.
+    uses: HashMap<Entity, Vec<(String, usize)>>,
+}
+
+impl<'a> Describer<'a> {
+    fn new(world: &'a World, record: &'a mut Record, pending: &'a Pending) -> Self {
+        let mut uses = HashMap::<_, Vec<_>>::default();
+        for query in world.queries.iter() {
+            let name = world.indexed_name(query.entity).unwrap_or_default();
+            let tags = (query.terms.iter()).filter_map(|(key, how)| Some((key.entity()?, how)));
+            for (place, (tag, how)) in tags.enumerate() {
+                let list = uses.entry(tag).or_default();
+                list.push((format!("{how} {name}"), place));
+                list.sort_unstable();
+            }
+        }
+        Self {
+            world,
+            record,
+            pending,
+            code: world.code_slots(),
+            uses,
+        }
+    }
+
+    fn add_all(
+        &mut self,
+        owner: Option<Entity>,
+        module: Option<&Arc<str>>,
+        entities: impl IntoIterator<Item = Entity>,
+    ) {
+        let mut indices = HashMap::<Description, usize>::default();
+        let mut description = Description {
+            module: module.cloned(),
+            ..Description::default()
+        };
+        for entity in entities {
+            let is_game_entity = self.world.is_alive(entity)
+                && !self.code.contains(entity.slot())
+                && !self.comes_from_asset(entity);
+            let recorded = self.record.recorded.get_mut(entity.slot());
+            if !is_game_entity || mem::replace(recorded, entity.generation()) == entity.generation()
+            {
+                continue;
+            }
+            self.describe(entity, &mut description);
+            let groups = &mut self.record.groups;
+            let index = indices.get(&description).copied().unwrap_or_else(|| {
+                indices.insert(description.clone(), groups.len());
+                groups.push(Group {
+                    description: description.clone(),
+                    owner,
+                    members: Vec::new(),
+                    digests: Vec::new(),
+                    // A module's state is where it keeps the handles that it needs.
+                    may_be_captured: module.is_some(),
+                });
+                groups.len() - 1
+            });
+            groups[index].members.push(entity.to_bits());
+            groups[index].may_be_captured |= entity.slot() < self.pending.captured_below;
+        }
+    }
+
+    fn comes_from_asset(&self, entity: Entity) -> bool {
+        let (world, pending) = (self.world, self.pending);
+        let mut ancestors = iter::successors(world.parent(entity), |&child| world.parent(child));
+        !pending.instances.is_empty()
+            && !pending.adopted.contains_key(&entity)
+            && ancestors.any(|ancestor| pending.instances.contains_key(&ancestor))
+    }
+
+    /// Overwrites `description`, whose lists are reused from one entity to the next.
+    fn describe(&self, entity: Entity, description: &mut Description) {
+        let (world, slot) = (self.world, entity.slot());
+        description.scene = world.scene_of(entity);
+        description.name = world.indexed_name(entity).map(Into::into);
+        description.uid = world.chosen_uid(entity).map(Into::into);
+        description.is_adopted = self.pending.adopted.contains_key(&entity);
+        description.uses.clear();
+        let uses = self.uses.get(&entity).into_iter().flatten();
+        description.uses.extend(uses.map(|(how, _)| how.clone()));
+        description.columns.clear();
+        description.tags.clear();
+        if let Some(instance) = self.pending.instances.get(&entity) {
+            description.name.take_if(|_| instance.is_named_by_asset);
+            return description
+                .tags
+                .push((Entity::DEAD, instance.asset.clone()));
+        }
+        for column in world.values.columns_at(slot) {
+            let info = &world.registry[column];
+            match info.kind {
+                Kind::Tag => {
+                    let name = world.name(info.entity);
+                    (description.tags).extend(name.map(|name| (info.entity, name.into())));
+                }
+                Kind::Value(_) if column != IDENTITY && world.values.owns(column, slot) => {
+                    description.columns.push(column);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn take_digests(&mut self) {
+        let mut groups = mem::take(&mut self.record.groups);
+        for group in groups.iter_mut().filter(|g| g.members.len() <= MAX_DIGESTS) {
+            let members = group.members.iter();
+            let members = members.map(|&bits| self.world.entities.with_bits(bits));
+            group.digests = members.map(|entity| self.digest(entity)).collect();
+        }
+        self.record.groups = groups;
+    }
+
+    /// Saves hold these, so what goes into one must stay as it is.
+    fn digest(&self, entity: Entity) -> u32 {
+        if self.pending.instances.contains_key(&entity) {
+            return 0;
+        }
+        let (world, slot) = (self.world, entity.slot());
+        let value = |column| {
+            let value = world
+                .values
+                .any_at(column, world.values.locate(column, slot)?);
+            Some(u64::from((world.registry[column].digest?)(value.ok()?)))
+        };
+        // A sum does not depend on the order in which the types were registered.
+        let values = world.values.columns_at(slot).filter_map(value);
+        let mut digest = values.fold(0, |sum: u64, value| sum.wrapping_add(mix(0, value)));
+        for link in [CHILD_OF, IS_A] {
+            let target = world.target_in(link, entity);
+            let name = target.and_then(|target| world.indexed_name(target));
+            digest = name
+                .unwrap_or_default()
+                .bytes()
+                .map(u64::from)
+                .fold(digest, mix);
+        }
+        let places = self.uses.get(&entity).into_iter().flatten();
+        digest = places.map(|&(_, place)| place as u64).fold(digest, mix);
+        let adopted = self.pending.adopted.get(&entity).copied();
+        mix(digest, adopted.unwrap_or_default().into()) as u32
+    }
+}
+
+impl World {
+    /// The slots of the entities that stand for code, and of the scenes that were set up with any.
+    fn code_slots(&self) -> Bitset {
+        let infos = self.registry.columns().map(|column| &self.registry[column]);
+        let types = infos.filter(|info| info.kind != Kind::Tag);
+        let scenes = self.scenes.states.iter().filter(|scene| scene.1.has_set_up);
+        (types.map(|info| info.entity))
+            .chain(self.modules.iter().map(|(entity, _)| entity))
+            .chain(self.phases())
+            .chain(self.queries.iter().map(|query| query.entity))
+            .chain(scenes.map(|(scene, _)| scene.0))
+            .map(Entity::slot)
+            .collect()
+    }
+}

@@ -1,0 +1,167 @@
+//! Callbacks that run as a write is applied.
+
+use std::{fmt, sync::Arc};
+
+use crate::{
+    ecs::{
+        World,
+        system::inject::{SharedCallback, Visit},
+        world::reactions::Reactor,
+    },
+    storage::{ColumnId, Entity},
+};
+
+/// An event in the life of a component on an entity.
+///
+/// The callbacks of the last three, and of `Remove`, can inject an
+/// [`EdgeChange`](crate::vecs::EdgeChange) to learn the targets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Hook {
+    /// The entity gained the component.
+    Add,
+    /// The value was set or marked modified.
+    Set,
+    /// The entity lost the component, or is being destroyed. The callback gets the last value.
+    Remove,
+    /// A one-target relationship moved to another target.
+    Retarget,
+    /// A relationship gained an edge.
+    TargetAdd,
+    /// A relationship lost an edge.
+    TargetRemove,
+}
+
+impl Hook {
+    const COUNT: usize = Self::TargetRemove as usize + 1;
+
+    pub(super) fn needs_relationship(self) -> bool {
+        matches!(self, Self::Retarget | Self::TargetAdd | Self::TargetRemove)
+    }
+}
+
+impl fmt::Display for Hook {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Add => "on_add",
+            Self::Set => "on_set",
+            Self::Remove => "on_remove",
+            Self::Retarget => "on_retarget",
+            Self::TargetAdd => "on_target_add",
+            Self::TargetRemove => "on_target_remove",
+        })
+    }
+}
+
+/// A callback read back from a hook's slot, which can be put in a slot again.
+#[derive(Clone)]
+pub struct HookHandler {
+    pub(super) callback: SharedCallback,
+    /// The callback's injection holds for one world only, which this entity tells.
+    pub(super) origin: Entity,
+}
+
+impl fmt::Debug for HookHandler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HookHandler").finish_non_exhaustive()
+    }
+}
+
+/// Names a listener, for [`ComponentMut::off`](super::ComponentMut::off).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ListenerId {
+    pub(super) component: Entity,
+    pub(super) serial: u64,
+}
+
+/// The handlers of one event. It is copied on write, so a change counts from the next event.
+#[derive(Clone, Default)]
+pub(super) struct Handlers {
+    pub slot: Option<SharedCallback>,
+    pub listeners: Vec<(u64, SharedCallback)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Hooks {
+    /// A bit for each event that has a handler.
+    active: u8,
+    next_serial: u64,
+    events: [Option<Arc<Handlers>>; Hook::COUNT],
+}
+
+impl Hooks {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.active == 0
+    }
+
+    #[inline]
+    pub fn has(&self, hook: Hook) -> bool {
+        self.active >> hook as u8 & 1 != 0
+    }
+
+    pub(super) fn next_serial(&mut self) -> u64 {
+        self.next_serial += 1;
+        self.next_serial
+    }
+
+    pub(super) fn slot(&self, hook: Hook) -> Option<&SharedCallback> {
+        self.events[hook as usize].as_ref()?.slot.as_ref()
+    }
+
+    pub(super) fn edit(&mut self, hook: Hook, edit: impl FnOnce(&mut Handlers)) {
+        self.edit_at(hook as usize, edit);
+    }
+
+    pub(super) fn remove_listener(&mut self, serial: u64) {
+        for event in 0..Hook::COUNT {
+            self.edit_at(event, |h| h.listeners.retain(|entry| entry.0 != serial));
+        }
+    }
+
+    fn edit_at(&mut self, event: usize, edit: impl FnOnce(&mut Handlers)) {
+        let handlers = Arc::make_mut(self.events[event].get_or_insert_default());
+        edit(handlers);
+        let used = handlers.slot.is_some() || !handlers.listeners.is_empty();
+        self.active = self.active & !(1 << event) | u8::from(used) << event;
+    }
+}
+
+impl World {
+    /// Calls the event's handlers in turn, for as long as `stands` says that it still applies.
+    #[inline]
+    pub(in crate::ecs) fn fire(
+        &mut self,
+        column: ColumnId,
+        hook: Hook,
+        visit: &Visit<'_>,
+        stands: impl Fn(&Self) -> bool,
+    ) {
+        if self.registry[column].hooks.has(hook) {
+            self.call_handlers(column, hook, visit, &stands);
+        }
+    }
+
+    fn call_handlers(
+        &mut self,
+        column: ColumnId,
+        hook: Hook,
+        visit: &Visit<'_>,
+        stands: &dyn Fn(&Self) -> bool,
+    ) {
+        let Some(handlers) = self.registry[column].hooks.events[hook as usize].clone() else {
+            return;
+        };
+        let listeners = handlers.listeners.iter().map(|entry| &entry.1);
+        for callback in handlers.slot.iter().chain(listeners) {
+            if !stands(self) {
+                break;
+            }
+            self.react(Reactor::Hook(column, hook), |world| callback(world, visit));
+        }
+        // A handler that was removed meanwhile ends here.
+        if let Some(handlers) = Arc::into_inner(handlers) {
+            self.drop_guarded(handlers);
+        }
+    }
+}
