@@ -17,6 +17,7 @@ mod id;
 mod left_out;
 mod load;
 mod matching;
+mod packed;
 mod parse;
 mod restore;
 mod resume;

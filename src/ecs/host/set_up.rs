@@ -5,14 +5,16 @@
 //! terms that do not depend on handles. Spawning itself records nothing, and so costs no more.
 
 mod describe;
+mod members;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 
+pub(crate) use self::members::Members;
 use crate::{
     ecs::{Scene, World},
-    storage::{Bits, ColumnId, Entity, EntityKind, Paged, WORD_BITS},
+    storage::{Bits, ColumnId, Entities, Entity, EntityKind, Paged, WORD_BITS},
 };
 
 /// What can be said of an entity when its set-up ends, apart from its values.
@@ -43,11 +45,17 @@ pub(crate) struct Group {
     /// The bits of their handles by slot, whether or not they still live. For the entities of one
     /// kind, that is the order in which they were made. Zero stands for one that a resume has
     /// replaced.
-    pub members: Vec<u64>,
-    /// A checksum of each member's first values. A large group has none.
+    pub members: Members,
+    /// A checksum of each member's first values. A large group has only the first few.
     pub digests: Vec<u32>,
     /// A callback that was defined after a member was made is large enough to hold its handle.
     pub may_be_captured: bool,
+}
+
+impl Group {
+    fn is_small(&self) -> bool {
+        self.digests.len() == self.members.len()
+    }
 }
 
 #[derive(Default)]
@@ -112,11 +120,35 @@ impl Record {
         self.recorded.get(entity.slot()) == entity.generation()
     }
 
-    /// Changes the handle of a member, given by its group's index and its own.
-    pub fn replace(&mut self, (group, index): (usize, usize), entity: Entity) {
-        let old = std::mem::replace(&mut self.groups[group].members[index], entity.to_bits());
-        *self.recorded.get_mut(old as u32) = 0;
-        *self.recorded.get_mut(entity.slot()) = entity.generation();
+    /// Changes the handles of members, each given by its group's index and its own.
+    pub fn replace(&mut self, mut changes: Vec<((usize, usize), Entity)>) {
+        changes.sort_unstable();
+        for changes in changes.chunk_by(|a, b| a.0.0 == b.0.0) {
+            let group = &mut self.groups[changes[0].0.0];
+            let mut members: Vec<_> = group.members.iter().collect();
+            for &((_, index), entity) in changes {
+                let old = std::mem::replace(&mut members[index], entity.to_bits());
+                *self.recorded.get_mut(old as u32) = 0;
+            }
+            group.members = members.into_iter().collect();
+        }
+        for (_, entity) in changes {
+            *self.recorded.get_mut(entity.slot()) = entity.generation();
+        }
+    }
+
+    /// Gives back the memory for the slots that only dead members of large groups had.
+    pub(in crate::ecs) fn compact(&mut self, entities: &Entities) {
+        self.recorded = Paged::default();
+        for group in &self.groups {
+            let is_small = group.is_small();
+            for entity in group.members.iter().map(|bits| entities.with_bits(bits)) {
+                let may_be_revived = is_small && self.recorded.get(entity.slot()) == 0;
+                if entities.is_alive(entity) || may_be_revived {
+                    *self.recorded.get_mut(entity.slot()) = entity.generation();
+                }
+            }
+        }
     }
 }
 
@@ -236,7 +268,7 @@ impl World {
         let record = self.set_up.get_mut();
         let is_held = |group: &&Group| {
             (group.may_be_captured || !group.description.uses.is_empty())
-                && !group.digests.is_empty()
+                && group.is_small()
                 && group
                     .owner
                     .is_none_or(|owner| self.entities.is_alive(owner))
@@ -248,7 +280,7 @@ impl World {
                 .columns()
                 .any(|column| self.registry[column].digest.is_some())
             && (record.groups.iter().filter(is_held))
-                .any(|group| group.members.iter().any(|&bits| bits as u32 == slot))
+                .any(|group| group.members.iter().any(|bits| bits as u32 == slot))
     }
 
     /// Notes that a callback of `size` bytes has been defined, which may hold the handle of any entity

@@ -63,6 +63,7 @@ impl World {
         self.queries.compact();
         self.registry.compact();
         self.scenes.compact();
+        self.set_up.get_mut().compact(&self.entities);
         self.compaction = Compaction {
             peak: self.entities.len(),
             capacity: self.entities.capacity(),

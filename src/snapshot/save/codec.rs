@@ -55,8 +55,7 @@ fn encode_binary(document: &impl Serialize) -> Result<Vec<u8>, String> {
 pub(super) enum Source<'a> {
     Ron(Cow<'a, str>),
     Json(Cow<'a, str>),
-    /// With the version that its header gives.
-    Cbor(u32, &'a [u8]),
+    Cbor(&'a [u8]),
 }
 
 impl<'a> Source<'a> {
@@ -97,7 +96,7 @@ impl<'a> Source<'a> {
         if crc32fast::hash(body) != checksum {
             return Err(invalid("it is damaged or cut short: its checksum is wrong"));
         }
-        Ok(Self::Cbor(version, body))
+        Ok(Self::Cbor(body))
     }
 
     /// The error says what is wrong, and in text where.
@@ -108,7 +107,7 @@ impl<'a> Source<'a> {
                 format!("{} at line {} column {}", error.code, place.line, place.col)
             }),
             Self::Json(text) => serde_json::from_str(text).map_err(|error| error.to_string()),
-            Self::Cbor(_, bytes) => parse_cbor(bytes),
+            Self::Cbor(bytes) => parse_cbor(bytes),
         }
     }
 
@@ -130,7 +129,7 @@ impl<'a> Source<'a> {
     }
 }
 
-fn parse_cbor<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+pub(super) fn parse_cbor<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     ciborium::from_reader(bytes).map_err(|error| match error {
         ciborium::de::Error::Semantic(_, why) => why,
         ciborium::de::Error::Syntax(offset) => format!("byte {offset} is not valid CBOR"),

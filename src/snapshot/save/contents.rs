@@ -14,6 +14,7 @@ use super::{
     id::Id,
     matching::{Match, Matcher, Matches},
     parse::{Entry, RawValue, Save},
+    types::SavedType,
     value::Scratch,
 };
 use crate::{
@@ -83,12 +84,20 @@ impl<'a> Placed<'a> {
 
 impl Contents {
     pub fn read(matcher: Matcher<'_>, placed: Placed<'_>) -> Result<Self> {
+        let value_types = placed.save.value_types.iter().map(|name| {
+            let saved = placed.handles.types.named(name);
+            (
+                saved,
+                saved.is_some_and(|saved| matcher.world.has::<Singleton>(saved.entity)),
+            )
+        });
         let mut decoder = Decoder {
             world: matcher.world,
             placed,
             contents: Self::default(),
             skipped: BTreeSet::new(),
             scratch: Scratch::default(),
+            value_types: value_types.collect(),
         };
         decoder
             .contents
@@ -114,6 +123,8 @@ struct Decoder<'a> {
     contents: Contents,
     skipped: BTreeSet<String>,
     scratch: Scratch,
+    /// For each of the save's types, the world's, and whether that is a singleton.
+    value_types: Vec<(Option<&'a SavedType>, bool)>,
 }
 
 impl Decoder<'_> {
@@ -199,8 +210,17 @@ impl Decoder<'_> {
 
     /// `None` for a type that is passed over.
     fn value(&mut self, name: &str, raw: &RawValue) -> Result<Option<(ColumnId, Boxed)>, String> {
-        let Placed { save, handles, .. } = self.placed;
-        let Some(saved) = handles.types.named(name) else {
+        self.decode(name, self.placed.handles.types.named(name), raw)
+    }
+
+    fn decode(
+        &mut self,
+        name: &str,
+        saved: Option<&SavedType>,
+        raw: &RawValue,
+    ) -> Result<Option<(ColumnId, Boxed)>, String> {
+        let save = self.placed.save;
+        let Some(saved) = saved else {
             return (self.column(name).map(|_| None)).map_err(|why| why + &save.place(raw, None));
         };
         let mut unknown = Vec::new();
@@ -245,8 +265,11 @@ impl Decoder<'_> {
 
     fn add_values(&mut self, entity: Entity, entry: &Entry) -> Result<(), String> {
         let (values, edges) = (self.placed.save.values_of(entry), &entry.details().edges);
-        for (name, raw) in values {
-            let Some((column, value)) = self.value(name, raw)? else {
+        let names = &self.placed.save.value_types;
+        for &(index, ref raw) in values {
+            let (name, (saved, is_singleton)) =
+                (&names[index as usize], self.value_types[index as usize]);
+            let Some((column, value)) = self.decode(name, saved, raw)? else {
                 continue;
             };
             let info = self.world.info(column);
@@ -255,7 +278,7 @@ impl Decoder<'_> {
                 (false, 1..) => Some(ErrorKind::NotARelationship.to_string()),
                 (true, 0) => Some(ErrorKind::MissingTarget.to_string()),
                 (true, 2..) if !info.has_many_targets() => Some("it takes one target here".into()),
-                _ if info.entity != entity && self.world.has::<Singleton>(info.entity) => {
+                _ if info.entity != entity && is_singleton => {
                     Some(ErrorKind::Singleton.to_string())
                 }
                 _ => None,
@@ -277,7 +300,9 @@ impl Decoder<'_> {
             }
         }
         for (name, _) in &edges.0 {
-            if self.column(name)?.is_some() && values.iter().all(|value| value.0 != *name) {
+            if self.column(name)?.is_some()
+                && values.iter().all(|value| names[value.0 as usize] != *name)
+            {
                 return Err(format!("`{name}` has edges, but no entry in `components`"));
             }
         }

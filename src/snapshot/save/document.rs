@@ -256,7 +256,7 @@ pub(super) struct SetUpGroup {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub uses: Vec<String>,
     pub members: Vec<MemberRun>,
-    /// A checksum of each member's first values. A large group has none.
+    /// A checksum of each member's first values. A large group has only the first few.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub digests: Vec<u32>,
 }

@@ -28,6 +28,13 @@ impl Id {
         Self::Handle(entity.slot(), entity.generation())
     }
 
+    pub fn handle(&self) -> Option<(u32, u32)> {
+        match *self {
+            Self::Handle(slot, generation) => Some((slot, generation)),
+            Self::Type(_) => None,
+        }
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         if let Some(name) = text.strip_prefix(TYPE_PREFIX) {
             return Some(Self::Type(name.into()));

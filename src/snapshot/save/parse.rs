@@ -3,10 +3,10 @@
 
 use std::{cell::RefCell, fmt, mem, ops::Range, sync::Arc};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use serde::{
     Deserialize, Deserializer,
-    de::{self, SeqAccess},
+    de::{self, MapAccess, SeqAccess, value::MapAccessDeserializer},
 };
 
 use super::{
@@ -16,6 +16,7 @@ use super::{
     document::{Document, Program, Record, Role, WorldState},
     id::Id,
     invalid,
+    packed::{Bytes, Packed},
     value::Encoded,
 };
 use crate::{
@@ -29,7 +30,7 @@ thread_local! {
 
 /// Where an encoded value lies: in the text, or among the bytes that were set aside.
 #[derive(Clone, PartialEq)]
-pub(super) struct RawValue(Range<usize>);
+pub(super) struct RawValue(pub Range<usize>);
 
 /// An entity of a save. Most have nothing but these fields, and the rest keep their record.
 pub(super) struct Entry {
@@ -103,7 +104,9 @@ pub(super) struct Save<'a> {
     /// Absent from the save of a subtree.
     pub state: Option<WorldState>,
     source: Source<'a>,
-    values: Vec<(Arc<str>, RawValue)>,
+    /// Each with the index of its type in `value_types`.
+    values: Vec<(u32, RawValue)>,
+    pub value_types: Vec<Arc<str>>,
     binary_values: Vec<u8>,
     type_names: HashSet<Arc<str>>,
 }
@@ -118,13 +121,19 @@ impl<'a> Save<'a> {
             Err(invalid(why))
         })?;
         require_version(document.version)?;
-        let Entries { entries, values } = document.entities;
+        let Entries {
+            entries,
+            values,
+            types,
+            ..
+        } = document.entities;
         let save = Self {
             index: Arc::new(index(&entries)?),
             entries,
             state: document.world,
             source,
             values,
+            value_types: types,
             binary_values: parser.binary_values,
             type_names: parser.type_names,
         };
@@ -137,8 +146,8 @@ impl<'a> Save<'a> {
         self.state.as_ref()?.program.as_ref()
     }
 
-    /// The entry's components, by name.
-    pub fn values_of(&self, entry: &Entry) -> &[(Arc<str>, RawValue)] {
+    /// The entry's components in the order of their names, each with the index of that.
+    pub fn values_of(&self, entry: &Entry) -> &[(u32, RawValue)] {
         &self.values[entry.values.start as usize..entry.values.end as usize]
     }
 
@@ -177,7 +186,7 @@ impl<'a> Save<'a> {
 
     /// Each entry must lie in a scene of the save, and each scene in one that is listed earlier.
     fn check_scenes(&self) -> Result {
-        let mut depths = foldhash::HashMap::default();
+        let mut depths = HashMap::default();
         let (scenes, others) = [true, false]
             .map(|is_scene| {
                 (self.entries.iter()).filter(move |e| is_scene == (e.role() == Role::Scene))
@@ -228,9 +237,9 @@ fn index(entries: &[Entry]) -> Result<Index> {
 enum Embedding {
     Ron,
     Json,
-    /// As a string of bytes, which can be skipped at one stroke.
+    /// As a string of bytes, in a packed list of entities.
     CborBytes,
-    /// As CBOR items, in version 1.
+    /// As CBOR items, in the plain list of version 1.
     CborItems,
 }
 
@@ -247,8 +256,7 @@ impl Parser {
             embedding: match source {
                 Source::Ron(_) => Embedding::Ron,
                 Source::Json(_) => Embedding::Json,
-                Source::Cbor(1, _) => Embedding::CborItems,
-                Source::Cbor(..) => Embedding::CborBytes,
+                Source::Cbor(_) => Embedding::CborItems,
             },
             text_address: source.text().as_ptr().addr(),
             binary_values: Vec::new(),
@@ -278,7 +286,10 @@ impl<'de> Deserialize<'de> for RawValue {
         let text = match Parser::with(|parser| parser.embedding) {
             Embedding::Ron => <&ron::value::RawValue>::deserialize(deserializer)?.get_ron(),
             Embedding::Json => <&serde_json::value::RawValue>::deserialize(deserializer)?.get(),
-            Embedding::CborBytes => return deserializer.deserialize_any(BytesVisitor),
+            Embedding::CborBytes => {
+                let Bytes(bytes) = Bytes::deserialize(deserializer)?;
+                return Ok(Parser::with(|parser| parser.set_aside(&bytes)));
+            }
             Embedding::CborItems => {
                 let (value, mut bytes) = (ciborium::Value::deserialize(deserializer)?, Vec::new());
                 ciborium::into_writer(&value, &mut bytes).map_err(de::Error::custom)?;
@@ -286,20 +297,6 @@ impl<'de> Deserialize<'de> for RawValue {
             }
         };
         Ok(Parser::with(|parser| parser.locate(text)))
-    }
-}
-
-struct BytesVisitor;
-
-impl de::Visitor<'_> for BytesVisitor {
-    type Value = RawValue;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the bytes of a value")
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<RawValue, E> {
-        Ok(Parser::with(|parser| parser.set_aside(bytes)))
     }
 }
 
@@ -333,14 +330,51 @@ impl<'de> Deserialize<'de> for TypeName {
 }
 
 #[derive(Default)]
-struct Entries {
+pub(super) struct Entries {
     entries: Vec<Entry>,
-    values: Vec<(Arc<str>, RawValue)>,
+    values: Vec<(u32, RawValue)>,
+    types: Vec<Arc<str>>,
+    type_indices: HashMap<Arc<str>, u32>,
+}
+
+impl Entries {
+    pub fn type_index(&mut self, name: &Arc<str>) -> u32 {
+        *self.type_indices.entry(name.clone()).or_insert_with(|| {
+            self.types.push(name.clone());
+            self.types.len() as u32 - 1
+        })
+    }
+
+    /// Adds a value of the entry that is pushed next.
+    pub fn push_value(&mut self, type_index: u32, value: RawValue) {
+        self.values.push((type_index, value));
+    }
+
+    pub fn push(
+        &mut self,
+        id: Id,
+        scene: Option<Id>,
+        parent: Option<Id>,
+        details: Option<Box<Record<RawValue>>>,
+    ) {
+        let first_value = self.entries.last().map_or(0, |entry| entry.values.end);
+        let values = first_value..self.values.len() as u32;
+        self.entries.push(Entry {
+            id,
+            scene,
+            parent,
+            values,
+            details,
+        });
+    }
 }
 
 impl<'de> Deserialize<'de> for Entries {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Self::default())
+        match deserializer.is_human_readable() {
+            true => deserializer.deserialize_seq(Self::default()),
+            false => deserializer.deserialize_any(Self::default()),
+        }
     }
 }
 
@@ -353,16 +387,29 @@ impl<'de> de::Visitor<'de> for Entries {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
         while let Some(mut record) = list.next_element::<Record<RawValue>>()? {
-            let first_value = self.values.len() as u32;
-            self.values.extend(mem::take(&mut record.components.0));
-            self.entries.push(Entry {
-                id: mem::replace(&mut record.id, Id::DEAD),
-                scene: record.scene.take(),
-                parent: record.parent.take(),
-                values: first_value..self.values.len() as u32,
-                details: (record != NO_DETAILS).then(|| Box::new(record)),
-            });
+            for (name, value) in mem::take(&mut record.components.0) {
+                let index = self.type_index(&name);
+                self.push_value(index, value);
+            }
+            let id = mem::replace(&mut record.id, Id::DEAD);
+            let (scene, parent) = (record.scene.take(), record.parent.take());
+            self.push(
+                id,
+                scene,
+                parent,
+                (record != NO_DETAILS).then(|| Box::new(record)),
+            );
         }
+        Ok(self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, map: A) -> Result<Self, A::Error> {
+        let packed = Packed::deserialize(MapAccessDeserializer::new(map))?;
+        Parser::with(|parser| parser.embedding = Embedding::CborBytes);
+        let set_aside = |rows: &[u8]| Parser::with(|parser| parser.set_aside(rows).0.start);
+        packed
+            .unpack(&mut self, set_aside)
+            .map_err(de::Error::custom)?;
         Ok(self)
     }
 }

@@ -83,15 +83,18 @@ impl World {
 
     /// Tells the record of set-up where its entities are now.
     fn update_set_up(&mut self, matches: &Matches, entities: &[Entity]) {
-        let record = self.set_up_record_mut();
-        for &member in &matches.replaced {
-            record.replace(member, Entity::DEAD);
-        }
-        for pair in &matches.pairs {
-            if matches.entries[pair.entry] != Match::SetUp(entities[pair.entry]) {
-                record.replace(pair.member, entities[pair.entry]);
-            }
-        }
+        let replaced = matches
+            .replaced
+            .iter()
+            .map(|&member| (member, Entity::DEAD));
+        let pairs = matches
+            .pairs
+            .iter()
+            .map(|pair| (pair, entities[pair.entry]));
+        let moved =
+            pairs.filter(|&(pair, entity)| matches.entries[pair.entry] != Match::SetUp(entity));
+        let changes = replaced.chain(moved.map(|(pair, entity)| (pair.member, entity)));
+        self.set_up_record_mut().replace(changes.collect());
     }
 
     /// Gives the restored entities what their components bring along, where the save cannot have

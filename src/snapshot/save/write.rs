@@ -7,7 +7,7 @@ use std::{cell::RefCell, collections::BTreeSet, rc::Rc};
 
 use serde::{
     Serialize, Serializer,
-    ser::{self, SerializeSeq},
+    ser::{Error as _, SerializeSeq},
 };
 
 use super::{
@@ -15,6 +15,7 @@ use super::{
     context::{self, Writing},
     document::{Document, Role, VERSION},
     fixtures::Fixtures,
+    packed::Packer,
     types::Types,
     value::Scratch,
 };
@@ -221,12 +222,21 @@ struct Records<'a, 'w>(&'a RefCell<Writer<'w>>, &'a [(Entity, Role)]);
 impl Serialize for Records<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut writer = self.0.borrow_mut();
-        let mut list = serializer.serialize_seq(Some(self.1.len()))?;
-        for &(entity, role) in self.1 {
-            match writer.record(entity, role) {
-                Ok(record) => list.serialize_element(&record)?,
-                Err(error) => return Err(ser::Error::custom(writer.error.insert(error))),
+        let is_packed = writer.format == SaveFormat::Binary;
+        let mut record = |&(entity, role)| {
+            let record = writer.record(entity, role);
+            record.map_err(|error| S::Error::custom(writer.error.insert(error)))
+        };
+        if is_packed {
+            let mut packer = Packer::default();
+            for entry in self.1 {
+                packer.push(&mut record(entry)?).map_err(S::Error::custom)?;
             }
+            return packer.serialize(serializer);
+        }
+        let mut list = serializer.serialize_seq(Some(self.1.len()))?;
+        for entry in self.1 {
+            list.serialize_element(&record(entry)?)?;
         }
         list.end()
     }

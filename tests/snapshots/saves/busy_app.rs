@@ -240,7 +240,7 @@ fn go(app: &mut App, screen: Screen) {
 }
 
 fn play(app: &mut App) {
-    if vecs(app).frame() % 11 == 0 {
+    if vecs(app).frame().is_multiple_of(11) {
         app.world_mut().write_message(Bounty);
     }
     app.update();

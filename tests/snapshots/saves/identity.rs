@@ -356,6 +356,9 @@ fn what_an_update_adds_in_set_up_is_there_and_what_was_destroyed_is_not() {
     );
     assert!(world.has_key(boss, flying) && world.has::<Armour>(boss));
     assert_eq!((hulls(&world), world.find("Chest")), (vec![4, 999], None));
+
+    let resumed = release(true).0.resume(&save(&release(true).0)).unwrap();
+    assert_eq!(resumed.differences(), [""; 0]);
 }
 
 /// SNP-28

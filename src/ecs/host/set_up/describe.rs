@@ -4,7 +4,7 @@ use std::{iter, mem, sync::Arc};
 
 use foldhash::HashMap;
 
-use super::{Description, Group, Pending, Record};
+use super::{Description, Group, Members, Pending, Record};
 use crate::{
     ecs::{
         Scene, World,
@@ -17,6 +17,8 @@ use crate::{
 /// A larger group is told apart by order alone, so that a large level costs little to describe
 /// and adds little to a save.
 const MAX_DIGESTS: usize = 256;
+/// The first few of a larger group still show whether it is generated anew in each run.
+const SAMPLED_DIGESTS: usize = 8;
 
 pub(super) fn pending_entities(world: &World, record: &mut Record) {
     let pending = mem::take(&mut record.pending);
@@ -53,7 +55,7 @@ pub(super) fn pending_entities(world: &World, record: &mut Record) {
             forget_dead_members(world, group);
         }
     }
-    earlier.retain(|group| !group.members.is_empty() && !has_died_with_owner(world, group));
+    earlier.retain(|group| !group.members.runs().is_empty() && !has_died_with_owner(world, group));
     record.groups.splice(0..0, earlier);
 }
 
@@ -61,7 +63,12 @@ pub(super) fn pending_entities(world: &World, record: &mut Record) {
 fn forget_dead_members(world: &World, group: &mut Group) {
     let mut lives = group.members.iter().map(|bits| is_alive(world, bits));
     group.digests.retain(|_| lives.next() == Some(true));
-    group.members.retain(|bits| is_alive(world, bits));
+    drop(lives);
+    group.members = group
+        .members
+        .iter()
+        .filter(|&bits| is_alive(world, bits))
+        .collect();
 }
 
 fn has_died_with_owner(world: &World, group: &Group) -> bool {
@@ -69,7 +76,7 @@ fn has_died_with_owner(world: &World, group: &Group) -> bool {
         && !group.members.iter().any(|bits| is_alive(world, bits))
 }
 
-fn is_alive(world: &World, &bits: &u64) -> bool {
+fn is_alive(world: &World, bits: u64) -> bool {
     world.is_alive(world.entities.with_bits(bits))
 }
 
@@ -149,7 +156,7 @@ impl<'a> Describer<'a> {
                 groups.push(Group {
                     description: description.clone(),
                     owner,
-                    members: Vec::new(),
+                    members: Members::default(),
                     digests: Vec::new(),
                     // A module's state is where it keeps the handles that it needs.
                     may_be_captured: module.is_some(),
@@ -204,9 +211,10 @@ impl<'a> Describer<'a> {
 
     fn take_digests(&mut self) {
         let mut groups = mem::take(&mut self.record.groups);
-        for group in groups.iter_mut().filter(|g| g.members.len() <= MAX_DIGESTS) {
-            let members = group.members.iter();
-            let members = members.map(|&bits| self.world.entities.with_bits(bits));
+        for group in &mut groups {
+            let count = Some(group.members.len()).filter(|&count| count <= MAX_DIGESTS);
+            let members = group.members.iter().take(count.unwrap_or(SAMPLED_DIGESTS));
+            let members = members.map(|bits| self.world.entities.with_bits(bits));
             group.digests = members.map(|entity| self.digest(entity)).collect();
         }
         self.record.groups = groups;

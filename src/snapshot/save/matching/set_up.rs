@@ -161,7 +161,10 @@ impl<'a> Search<'a> {
                 self.scenes
                     .push((Some(Scene(ours.entity)), Counterpart::Added));
             } else {
-                if self.matches.is_update || (group.label().is_some() && !self.matcher.is_own()) {
+                if self.matches.is_update
+                    || ((group.label().is_some() || group.may_be_captured)
+                        && !self.matcher.is_own())
+                {
                     let what = group.describe();
                     (self.matches.differences)
                         .push(format!("set-up's entity {} ({what}) is gone", ours.entity));

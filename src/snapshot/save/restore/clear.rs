@@ -9,7 +9,7 @@ use crate::{
     },
     snapshot::save::{
         document::{Role, SetUpGroup},
-        matching::Match,
+        matching::{Match, Pair},
         parse::Save,
         resume::Plan,
         types::{OWN_PREFIX, Types},
@@ -63,7 +63,7 @@ impl World {
     }
 }
 
-impl Clearing<'_> {
+impl<'a> Clearing<'a> {
     /// Takes from the fixtures what a save would hold for them.
     fn clear_fixtures(&mut self, world: &mut World) {
         let listed = self
@@ -133,16 +133,20 @@ impl Clearing<'_> {
     fn clear_paired(&mut self, world: &mut World) -> Bitset {
         let program = self.save.program();
         let mut paired = Bitset::new();
-        for pairs in self
-            .plan
-            .matches
-            .pairs
-            .chunk_by(|a, b| (a.member.0, a.saved_group) == (b.member.0, b.saved_group))
-        {
+        let pairs = &self.plan.matches.pairs;
+        let groups =
+            pairs.chunk_by(|a, b| (a.member.0, a.saved_group) == (b.member.0, b.saved_group));
+        // Tags are known by their names, so this comes before any entity loses its own.
+        let with_kept = |pairs: &'a [Pair]| {
             let saved = program
                 .zip(pairs[0].saved_group)
                 .map(|(p, index)| &p.entities[index]);
-            let kept = self.columns_to_keep(world, pairs[0].member.0, saved);
+            (pairs, self.columns_to_keep(world, pairs[0].member.0, saved))
+        };
+        for (pairs, kept) in groups.map(with_kept).collect::<Vec<_>>() {
+            let is_adopted = world.set_up_record_mut().groups[pairs[0].member.0]
+                .description
+                .is_adopted;
             for pair in pairs {
                 let entity = self.plan.handles.entities[pair.entry];
                 if self.plan.matches.entries[pair.entry] == Match::SetUp(entity)
@@ -153,9 +157,12 @@ impl Clearing<'_> {
                 } else {
                     // It has died since set-up, and those values with it.
                     let whose = self.save.entries[pair.entry].describe();
-                    let lost = kept.iter().map(|&column| world.column_name(column));
+                    let lost = kept
+                        .iter()
+                        .map(|&column| format!("`{}`", world.column_name(column)));
+                    let lost = lost.chain(is_adopted.then(|| "old twin".into()));
                     (self.differences)
-                        .extend(lost.map(|name| format!("{whose} is back without its `{name}`")));
+                        .extend(lost.map(|name| format!("{whose} is back without its {name}")));
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::{
-    ecs::host::set_up::Group,
+    ecs::host::set_up::{Group, Members},
     snapshot::save::{
         context,
         document::{KindState, MemberRun, Program, SetUpGroup, UidState, WorldState},
@@ -105,7 +105,7 @@ impl Writer<'_> {
         group
             .members
             .iter()
-            .map(|&bits| self.world.allocator().with_bits(bits))
+            .map(|bits| self.world.allocator().with_bits(bits))
     }
 
     /// A group that is no part of saves is described only if something saved refers to it.
@@ -123,26 +123,16 @@ impl Writer<'_> {
     }
 
     fn member_runs(&self, group: &Group) -> Vec<MemberRun> {
-        let mut runs = Vec::new();
-        for entity in self.members(group) {
-            let entity = if self.world.is_alive(entity) {
-                entity
+        let living = |entity: Entity| {
+            if self.world.is_alive(entity) {
+                entity.to_bits()
             } else {
-                Entity::DEAD
-            };
-            let (slot, generation) = (entity.slot(), entity.generation());
-            match runs.last_mut() {
-                Some(MemberRun(count, first, step, last))
-                    if *last == generation
-                        && slot >= *first
-                        && (*count == 1 || slot - *first == *step * *count) =>
-                {
-                    *step = (slot - *first) / *count;
-                    *count += 1;
-                }
-                _ => runs.push(MemberRun(1, slot, 0, generation)),
+                0
             }
-        }
-        runs
+        };
+        let members: Members = self.members(group).map(living).collect();
+        let runs = members.runs().iter();
+        runs.map(|run| MemberRun(run.count, run.first, run.step, run.generation))
+            .collect()
     }
 }

@@ -64,7 +64,7 @@ impl Search<'_> {
         } = self.matcher;
         let (mut groups, mut sides) = (Vec::new(), Sides::default());
         for group in own.iter().map(|&index| &self.ours[index]) {
-            for (index, &bits) in group.members.iter().enumerate() {
+            for (index, bits) in group.members.iter().enumerate() {
                 let entity = Some(world.allocator().with_bits(bits))
                     .filter(|_| bits != 0)
                     .unwrap_or_default();

@@ -1,0 +1,170 @@
+//! The list of entities in a binary save.
+//!
+//! Spelling out each entity's keys and ids would take most of the time of a large save. So what
+//! nearly every entity has is packed into a row with postcard, and only the rest is a record.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use super::{
+    codec::parse_cbor,
+    document::{Record, Role},
+    id::Id,
+    parse::{Entries, RawValue, TypeName},
+};
+
+/// A slot and a generation.
+type Handle = (u32, u32);
+
+/// It is followed by `value_count` pairs: the index of a type's name, and the bytes of the value.
+#[derive(Serialize, Deserialize)]
+struct Row<'a> {
+    id: Option<Handle>,
+    scene: Option<Handle>,
+    parent: Option<Handle>,
+    value_count: u32,
+    /// The rest of the record in CBOR. Empty if there is none.
+    #[serde(serialize_with = "write_bytes")]
+    details: &'a [u8],
+}
+
+#[derive(Default, Serialize)]
+pub(super) struct Packer {
+    types: Vec<String>,
+    #[serde(serialize_with = "write_bytes")]
+    rows: Vec<u8>,
+    #[serde(skip)]
+    type_indices: HashMap<Arc<str>, u32>,
+}
+
+impl Packer {
+    /// `V` must serialize as a string of bytes.
+    pub fn push<V: Serialize + PartialEq>(&mut self, record: &mut Record<V>) -> Result<(), String> {
+        let take = |id: &mut Option<Id>| {
+            let handle = id.as_ref()?.handle()?;
+            *id = None;
+            Some(handle)
+        };
+        let id = record.id.handle().inspect(|_| record.id = Id::DEAD);
+        let (scene, parent) = (take(&mut record.scene), take(&mut record.parent));
+        let values = std::mem::take(&mut record.components.0);
+        let mut details = Vec::new();
+        if *record != Record::new(Id::DEAD, Role::Entity) {
+            ciborium::into_writer(record, &mut details).map_err(|error| error.to_string())?;
+        }
+        let value_count = values.len() as u32;
+        self.write(&Row {
+            id,
+            scene,
+            parent,
+            value_count,
+            details: &details,
+        })?;
+        for (name, value) in values {
+            let index = *self.type_indices.entry(name).or_insert_with_key(|name| {
+                self.types.push(name.to_string());
+                self.types.len() as u32 - 1
+            });
+            self.write(&(index, value))?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, item: &impl Serialize) -> Result<(), String> {
+        let rows = postcard::to_extend(item, std::mem::take(&mut self.rows));
+        self.rows = rows.map_err(|error| error.to_string())?;
+        Ok(())
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "packed entities")]
+pub(super) struct Packed {
+    types: Vec<TypeName>,
+    rows: Bytes,
+}
+
+impl Packed {
+    /// `set_aside` keeps the rows' bytes, and gives the place of the first.
+    pub fn unpack(
+        self,
+        entries: &mut Entries,
+        set_aside: impl FnOnce(&[u8]) -> usize,
+    ) -> Result<(), String> {
+        let (Bytes(rows), damaged) = (&self.rows, |_| "a row is damaged".to_owned());
+        let start = set_aside(rows);
+        let types: Vec<_> = self
+            .types
+            .iter()
+            .map(|name| entries.type_index(&name.0))
+            .collect();
+        let id = |(slot, generation)| Id::Handle(slot, generation);
+        let mut rest = &rows[..];
+        while !rest.is_empty() {
+            let row: Row<'_>;
+            (row, rest) = postcard::take_from_bytes(rest).map_err(damaged)?;
+            let mut previous = None;
+            for _ in 0..row.value_count {
+                let (index, bytes): (usize, &[u8]);
+                ((index, bytes), rest) = postcard::take_from_bytes(rest).map_err(damaged)?;
+                let name = self
+                    .types
+                    .get(index)
+                    .ok_or("a row has a type that is not listed")?;
+                if previous.replace(&name.0) >= Some(&name.0) {
+                    return Err(format!("`{}` is given twice, or out of order", name.0));
+                }
+                let end = start + rows.len() - rest.len();
+                entries.push_value(types[index], RawValue(end - bytes.len()..end));
+            }
+            let mut details: Option<Box<Record<RawValue>>> = match row.details {
+                [] => None,
+                bytes => Some(parse_cbor(bytes)?),
+            };
+            let own = row
+                .id
+                .map(id)
+                .or_else(|| Some(details.as_ref()?.id.clone()));
+            let parent = row
+                .parent
+                .map(id)
+                .or_else(|| details.as_mut()?.parent.take());
+            entries.push(
+                own.ok_or("a row has no id")?,
+                row.scene.map(id),
+                parent,
+                details,
+            );
+        }
+        Ok(())
+    }
+}
+
+fn write_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
+}
+
+/// A string of bytes of any length.
+pub(super) struct Bytes(pub Vec<u8>);
+
+impl<'de> Deserialize<'de> for Bytes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl de::Visitor<'_> for Visitor {
+            type Value = Bytes;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str("a string of bytes")
+            }
+
+            fn visit_byte_buf<E>(self, bytes: Vec<u8>) -> Result<Bytes, E> {
+                Ok(Bytes(bytes))
+            }
+        }
+
+        deserializer.deserialize_byte_buf(Visitor)
+    }
+}
