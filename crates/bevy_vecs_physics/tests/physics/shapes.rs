@@ -178,7 +178,8 @@ fn a_shape_follows_its_parent_and_outlives_its_body() {
 /// PHY-14
 #[test]
 fn a_sleeping_body_falls_when_its_floor_goes_or_moves() {
-    let removals: [fn(&mut World, (Entity, Entity)); 4] = [
+    type Removal = fn(&mut World, (Entity, Entity));
+    let removals: [Removal; 4] = [
         |world, (body, _)| world.destroy(body),
         |world, (_, shape)| world.destroy(shape),
         |world, (body, _)| world.remove::<Body>(body),
