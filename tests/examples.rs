@@ -18,10 +18,13 @@ fn expected_output(source: &str) -> Option<Vec<&str>> {
 
 /// The examples' sources, or with `VECS_EXAMPLE=NAME` that one's alone.
 fn sources() -> Vec<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    // A packaged copy of this crate has no `crates`.
+    let crates = fs::read_dir(root.join("crates")).into_iter().flatten();
+    let packages = crates.map(|entry| entry.unwrap().path());
     let only = env::var_os("VECS_EXAMPLE");
-    let mut paths: Vec<_> = fs::read_dir(folder)
-        .unwrap()
+    let mut paths: Vec<_> = (packages.chain([root.to_owned()]))
+        .flat_map(|package| fs::read_dir(package.join("examples")).into_iter().flatten())
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension().is_some_and(|extension| extension == "rs"))
         .filter(|path| only.is_none() || path.file_stem() == only.as_deref())
