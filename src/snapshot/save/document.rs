@@ -26,7 +26,7 @@ pub(super) struct Document<E, W> {
     pub world: Option<W>,
 }
 
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an entity")]
 pub(super) struct Record<V> {
     pub id: Id,
@@ -75,27 +75,54 @@ pub(super) struct Record<V> {
 }
 
 impl<V> Record<V> {
-    pub const fn new(id: Id, role: Role) -> Self {
-        Self {
-            id,
+    pub const BLANK: Self = Self {
+        id: Id::DEAD,
+        role: Role::Entity,
+        name: None,
+        shadowed: false,
+        uid: None,
+        scene: None,
+        parent: None,
+        template: None,
+        hidden: Vec::new(),
+        components: ByType(Vec::new()),
+        edges: ByType(Vec::new()),
+        tags: Vec::new(),
+        disabled: false,
+        unbuilt: false,
+        code: None,
+        watches: Vec::new(),
+        clocks: Vec::new(),
+        inbox: Vec::new(),
+    };
+
+    /// Whether it holds more than an id, a scene, a parent and components.
+    pub fn has_details(&self) -> bool {
+        // With no `..`, a new field cannot be forgotten here.
+        let Self {
+            id: _,
+            scene: _,
+            parent: _,
+            components: _,
             role,
-            name: None,
-            shadowed: false,
-            uid: None,
-            scene: None,
-            parent: None,
-            template: None,
-            hidden: Vec::new(),
-            components: ByType(Vec::new()),
-            edges: ByType(Vec::new()),
-            tags: Vec::new(),
-            disabled: false,
-            unbuilt: false,
-            code: None,
-            watches: Vec::new(),
-            clocks: Vec::new(),
-            inbox: Vec::new(),
-        }
+            name,
+            shadowed,
+            uid,
+            template,
+            hidden,
+            edges,
+            tags,
+            disabled,
+            unbuilt,
+            code,
+            watches,
+            clocks,
+            inbox,
+        } = self;
+        let has_label = name.is_some() || uid.is_some() || code.is_some() || template.is_some();
+        let entries =
+            hidden.len() + edges.0.len() + tags.len() + watches.len() + clocks.len() + inbox.len();
+        *role != Role::Entity || has_label || entries > 0 || *shadowed || *disabled || *unbuilt
     }
 }
 
@@ -137,7 +164,7 @@ impl Role {
     }
 }
 
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default, expecting = "a clock")]
 pub(super) struct ClockRecord {
     #[serde(skip_serializing_if = "is_default")]
@@ -147,7 +174,7 @@ pub(super) struct ClockRecord {
     pub since_tick: Duration,
 }
 
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an event")]
 pub(super) struct EventRecord<V> {
     pub event: EventKind,
@@ -169,7 +196,7 @@ pub(super) struct EventRecord<V> {
     pub edges: Vec<(Id, String, Option<Id>)>,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) enum EventKind {
     Enter,
     Exit,
@@ -278,7 +305,6 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// A map from the names of saved types, in their order.
-#[derive(PartialEq)]
 pub(super) struct ByType<T>(pub Vec<(Arc<str>, T)>);
 
 impl<T> ByType<T> {

@@ -3,14 +3,14 @@
 //! Spelling out each entity's keys and ids would take most of the time of a large save. So what
 //! nearly every entity has is packed into a row with postcard, and only the rest is a record.
 
-use std::sync::Arc;
+use std::mem;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{
     codec::parse_cbor,
-    document::{Record, Role},
+    document::Record,
     id::Id,
     parse::{Entries, RawValue, TypeName},
 };
@@ -35,24 +35,26 @@ pub(super) struct Packer {
     types: Vec<String>,
     #[serde(serialize_with = "write_bytes")]
     rows: Vec<u8>,
+    /// By the address of the name, which all the values of a type share.
     #[serde(skip)]
-    type_indices: HashMap<Arc<str>, u32>,
+    type_indices: HashMap<usize, u32>,
 }
 
 impl Packer {
-    /// `V` must serialize as a string of bytes.
-    pub fn push<V: Serialize + PartialEq>(&mut self, record: &mut Record<V>) -> Result<(), String> {
-        let take = |id: &mut Option<Id>| {
-            let handle = id.as_ref()?.handle()?;
-            *id = None;
-            Some(handle)
-        };
-        let id = record.id.handle().inspect(|_| record.id = Id::DEAD);
-        let (scene, parent) = (take(&mut record.scene), take(&mut record.parent));
-        let values = std::mem::take(&mut record.components.0);
+    /// Packs a record, and leaves it blank. `V` must serialize as a string of bytes.
+    pub fn take<V: Serialize>(&mut self, record: &mut Record<V>) -> Result<(), String> {
+        let take_handle = |id: &mut Option<Id>| id.take_if(|id| id.handle().is_some())?.handle();
+        let (scene, parent) = (
+            take_handle(&mut record.scene),
+            take_handle(&mut record.parent),
+        );
+        let id = record.id.handle();
+        let mut values = mem::take(&mut record.components.0);
         let mut details = Vec::new();
-        if *record != Record::new(Id::DEAD, Role::Entity) {
+        // The id of a type does not fit in a row.
+        if record.has_details() || id.is_none() || record.parent.is_some() {
             ciborium::into_writer(record, &mut details).map_err(|error| error.to_string())?;
+            *record = Record::BLANK;
         }
         let value_count = values.len() as u32;
         self.write(&Row {
@@ -62,13 +64,16 @@ impl Packer {
             value_count,
             details: &details,
         })?;
-        for (name, value) in values {
-            let index = *self.type_indices.entry(name).or_insert_with_key(|name| {
+        for (name, value) in &values {
+            let address = name.as_ptr().addr();
+            let index = *self.type_indices.entry(address).or_insert_with(|| {
                 self.types.push(name.to_string());
                 self.types.len() as u32 - 1
             });
             self.write(&(index, value))?;
         }
+        values.clear();
+        record.components.0 = values;
         Ok(())
     }
 

@@ -29,7 +29,6 @@ thread_local! {
 }
 
 /// Where an encoded value lies: in the text, or among the bytes that were set aside.
-#[derive(Clone, PartialEq)]
 pub(super) struct RawValue(pub Range<usize>);
 
 /// An entity of a save. Most have nothing but these fields, and the rest keep their record.
@@ -41,7 +40,7 @@ pub(super) struct Entry {
     details: Option<Box<Record<RawValue>>>,
 }
 
-static NO_DETAILS: Record<RawValue> = Record::new(Id::DEAD, Role::Entity);
+static NO_DETAILS: Record<RawValue> = Record::BLANK;
 
 impl Entry {
     /// Its record, without the id, scene, parent and components.
@@ -397,7 +396,7 @@ impl<'de> de::Visitor<'de> for Entries {
                 id,
                 scene,
                 parent,
-                (record != NO_DETAILS).then(|| Box::new(record)),
+                record.has_details().then(|| Box::new(record)),
             );
         }
         Ok(self)

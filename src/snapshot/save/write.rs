@@ -13,7 +13,7 @@ use serde::{
 use super::{
     SaveFormat, Saved, codec,
     context::{self, Writing},
-    document::{Document, Role, VERSION},
+    document::{Document, Record, Role, VERSION},
     fixtures::Fixtures,
     packed::Packer,
     types::Types,
@@ -223,20 +223,23 @@ impl Serialize for Records<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut writer = self.0.borrow_mut();
         let is_packed = writer.format == SaveFormat::Binary;
-        let mut record = |&(entity, role)| {
-            let record = writer.record(entity, role);
-            record.map_err(|error| S::Error::custom(writer.error.insert(error)))
+        let mut describe = |record: &mut Record<_>, &(entity, role): &_| {
+            let described = writer.describe(record, entity, role);
+            described.map_err(|error| S::Error::custom(writer.error.insert(error)))
         };
         if is_packed {
-            let mut packer = Packer::default();
+            let (mut packer, mut record) = (Packer::default(), Record::BLANK);
             for entry in self.1 {
-                packer.push(&mut record(entry)?).map_err(S::Error::custom)?;
+                describe(&mut record, entry)?;
+                packer.take(&mut record).map_err(S::Error::custom)?;
             }
             return packer.serialize(serializer);
         }
         let mut list = serializer.serialize_seq(Some(self.1.len()))?;
         for entry in self.1 {
-            list.serialize_element(&record(entry)?)?;
+            let mut record = Record::BLANK;
+            describe(&mut record, entry)?;
+            list.serialize_element(&record)?;
         }
         list.end()
     }

@@ -170,10 +170,10 @@ impl<'a> Describer<'a> {
 
     fn comes_from_asset(&self, entity: Entity) -> bool {
         let (world, pending) = (self.world, self.pending);
-        let mut ancestors = iter::successors(world.parent(entity), |&child| world.parent(child));
+        let ancestors = || iter::successors(world.parent(entity), |&child| world.parent(child));
         !pending.instances.is_empty()
             && !pending.adopted.contains_key(&entity)
-            && ancestors.any(|ancestor| pending.instances.contains_key(&ancestor))
+            && ancestors().any(|ancestor| pending.instances.contains_key(&ancestor))
     }
 
     /// Overwrites `description`, whose lists are reused from one entity to the next.

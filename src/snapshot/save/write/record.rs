@@ -1,7 +1,5 @@
 //! The record of one entity.
 
-use std::sync::Arc;
-
 use serde::{Serialize, Serializer, ser::Error as _};
 use smallvec::SmallVec;
 
@@ -24,7 +22,6 @@ use crate::{
 };
 
 /// An encoded value on its way into the document.
-#[derive(PartialEq)]
 pub(super) enum Value {
     Ron(String),
     Json(String),
@@ -63,15 +60,22 @@ impl Writer<'_> {
         is_listed
     }
 
-    pub(super) fn record(&mut self, entity: Entity, role: Role) -> Result<Record<Value>> {
+    /// Fills in a blank record. One serves for many entities, since moving it is slow.
+    pub(super) fn describe(
+        &mut self,
+        record: &mut Record<Value>,
+        entity: Entity,
+        role: Role,
+    ) -> Result {
         let world = self.world;
-        let mut record = Record::new(self.types.id_of(entity).unwrap_or(Id::DEAD), role);
+        record.id = self.types.id_of(entity).unwrap_or(Id::DEAD);
+        record.role = role;
         let is_saved = |scene: &Entity| !self.left_out.contains(scene.slot());
         let scene = world.scenes_around(entity).find(is_saved);
         record.scene = scene.filter(|_| self.subtree.is_none()).map(Id::of);
         if self.left_out.contains(entity.slot()) {
             record.role = Role::LeftOut;
-            return Ok(record);
+            return Ok(());
         }
         record.name = world.saved_name(entity, role, &self.types).map(Into::into);
         let indexed = record
@@ -80,16 +84,18 @@ impl Writer<'_> {
             .and_then(|_| world.indexed_name(entity));
         record.shadowed = indexed.is_some_and(|name| world.find(name) != Some(entity));
         if !role.needs_code() {
-            self.describe_place(&mut record, entity)?;
+            self.describe_place(record, entity)?;
         }
         for column in world.values().columns_at(entity.slot()) {
             if ![IDENTITY, CHILD_OF, IS_A].contains(&column) && self.holds(entity, column) {
-                self.add_value(&mut record, entity, column)?;
+                self.add_value(record, entity, column)?;
             }
         }
         record.components.sort();
-        record.edges.sort();
-        record.tags.sort_by_cached_key(Id::to_string);
+        if record.edges.0.len().max(record.tags.len()) > 1 {
+            record.edges.sort();
+            record.tags.sort_by_cached_key(Id::to_string);
+        }
         match role {
             Role::Scene => {
                 record.disabled = world.is_paused_itself(entity);
@@ -98,27 +104,33 @@ impl Writer<'_> {
             Role::Module | Role::Query | Role::System => {
                 record.code = self.types.describe_code(world, entity).map(Into::into);
                 if let Some(progress) = world.query_progress(entity) {
-                    self.describe_progress(&mut record, progress)?;
+                    self.describe_progress(record, progress)?;
                 }
             }
             _ => {}
         }
-        Ok(record)
+        Ok(())
     }
 
     fn describe_place(&mut self, record: &mut Record<Value>, entity: Entity) -> Result {
         let (world, slot) = (self.world, entity.slot());
-        let template = world.target_in(IS_A, entity);
+        let target = |column| match world.values().has(column, slot) {
+            true => world.target_in(column, entity),
+            false => None,
+        };
+        let template = target(IS_A);
         let too_deep = (template.is_some() && world.depth::<IsA>(entity) > Some(MAX_NESTING))
-            || (world.scenes_around(entity).nth(MAX_NESTING as usize)).is_some();
+            || (record.scene.is_some()
+                && world
+                    .scenes_around(entity)
+                    .nth(MAX_NESTING as usize)
+                    .is_some());
         if too_deep {
             let why = format!("scenes or templates are nested more than {MAX_NESTING} deep");
             return Err(world.attribute(cannot_save(why), Some(entity), None));
         }
         record.uid = world.known_uid(entity).map(Into::into);
-        record.parent = world
-            .target_in(CHILD_OF, entity)
-            .and_then(|e| self.other_end(e));
+        record.parent = target(CHILD_OF).and_then(|e| self.other_end(e));
         record.template = template.and_then(|e| self.other_end(e));
         if record.template.is_some() {
             let hidden = self
@@ -179,10 +191,7 @@ impl Writer<'_> {
                     record.edges.0.push((name, targets));
                 }
                 if let Some(place) = world.values().locate(column, entity.slot()) {
-                    record
-                        .components
-                        .0
-                        .extend(self.encode(entity, column, place)?);
+                    self.encode(&mut record.components, entity, column, place)?;
                 }
             }
         }
@@ -204,15 +213,16 @@ impl Writer<'_> {
         }
     }
 
-    /// `None` if the type is not saved.
+    /// Adds a value to `values`, if its type is saved.
     fn encode(
         &mut self,
+        values: &mut ByType<Value>,
         entity: Entity,
         column: ColumnId,
         place: Place,
-    ) -> Result<Option<(Arc<str>, Value)>> {
+    ) -> Result {
         let (world, Some(saved)) = (self.world, self.types.at(column)) else {
-            return Ok(None);
+            return Ok(());
         };
         let blame = |error| world.attribute(error, Some(entity), Some(column));
         let value = world
@@ -225,7 +235,8 @@ impl Writer<'_> {
             Encoded::Json(text) => Value::Json(text.into()),
             Encoded::Cbor(bytes) => Value::Cbor(SmallVec::from_slice(bytes)),
         };
-        Ok(Some((saved.codec.name.clone(), value)))
+        values.0.push((saved.codec.name.clone(), value));
+        Ok(())
     }
 
     /// The id of a target or a tag, unless the save cannot name it.
@@ -326,10 +337,7 @@ impl Writer<'_> {
                     value,
                     was_inherited,
                 } if self.types.at(column).is_some() => {
-                    record
-                        .last
-                        .0
-                        .extend(self.encode(waiting.entity, column, value)?);
+                    self.encode(&mut record.last, waiting.entity, column, value)?;
                     record.inherited.extend(was_inherited.then_some(label));
                 }
                 _ => {
