@@ -10,7 +10,9 @@ mod subtree;
 mod transfer;
 
 #[cfg(feature = "save")]
-pub use self::save::{LoadOptions, Loaded, Resumed, SaveFormat, SaveOptions, Saved};
+pub use self::save::{
+    LoadOptions, Loaded, Resumed, SaveFormat, SaveOptions, Saved, with_handle_table,
+};
 pub use self::{
     capture::{ExternalTargets, Snapshot, SnapshotOptions},
     restore::Restored,

@@ -5,6 +5,7 @@ mod busy_app;
 mod damage;
 mod events;
 mod game;
+mod handle_table;
 mod identity;
 mod kinds;
 mod left_out;

@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 use arrayvec::ArrayString;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::context;
+use super::{context, handle_table};
 use crate::{
     ecs::{Query, Scene, System},
     storage::Entity,
@@ -91,13 +91,21 @@ impl<'de> Deserialize<'de> for Id {
 /// A handle is written as a string. In a save, one of another world is written as a dead one.
 impl Serialize for Entity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        context::id_of(*self).serialize(serializer)
+        match handle_table::append(*self) {
+            Some(index) => index.serialize(serializer),
+            None => context::id_of(*self).serialize(serializer),
+        }
     }
 }
 
-/// A handle means nothing without its world, so it can be read only as part of a save.
+/// A handle means nothing without its world, so it can be read only as part of a save, or
+/// [with a table](super::with_handle_table).
 impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if handle_table::is_in_use() {
+            return handle_table::get(usize::deserialize(deserializer)?)
+                .ok_or_else(|| de::Error::custom("a vecs handle is not in the table of handles"));
+        }
         let id = Id::deserialize(deserializer)?;
         context::entity_of(&id)
             .ok_or_else(|| de::Error::custom("a vecs handle can be read only as part of a save"))
