@@ -1,0 +1,122 @@
+//! A client that has joined: its input and its calls.
+
+use std::mem;
+
+use bevy_vecs::vecs::{Entity, World};
+
+use super::{screen::Allowance, views::Sight};
+use crate::{
+    CloseReason, Limits, NetworkClient,
+    calls::{CallLimits, CallMessage, Calls, Handles},
+    listed::Protocol,
+    messages::{Input, ToClient},
+    payload::{DecodeError, Payload, Resolved, ServerId, decode_message},
+};
+
+pub(super) struct Joined {
+    pub connection: Entity,
+    pub sight: Sight,
+    pub calls: Calls,
+    /// Whether Replicon has been told to send to it.
+    pub is_authorized: bool,
+    is_welcomed: bool,
+    last_input: u64,
+}
+
+impl Joined {
+    pub fn new(connection: Entity) -> Self {
+        Self {
+            connection,
+            sight: Sight::default(),
+            calls: Calls::default(),
+            is_authorized: false,
+            is_welcomed: false,
+            last_input: 0,
+        }
+    }
+
+    /// Whether the game has left its connection entity in place.
+    pub fn is_alive(&self, world: &World) -> bool {
+        world.has::<NetworkClient>(self.connection)
+    }
+
+    pub fn receive_input(
+        &mut self,
+        world: &mut World,
+        protocol: &Protocol,
+        limits: &Limits,
+        message: &[u8],
+    ) -> Result<(), DecodeError> {
+        let Input { sequence, value } = decode_message(message)?;
+        let Some(value) = value.filter(|_| sequence > self.last_input) else {
+            return Ok(());
+        };
+        self.last_input = sequence;
+        let listed = protocol.input.as_ref().ok_or(DecodeError::Unlisted)?;
+        let handles = SeenHandles(&self.sight, limits);
+        (listed.set)(world, self.connection, handles.resolve(&value))
+    }
+
+    pub fn receive_call(
+        &mut self,
+        world: &mut World,
+        protocol: &Protocol,
+        limits: &Limits,
+        allowance: &mut Allowance,
+        message: CallMessage,
+    ) -> Result<(), CloseReason> {
+        let limit = limits.open_calls;
+        match message {
+            CallMessage::Request { .. } if self.calls.unsent_answers() >= limit => {
+                return Err(CloseReason::TooManyCalls { limit });
+            }
+            CallMessage::Reply { id, .. } if self.calls.is_open(id) => allowance.refund(),
+            _ => {}
+        }
+        let handles = SeenHandles(&self.sight, limits);
+        Ok((self.calls).receive(world, protocol, &handles, self.connection, message)?)
+    }
+
+    /// Sends what goes with this frame.
+    pub fn flush(
+        &mut self,
+        world: &mut World,
+        protocol: &Protocol,
+        limits: &Limits,
+        mut send: impl FnMut(ToClient),
+    ) {
+        let narrow = |limit| u32::try_from(limit).unwrap_or(u32::MAX);
+        let ours = CallLimits {
+            open_calls: narrow(limits.open_calls),
+            message_bytes: narrow(limits.message_bytes),
+        };
+        if !mem::replace(&mut self.is_welcomed, true) {
+            send(ToClient::Welcome {
+                connection: ServerId::of(self.connection),
+                limits: ours,
+            });
+        }
+        // A client takes messages of any size.
+        let theirs = CallLimits {
+            message_bytes: u32::MAX,
+            ..ours
+        };
+        let handles = SeenHandles(&self.sight, limits);
+        let send = |message| send(ToClient::Call(message));
+        self.calls.flush(world, protocol, &handles, theirs, send);
+    }
+}
+
+/// A client can name only the entities that it sees.
+struct SeenHandles<'a>(&'a Sight, &'a Limits);
+
+impl Handles for SeenHandles<'_> {
+    fn id_of(&self, entity: Entity) -> ServerId {
+        ServerId::of(entity)
+    }
+
+    fn resolve<'p>(&self, payload: &'p Payload) -> Resolved<'p> {
+        let Self(sight, limits) = self;
+        (payload.resolve(|id| sight.entity_of(id))).untrusted(limits.nesting)
+    }
+}

@@ -1,0 +1,146 @@
+//! Which entities each client sees. The work follows the enters and exits, not the size of a view.
+
+use std::{iter, mem};
+
+use bevy::platform::collections::HashMap;
+use bevy_vecs::vecs::{Bitset, DontSave, Entity, Query, World};
+
+use super::{peers::Peers, replicas::Replicas, watch::Watch};
+use crate::{View, payload::ServerId};
+
+/// The views in use. Connections whose predicates are equal share one.
+#[derive(Default)]
+pub(super) struct Views(HashMap<Query, SharedView>);
+
+struct SharedView {
+    view: View,
+    /// The slots that have entered or exited in this frame. `None` until a connection asks.
+    changes: Option<Bitset>,
+}
+
+impl Views {
+    /// Starts over after a resume, in which an equal handle may have come to be another entity's.
+    /// All that the resume did not leave alone is sent anew.
+    pub fn restart(&mut self, world: &mut World, peers: &mut Peers, replicas: &mut Replicas) {
+        for (_, joined) in peers.joined() {
+            joined.sight.forget_replaced(world, replicas);
+        }
+        self.drop_unused(world);
+    }
+
+    pub fn update(
+        &mut self,
+        world: &mut World,
+        watch: &Watch,
+        peers: &mut Peers,
+        replicas: &mut Replicas,
+    ) {
+        let changed = watch.take_changed_views(world);
+        for (_, joined) in peers.joined() {
+            let (connection, sight) = (joined.connection, &mut joined.sight);
+            let old = sight.query;
+            if old.is_none() || changed.contains(connection.slot()) {
+                let view = world.get::<View>(connection).cloned().unwrap_or_default();
+                sight.query = Some(self.query_for(world, watch, view));
+            }
+            let query = sight.query.expect("the connection should have a query");
+            let shared = self.0.get_mut(&query).expect("its view should be kept");
+            let changes = (shared.changes).get_or_insert_with(|| query.take_changes(world));
+            if old == Some(query) {
+                sight.review(world, query, changes.iter(), replicas);
+            } else {
+                let members = query.iter(world).map(Entity::slot);
+                let slots: Bitset = sight.seen.keys().copied().chain(members).collect();
+                sight.review(world, query, slots.iter(), replicas);
+            }
+        }
+        self.drop_unused(world);
+    }
+
+    /// Drops the views that no connection has asked for since the last call.
+    fn drop_unused(&mut self, world: &mut World) {
+        self.0.retain(|query, shared| {
+            let is_used = shared.changes.take().is_some();
+            if !is_used && world.is_alive(query.entity()) {
+                query.destroy(world);
+            }
+            is_used
+        });
+    }
+
+    fn query_for(&mut self, world: &mut World, watch: &Watch, view: View) -> Query {
+        if let Some((&query, _)) = self.0.iter().find(|(_, shared)| shared.view == view) {
+            return query;
+        }
+        let (query, changes) = (watch.view_query(world, &view), None);
+        self.0.insert(query, SharedView { view, changes });
+        query
+    }
+}
+
+/// The entities that one client has been sent.
+#[derive(Default)]
+pub(super) struct Sight {
+    /// `None` if the view has to be gone through in full.
+    query: Option<Query>,
+    /// By slot.
+    seen: HashMap<u32, Entity>,
+    /// Those that have come or gone since Replicon was last told.
+    toggled: Vec<Entity>,
+}
+
+impl Sight {
+    pub fn sees(&self, entity: Entity) -> bool {
+        self.seen.get(&entity.slot()) == Some(&entity)
+    }
+
+    /// The entity that a client means, which is dead unless the client sees it.
+    pub fn entity_of(&self, id: ServerId) -> Entity {
+        let seen = self.seen.get(&id.slot).copied();
+        (seen.filter(|&entity| ServerId::of(entity) == id)).unwrap_or(Entity::DEAD)
+    }
+
+    pub fn take_toggled(&mut self) -> Vec<Entity> {
+        mem::take(&mut self.toggled)
+    }
+
+    pub fn end(self, replicas: &mut Replicas) {
+        let mut seen: Vec<_> = self.seen.into_values().collect();
+        seen.sort_unstable();
+        seen.into_iter().for_each(|entity| replicas.unwatch(entity));
+    }
+
+    /// Compares these slots with the query's members.
+    fn review(
+        &mut self,
+        world: &World,
+        query: Query,
+        slots: impl Iterator<Item = u32>,
+        replicas: &mut Replicas,
+    ) {
+        for slot in slots {
+            let member = (world.entity_at(slot)).filter(|&entity| query.contains(world, entity));
+            let seen = match member {
+                Some(entity) => self.seen.insert(slot, entity),
+                None => self.seen.remove(&slot),
+            };
+            if seen != member {
+                seen.into_iter().for_each(|old| replicas.unwatch(old));
+                member.into_iter().for_each(|new| replicas.watch(new));
+                self.toggled.extend(seen.into_iter().chain(member));
+            }
+        }
+    }
+
+    fn forget_replaced(&mut self, world: &World, replicas: &mut Replicas) {
+        self.query = None;
+        self.seen.retain(|_, &mut entity| {
+            let mut lineage = iter::successors(Some(entity), |&child| world.parent(child));
+            let is_spared = lineage.any(|owner| world.has::<DontSave>(owner));
+            if !is_spared {
+                replicas.discard(entity);
+            }
+            is_spared
+        });
+    }
+}

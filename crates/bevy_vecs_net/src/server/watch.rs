@@ -1,0 +1,115 @@
+//! The queries and the system by which the server learns what happens in its vecs world.
+
+use std::{
+    mem,
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+
+use bevy_vecs::vecs::{Bitset, DontSave, Key, Predicate, Query, Scene, World, has, phase};
+
+use crate::{NetworkClient, Networked, View, components::networking, listed::Protocol};
+
+/// A singleton that nothing writes. A query records all its members at a resume, so one that has
+/// only this member records nothing else.
+#[derive(Default)]
+struct ResumeWitness;
+
+#[derive(Default)]
+struct Frames {
+    /// How many have begun since the last were taken.
+    count: u32,
+    /// A running mean of their deltas.
+    len: Option<Duration>,
+}
+
+pub(super) struct Watch {
+    /// Owns the queries. It is marked `DontSave`, so a save does not depend on who is connected.
+    scene: Scene,
+    frames: Arc<Mutex<Frames>>,
+    resumes: Query,
+    views: Query,
+    /// For each listed type, the networked entities that have it.
+    values: Vec<Query>,
+}
+
+impl Watch {
+    pub fn new(world: &mut World, protocol: &Protocol) -> Self {
+        world.module(networking);
+        (world.component::<ResumeWitness>().dont_snapshot()).singleton();
+        let scene = world.scene("net::Server");
+        world.add::<DontSave>(scene.entity());
+
+        let frames = Arc::<Mutex<Frames>>::default();
+        let counted = frames.clone();
+        let count = move |world: &mut World| {
+            let mut frames = counted.lock().unwrap_or_else(PoisonError::into_inner);
+            let delta = world.delta();
+            frames.count += 1;
+            if !delta.is_zero() {
+                frames.len = Some(frames.len.map_or(delta, |len| (len * 7 + delta) / 8));
+            }
+        };
+        in_scene(world, scene, |world| {
+            let system = world.system("net::CountFrames").phase(phase::OnLoad);
+            system.run(count).build()
+        });
+
+        let mut record = |members, key| recording_query(world, scene, members, key);
+        let values = protocol.types.iter().map(|listed| {
+            let members = has::<Networked>() & Predicate::from(listed.key);
+            record(members, Some(listed.key))
+        });
+        let watch = Self {
+            values: values.collect(),
+            views: record(has::<NetworkClient>(), Some(Key::of::<View>())),
+            resumes: record(has::<ResumeWitness>(), None),
+            scene,
+            frames,
+        };
+        watch.resumes.take_changes(world);
+        watch
+    }
+
+    /// How many vecs frames have begun since the last call, and how long one takes.
+    pub fn take_frames(&self) -> (u32, Duration) {
+        let mut frames = self.frames.lock().unwrap_or_else(PoisonError::into_inner);
+        (mem::take(&mut frames.count), frames.len.unwrap_or_default())
+    }
+
+    /// Whether the world has been resumed or cleared since the last call.
+    pub fn take_restart(&mut self, world: &mut World, protocol: &Protocol) -> bool {
+        if world.is_alive(self.scene.entity()) {
+            return !self.resumes.take_changes(world).is_empty();
+        }
+        *self = Self::new(world, protocol);
+        true
+    }
+
+    /// The slots of the connections whose `View` may have changed.
+    pub fn take_changed_views(&self, world: &mut World) -> Bitset {
+        self.views.take_changes(world)
+    }
+
+    /// The slots in which the listed type with this index may have changed.
+    pub fn take_changed_values(&self, world: &mut World, index: usize) -> Bitset {
+        self.values[index].take_changes(world)
+    }
+
+    /// A query for the networked entities in a view, which records their enters and exits.
+    pub fn view_query(&self, world: &mut World, view: &View) -> Query {
+        let members = has::<Networked>() & view.0.clone();
+        recording_query(world, self.scene, members, None)
+    }
+}
+
+fn recording_query(world: &mut World, scene: Scene, members: Predicate, key: Option<Key>) -> Query {
+    in_scene(world, scene, |world| {
+        let query = world.query("").shared().with(members);
+        query.record_changes(key).build()
+    })
+}
+
+fn in_scene<R>(world: &mut World, scene: Scene, body: impl FnOnce(&mut World) -> R) -> R {
+    (scene.enter(world, body)).expect("the server should have made its scene anew if it had ended")
+}
