@@ -6,6 +6,7 @@
 mod addons;
 mod error;
 pub(crate) mod host;
+mod inspect;
 mod options;
 mod schema;
 mod system;
@@ -21,12 +22,13 @@ pub use self::{
         },
     },
     error::{Error, ErrorKind, Errors, Result},
+    inspect::PendingEvent,
     options::{IdPool, WorldOptions},
     schema::{
         Component, ComponentList, Components, Key,
         predicate::{
-            IntoPredicate, Predicate, all, any, children, has, has_all, has_dyn, not, only,
-            only_keys, parent, source, target, test,
+            Finding, IntoPredicate, Predicate, Verdict, all, any, children, has, has_all, has_dyn,
+            not, only, only_keys, parent, source, target, test,
         },
     },
     system::{

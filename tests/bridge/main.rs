@@ -9,6 +9,7 @@ mod components;
 mod conditions;
 mod conflicts;
 mod errors;
+mod explaining;
 mod frame;
 mod handles;
 mod hierarchy;

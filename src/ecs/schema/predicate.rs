@@ -1,11 +1,13 @@
 //! Predicates: descriptions of the entities that a query or filter selects.
 
+mod explain;
 mod expr;
 mod hubs;
 mod key;
 
 use std::{fmt, ops, sync::Arc};
 
+pub use explain::{Finding, Verdict};
 pub(crate) use expr::{Expr, Mention};
 pub(crate) use key::mix;
 

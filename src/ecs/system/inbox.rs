@@ -57,6 +57,10 @@ impl Inbox {
         self.queue.events.len()
     }
 
+    pub fn events(&self) -> &[QueuedEvent] {
+        &self.queue.events
+    }
+
     /// Takes an event with no pins, unless that would need an allocation or a fold.
     #[inline(always)]
     pub fn try_push_bare(&mut self, entity: Entity, event: Event) -> bool {
