@@ -221,7 +221,7 @@
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
-//! | `asset` | yes | prefab files, read directly or as Bevy assets |
+//! | `asset` | yes | prefab files, read directly or as Bevy assets; reflection, for tools |
 //! | `diagnostic` | yes | `VecsDiagnosticsPlugin`: counts and timings as Bevy diagnostics |
 //! | `input` | yes | `just_pressed`, which a vecs system sees exactly once |
 //! | `save` | yes | saved games in RON, JSON or a binary format |
@@ -295,6 +295,7 @@ pub mod vecs {
     //! | the parts of a game | [`Module`], [`Scene`] |
     //! | templates | [`Prefab`], [`Bundle`], [`IsA`] |
     //! | copies | [`Snapshot`] |
+    //! | tools | [`Query::explain`], [`System::waiting`], `ReflectedComponents` |
     //! | failures | [`Error`], [`ErrorKind`] |
     //! | the storage, on its own | [`Store`], [`Entities`], [`Bitset`] |
     //!

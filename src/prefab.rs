@@ -11,6 +11,9 @@ mod saving;
 mod spawn;
 
 #[cfg(feature = "asset")]
-pub use self::file::{PrefabError, ReflectVecsComponent, ReflectVecsRelationship};
+pub use self::file::{
+    PrefabError, ReflectVecsComponent, ReflectVecsRelationship, ReflectedComponent,
+    ReflectedComponents,
+};
 pub(crate) use self::saving::declare;
 pub use self::{builder::Prefab, bundle::Bundle, part::EdgeTarget, spawn::SpawnedPrefab};

@@ -1,9 +1,13 @@
 //! The world's descriptions of itself.
 
 mod graph;
+#[cfg(feature = "asset")]
+mod reflect;
 mod text;
 
 pub use self::graph::GraphFormat;
+#[cfg(feature = "asset")]
+pub(super) use self::reflect::register_types;
 use crate::{storage::ColumnId, vecs};
 
 /// Describes a [vecs world](vecs::World) for people, with or without an app.

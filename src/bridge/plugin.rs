@@ -89,6 +89,8 @@ impl Plugin for VecsPlugin {
         };
         frame::install(app, stepping);
         prefab::install(app);
+        #[cfg(feature = "asset")]
+        super::inspect::register_types(app);
         VecsWorld::of(app.world_mut()).declare_for_good(mirror::declare_withdrawn);
     }
 }

@@ -83,8 +83,13 @@ impl<T: Clone + Into<PrefabSource>> From<&T> for PrefabSource {
 /// instance is ready. A live instance gets it anew after each reload, and any instance after a
 /// resume that gives it other twins.
 #[derive(Component, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "asset",
+    derive(bevy_reflect::Reflect),
+    type_path = "bevy_vecs"
+)]
 #[component(immutable)]
-pub struct PrefabSlots(Box<[(Box<str>, Entity)]>);
+pub struct PrefabSlots(Vec<(String, Entity)>);
 
 impl PrefabSlots {
     /// The twin in the named slot, at any depth. It may have been despawned since.

@@ -48,9 +48,14 @@ use crate::vecs;
 /// assert!(!app.world().resource::<VecsWorld>().is_alive(entity));
 /// ```
 #[derive(Component, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "asset",
+    derive(bevy_reflect::Reflect),
+    type_path = "bevy_vecs"
+)]
 #[component(immutable, clone_behavior = Ignore)]
 #[component(on_despawn = journal::on_loss::<true>, on_remove = journal::on_loss::<false>)]
-pub struct Twin(vecs::Entity);
+pub struct Twin(pub(super) vecs::Entity);
 
 impl Twin {
     /// The vecs entity.
@@ -65,6 +70,11 @@ impl Twin {
 /// The new entity takes the Bevy entity's [`Name`]. What is mirrored from Bevy crosses in the next
 /// sync. On an entity that is a twin already, it does nothing.
 #[derive(Component, Clone, Copy, Debug, Default)]
+#[cfg_attr(
+    feature = "asset",
+    derive(bevy_reflect::Reflect),
+    type_path = "bevy_vecs"
+)]
 #[component(storage = "SparseSet", on_add = journal::note_adoption)]
 pub struct Adopt;
 

@@ -2,6 +2,7 @@
 //!
 //! [`source`] turns bytes into text, [`document`] and [`value`] parse one file, and [`resolver`]
 //! follows its references and builds the prefab. [`mod@write`] goes the other way.
+//! [`reflected`] offers the same names and values to tools.
 
 mod companions;
 mod compare;
@@ -9,6 +10,7 @@ mod complete;
 mod component;
 mod custom;
 mod document;
+mod entity;
 mod error;
 mod files;
 mod handle;
@@ -17,6 +19,7 @@ mod number;
 mod parser;
 mod patch;
 mod raw;
+mod reflected;
 mod resolver;
 mod shape;
 mod source;
@@ -45,9 +48,11 @@ pub(crate) use self::{
     patch::Patch,
     resolver::Resolver,
     twin::{ResolvedComponent, TwinComponent, TwinComponents},
+    types::NotForFiles,
 };
 pub use self::{
     error::PrefabError,
+    reflected::{ReflectedComponent, ReflectedComponents},
     types::{ReflectVecsComponent, ReflectVecsRelationship},
 };
 use super::Prefab;

@@ -22,6 +22,8 @@ mod observers;
 mod panics;
 mod patterns;
 mod projections;
+#[cfg(feature = "asset")]
+mod reflection;
 mod relationships;
 mod resets;
 mod resources;

@@ -52,7 +52,7 @@ impl World {
             let data = [&own, &unasked].map(|part| found.data(part, registry));
             let [own, unasked] = data
                 .each_ref()
-                .map(|data| data.as_deref().unwrap_or(&*default));
+                .map(|data| data.as_deref().unwrap_or(default.as_partial_reflect()));
             Some(Comparison::of_mentions(&[], &[], registry).same(own, unasked))
         };
         let is_override = |part: &&Part| {

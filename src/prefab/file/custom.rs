@@ -136,7 +136,9 @@ fn given_fields(patch: Patch, value: &dyn PartialReflect) -> FieldPatches {
 /// Has each type in the value read itself back, so that the checks in its `Deserialize` run.
 pub(super) fn validate(value: &dyn PartialReflect, registry: &TypeRegistry) -> Result<(), String> {
     // How serde says that a type is written otherwise than it is read. That is no fault of a value.
-    const MISMATCHES: [&str; 4] = [
+    // Nor is it one that serde cannot read an entity handle outside a save.
+    const MISMATCHES: [&str; 5] = [
+        "a vecs handle",
         "invalid type",
         "missing field",
         "unknown field",

@@ -20,6 +20,7 @@ use super::{
     source::{Format, Source},
     types::Catalog,
 };
+use crate::ecs::World;
 
 /// In RON's own units, of which a level of children takes five. Our limits are reached first,
 /// except inside a value that is being skipped over.
@@ -40,6 +41,8 @@ pub(super) struct Parser<'a> {
     pub source: &'a Source,
     pub catalog: &'a Catalog<'a>,
     pub load_asset: Option<LoadAsset<'a>>,
+    /// The world whose entities the text may name by their handles. A file has none.
+    pub world: Option<&'a World>,
     /// About the component that is being read.
     pub notes: RefCell<Notes>,
     /// Those of the file's RON extensions that change how a value is written. Each value is parsed
@@ -60,10 +63,16 @@ impl<'a> Parser<'a> {
             source,
             catalog: context.catalog(),
             load_asset: context.load_asset,
+            world: None,
             notes: RefCell::default(),
             extensions: Cell::new(enabled & relevant),
             blame: Cell::new(None),
         }
+    }
+
+    pub fn with_handles_of(self, world: &'a World) -> Self {
+        let world = Some(world);
+        Self { world, ..self }
     }
 
     /// Whether the value in a variant such as `Some(..)` may go without brackets of its own.

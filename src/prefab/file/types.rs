@@ -18,15 +18,17 @@ use super::{
     error::unknown,
     mention::{Mention, Mentioned},
     patch::Patch,
+    reflected,
     twin::{self, TwinComponent},
 };
 use crate::{
-    ecs::{Identity, IsA, Relationship, World},
+    ecs::{self, Identity, IsA, Key, Relationship, World},
     prefab::{EdgeTarget, part::Part},
     storage::Entity,
 };
 
-/// Lets prefab files name a type as a component. The type must be `Clone` and `Default`.
+/// Lets prefab files and [tools](super::ReflectedComponents) name a type as a component. The type
+/// must be `Clone` and `Default`.
 ///
 /// Bring this into scope and write `#[reflect(VecsComponent)]`. For a type from another crate, call
 /// `app.register_type_data::<T, ReflectVecsComponent>()`.
@@ -37,8 +39,12 @@ pub struct ReflectVecsComponent {
     pub(super) patch: fn(Patch) -> Part,
     /// A copy of the value that an entity has.
     pub(super) current: fn(&World, Entity) -> Option<Part>,
-    pub(super) default: fn() -> Box<dyn PartialReflect>,
+    pub(super) default: fn() -> Box<dyn Reflect>,
     pub(super) reflect: fn(&dyn Any) -> Option<&dyn PartialReflect>,
+    pub(super) key: fn() -> Key,
+    pub(super) get: fn(&World, Entity) -> Option<&dyn Reflect>,
+    pub(super) cloned: fn(&World, Entity) -> Option<Box<dyn Reflect>>,
+    pub(super) set: fn(&mut World, Entity, Box<dyn Reflect>) -> ecs::Result,
 }
 
 impl<T: Reflect + Clone + Default> CreateTypeData<T> for ReflectVecsComponent {
@@ -50,6 +56,10 @@ impl<T: Reflect + Clone + Default> CreateTypeData<T> for ReflectVecsComponent {
             patch: |patch| Part::patch(move |value: &mut T| patch.apply(value)),
             default: || Box::new(T::default()),
             reflect: |value| Some(value.downcast_ref::<T>()?),
+            key: Key::of::<T>,
+            get: |world, entity| Some(world.get::<T>(entity)?),
+            cloned: |world, entity| Some(Box::new(world.get::<T>(entity)?.clone())),
+            set: reflected::set::<T>,
         }
     }
 }
@@ -70,6 +80,10 @@ impl<R: Relationship + Reflect + Clone + Default> CreateTypeData<R> for ReflectV
         }
     }
 }
+
+/// Marks a reflected Bevy component that is the bridge's own business, so that files cannot name it.
+#[derive(Clone)]
+pub(crate) struct NotForFiles;
 
 impl_reflect!(
     #[reflect(VecsComponent)]
@@ -119,7 +133,8 @@ impl<'a> ComponentType<'a> {
     fn for_bevy(registration: &'a TypeRegistration) -> Option<Self> {
         // Bevy's resources are components too, but no twin should carry one.
         let fits = registration.contains::<ReflectComponent>()
-            && !registration.contains::<ReflectResource>();
+            && !registration.contains::<ReflectResource>()
+            && !registration.contains::<NotForFiles>();
         let side = Side::Bevy;
         fits.then_some(Self { registration, side })
     }
@@ -264,7 +279,16 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    fn is_reflected(&self, name: &str) -> bool {
+    /// Every type, once for each of its names.
+    pub fn types(&self) -> impl Iterator<Item = ComponentType<'a>> {
+        self.by_name.values().flatten().copied()
+    }
+
+    pub fn has_name(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
+    }
+
+    pub fn is_reflected(&self, name: &str) -> bool {
         self.registry.get_with_type_path(name).is_some()
             || self.registry.get_with_short_type_path(name).is_some()
     }

@@ -18,6 +18,7 @@ use super::{
     MAX_VALUE_DEPTH,
     complete::{complete_variant, concrete, registered},
     custom::Custom,
+    entity::read_entity,
     handle::read_handle,
     number::WholeNumber,
     parser::{Fault, Parser, value_too_deep},
@@ -26,6 +27,7 @@ use super::{
     source::Format,
     types::short_name,
 };
+use crate::storage::Entity;
 
 /// Reads a value of one type.
 #[derive(Clone, Copy)]
@@ -214,6 +216,10 @@ impl<'a> ValueReader<'_, 'a> {
         }
         let is_ron = self.parser.source.format == Format::Ron;
         match info {
+            _ if info.is::<Entity>() => {
+                let entity = read_entity(deserializer, self.parser.world)?;
+                Ok(Patch::Whole(Box::new(entity)))
+            }
             _ if is_ron && info.is::<f32>() => self.ron_float::<f32, D>(deserializer),
             _ if is_ron && info.is::<f64>() => self.ron_float::<f64, D>(deserializer),
             TypeInfo::List(_) | TypeInfo::Set(_) => deserializer.deserialize_seq(Collection(self)),

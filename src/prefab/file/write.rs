@@ -9,8 +9,8 @@ use serde::{
     ser::{Error, SerializeStruct},
 };
 
-pub(super) use self::value::to_json_by_fields;
 use self::value::{Layout, Writer};
+pub(super) use self::value::{to_json, to_json_by_fields};
 use super::{
     Context, MAX_CHILD_DEPTH, MAX_ENTITIES, PrefabError, VERSION,
     document::{children_too_deep, too_many_entities},

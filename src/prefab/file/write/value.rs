@@ -21,6 +21,7 @@ use crate::prefab::file::{
     shape::{is_option, newtype_field, plain_name},
     types::short_name,
 };
+use crate::storage::Entity;
 
 /// How a type that has its own serde code is written.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,6 +60,14 @@ pub(in crate::prefab::file) fn to_json_by_fields(
     registry: &TypeRegistry,
 ) -> serde_json::Result<serde_json::Value> {
     serde_json::to_value(Writer::new(registry, Layout::Fields).value(value))
+}
+
+/// The value as Bevy's own tools would write it, where a type has serde code of its own.
+pub(in crate::prefab::file) fn to_json(
+    value: &dyn PartialReflect,
+    registry: &TypeRegistry,
+) -> serde_json::Result<String> {
+    serde_json::to_string(&Writer::new(registry, Layout::Custom).value(value))
 }
 
 /// A value in the layout that [`crate::prefab::file::value`] reads.
@@ -130,6 +139,9 @@ impl Serialize for Value<'_> {
         if let Some(handle) = as_handle(self.value, registry) {
             handles.borrow_mut().push(handle.clone());
             return write_handle(&handle, serializer);
+        }
+        if let Some(entity) = self.value.try_downcast_ref::<Entity>() {
+            return serializer.collect_str(entity);
         }
         let registration = registry.get(info.type_id());
         let own = registration.and_then(|r| r.data::<ReflectSerialize>());
