@@ -10,7 +10,7 @@ const CREATED: &str = "add A(5), enter A(5), set A(5)";
 const CHANGED: &str = "set A(5), update A(5)";
 
 /// Each write, with its events where `A` is absent and where it is `A(1)`.
-const TABLE: [(&str, Call, &str, &str); 10] = [
+const TABLE: [(&str, Call, &str, &str); 11] = [
     ("add", |w, e| w.add::<A>(e), "add A(0), enter A(0)", ""),
     ("set", |w, e| w.set(e, A(5)), CREATED, CHANGED),
     (
@@ -34,6 +34,12 @@ const TABLE: [(&str, Call, &str, &str); 10] = [
     (
         "modify",
         |w, e| _ = w.modify(e, |a: &mut A| a.0 = 5),
+        "",
+        CHANGED,
+    ),
+    (
+        "modify_batch",
+        |w, e| w.modify_batch([(e, 5)], |a: &mut A, to| a.0 = to),
         "",
         CHANGED,
     ),

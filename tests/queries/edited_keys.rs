@@ -198,3 +198,29 @@ fn a_record_of_changes_has_entries_exits_and_every_kind_of_write() {
     assert_eq!(records(&|world| world.set_parent(member, other)), once);
     assert_eq!(records(&|world| world.destroy(member)), once);
 }
+
+/// CMP-17, QRY-7, QRY-34, QRY-36
+#[test]
+fn a_batch_that_nothing_listens_to_reorders_regroups_and_retests() {
+    in_both_modes(|w| {
+        let [a, b, bare] = w.cast("a b bare");
+        w.set(a, A(1));
+        w.set(b, A(2));
+        let sorted = w.query("").order_by(by_a).build();
+        let grouped = w.query("").group_by(|a: &A| Some(a.0)).build();
+        let is_big = |w: &World, e| w.get::<A>(e).is_some_and(|a| a.0 > 3);
+        w.observe(test([Key::of::<A>()], is_big));
+        assert_eq!(names(sorted.iter(w)), "a b");
+
+        let amounts = [(a, 4), (bare, 9), (Entity::DEAD, 9), (b, 1)];
+        let raise = |w: &mut World| w.modify_batch(amounts, |a: &mut A, by| a.0 += by);
+        match deferring() {
+            true => w.defer(raise).unwrap(),
+            false => raise(w),
+        }
+        assert_eq!(names(sorted.iter(w)), "b a");
+        assert!(grouped.group_keys::<i32>(w).eq(&[3, 5]));
+        assert!(!w.has::<A>(bare));
+        assert_log("enter a");
+    });
+}

@@ -2,6 +2,7 @@
 
 mod calls;
 mod edit;
+mod edit_batch;
 mod edit_with;
 mod pending;
 mod queue;
