@@ -29,6 +29,12 @@ pub enum PhysicsError {
     /// An entity has a geometry, but its parent is no body.
     #[error("a shape must be a direct child of an entity that has `Body`")]
     MisplacedShape,
+    /// A body has a component that only a shape can use.
+    #[error("`{component}` does nothing on a body; give it to the child that has the geometry")]
+    MisplacedPart {
+        /// The component's name.
+        component: String,
+    },
     /// A joint's bodies are the same one, or are in different simulations.
     #[error("a joint must join two different bodies of one simulation")]
     MisplacedJoint,

@@ -26,8 +26,8 @@ components! {
     pub struct Physics {
         /// (0, -10) by default.
         pub gravity: Vec2,
-        /// The seconds that each frame simulates. By default that is 1/60, or under
-        /// [`PhysicsPlugin`] the frame's delta, which is Bevy's fixed step if vecs runs on that.
+        /// The seconds that each frame simulates. By default that is 1/60, or in an app with a clock
+        /// the frame's delta, which is Bevy's fixed step if vecs runs on that.
         pub step: Option<f32>,
         /// How many times a step solves contacts and joints, 4 by default.
         pub substeps: u32,
@@ -61,11 +61,23 @@ impl AddPhysics for World {
     }
 }
 
-/// A global that makes the default step as long as the frame's delta.
-pub(crate) struct FollowsClock;
-
 macro_rules! keys {
     ($($component:ty),*) => { [$(Key::of::<$component>()),*] };
+}
+
+/// What a shape may have beside its geometry.
+fn shape_parts() -> [Key; 9] {
+    keys![
+        ShapePosition,
+        ShapeRotation,
+        PhysicsMaterial,
+        CollisionFilter,
+        Sensor,
+        Detectable,
+        ContactEvents,
+        HitEvents,
+        SensorEvents
+    ]
 }
 
 fn physics(world: &mut World) -> Result {
@@ -75,13 +87,15 @@ fn physics(world: &mut World) -> Result {
     start_empty::<ContactEvents>(world);
     start_empty::<SensorEvents>(world);
     start_empty::<HitEvents>(world);
-    world.component::<FollowsClock>().dont_snapshot();
 
     let watch = Watch::new(world);
     let read = world.try_insert_phase_after(PHYSICS_READ, phase::OnUpdate)?;
     let step = world.try_insert_phase_after(PHYSICS_STEP, read)?;
     let write = world.try_insert_phase_after(PHYSICS_WRITE, step)?;
+    let mut last = None;
     world.system("physics::Read").phase(read).run(move |world| {
+        Simulations::spare_unsaved_bodies(world, &mut last);
+        watch.report_misplaced(world);
         let changes = watch.take(world);
         Simulations::with(world, |world, state| {
             state.read(world, changes, watch.pushers)
@@ -89,8 +103,9 @@ fn physics(world: &mut World) -> Result {
     });
     (world.system("physics::Step").phase(step))
         .run(|world| Simulations::with(world, |world, state| state.step(world)));
-    (world.system("physics::Write").phase(write))
-        .run(|world| Simulations::with(world, |world, state| state.write(world)));
+    (world.system("physics::Write").phase(write)).run(move |world| {
+        Simulations::with(world, |world, state| state.write(world, watch.motions))
+    });
     Ok(())
 }
 
@@ -116,6 +131,8 @@ struct Watch {
     shapes: Query,
     joints: Query,
     pushers: Query,
+    /// The bodies that have a component which only a shape can use.
+    misplaced: Query,
 }
 
 impl Watch {
@@ -136,14 +153,6 @@ impl Watch {
             PolygonShape,
             ChainShape
         ];
-        let shape = keys![
-            ShapePosition,
-            ShapeRotation,
-            PhysicsMaterial,
-            CollisionFilter,
-            Sensor
-        ];
-        let events = keys![Detectable, ContactEvents, HitEvents, SensorEvents];
         let kinds = keys![
             RevoluteJoint,
             DistanceJoint,
@@ -173,10 +182,29 @@ impl Watch {
             shapes: watch(
                 "Shapes",
                 any(geometries),
-                &[&geometries, &shape, &events, &parent],
+                &[&geometries, &shape_parts(), &parent],
             ),
             joints: watch("Joints", any(kinds), &[&kinds, &joint, &ends]),
+            misplaced: watch(
+                "Misplaced",
+                has::<Body>() & any(shape_parts()) & !any(geometries),
+                &[],
+            ),
             pushers: world.query("physics::Pushers").with(any(pushes)).build(),
+        }
+    }
+
+    fn report_misplaced(self, world: &mut World) {
+        for slot in self.misplaced.take_changes(world).iter() {
+            let body = world.entity_at(slot);
+            if let Some(body) = body.filter(|&body| self.misplaced.contains(world, body))
+                && let Some(part) = shape_parts()
+                    .into_iter()
+                    .find(|&key| world.has_key(body, key))
+            {
+                let component = world.component_name(part).unwrap_or_default();
+                PhysicsError::MisplacedPart { component }.report(world, body);
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! Physics in a Bevy app: its clock, its type registry and its transforms.
+//! Physics in a Bevy app: its type registry and its transforms.
 
 use bevy_app::{
     App, FixedFirst, FixedLast, Plugin, PostUpdate, RunFixedMainLoop, RunFixedMainLoopSystems,
@@ -10,9 +10,7 @@ use bevy_transform::prelude::*;
 use bevy_vecs::prelude::*;
 
 use crate::{
-    AddPhysics, Body, Physics, Position, Rotation,
-    module::FollowsClock,
-    register_physics_types,
+    AddPhysics, Body, Physics, Position, Rotation, register_physics_types,
     simulation::{Simulations, State},
 };
 
@@ -64,19 +62,10 @@ impl Plugin for PhysicsPlugin {
                 .get_resource_or_init::<AppTypeRegistry>()
                 .write(),
         );
-        // Bevy's clock may be added after this plugin, and without it every delta is zero.
-        app.add_systems(
-            bevy_app::PreStartup,
-            follow_clock.run_if(resource_exists::<Time>),
-        );
         if let Some(units_per_metre) = self.units_per_metre {
             project_poses(app, units_per_metre);
         }
     }
-}
-
-fn follow_clock(mut world: ResMut<VecsWorld>) {
-    world.set_global(FollowsClock);
 }
 
 /// Marks the twins of entities that have a `Position`.
@@ -194,18 +183,22 @@ fn pose(
         *world.get::<Position>(entity)?,
         world.get::<Rotation>(entity).copied(),
     );
-    let blended = blend.and_then(|(step, fraction)| {
-        let record = state?.bodies.get(entity.slot())?;
-        let (before, _) = record.previous.filter(|previous| previous.1 == step)?;
+    let (mut shown, mut angle) = (position.0, rotation.map(|rotation| rotation.0));
+    if let Some((step, fraction)) = blend
+        && let Some(record) = state.and_then(|state| state.bodies.get(entity.slot()))
+        && let Some((before, moved_in)) = record.previous
+        && (record.entity, moved_in) == (entity, step)
+    {
+        // What the game has written since is shown at once. Aiming a body does not jolt its position.
         let seen = record.kept.seen;
-        // Otherwise the game has teleported it since.
-        (record.entity == entity && (seen.position, seen.rotation) == (Some(position), rotation))
-            .then(|| {
-                let from = Vec2::new(before.rotation.cos(), before.rotation.sin());
-                let turn = from.angle_to(record.kept.motion.direction);
-                let angle = rotation.map(|rotation| rotation.0 - turn * (1.0 - fraction));
-                (before.translation.lerp(position.0, fraction), angle)
-            })
-    });
-    blended.or(Some((position.0, rotation.map(|rotation| rotation.0))))
+        if seen.position == Some(position) {
+            shown = before.translation.lerp(shown, fraction);
+        }
+        if seen.rotation == rotation {
+            let from = Vec2::new(before.rotation.cos(), before.rotation.sin());
+            let turn = from.angle_to(record.kept.motion.direction);
+            angle = angle.map(|angle| angle - turn * (1.0 - fraction));
+        }
+    }
+    Some((shown, angle))
 }

@@ -5,10 +5,12 @@
 //! writes cannot matter, and looking at an unchanged entity, as after a resume, does nothing.
 
 mod bodies;
+mod clock;
 pub(crate) mod engine;
 mod events;
 pub(crate) mod forces;
 mod joints;
+mod results;
 mod saving;
 pub(crate) mod shapes;
 mod steering;
@@ -20,10 +22,15 @@ use std::{
 
 use bevy_vecs::vecs::{Bitset, Entity, Key, Query, Scene, Stage, Store, World, WriteKind};
 
-use self::{bodies::BodyRecord, engine::Engine, joints::JointRecord, shapes::ShapeRecord};
-use crate::{Physics, PhysicsError, check::valid, module::FollowsClock};
+use self::{
+    bodies::{BodyRecord, Kept},
+    clock::Span,
+    engine::Engine,
+    joints::JointRecord,
+    shapes::ShapeRecord,
+};
+use crate::{Physics, PhysicsError, check::valid};
 
-const DEFAULT_STEP: f32 = 1.0 / 60.0;
 const HAS_ENGINE: &str = "a body that has been read should be in an engine that exists";
 
 /// The global that holds the state. A system holds on to that through the `Arc` while it writes to
@@ -111,6 +118,8 @@ pub(crate) struct State {
     steered: Bitset,
     /// The slots of the shapes that have a list of events.
     listeners: Bitset,
+    /// The slots whose motion the game wrote between the last read and the write that followed it.
+    written_in_step: Bitset,
     /// The bodies that were given a force or a torque for the last step.
     pushed: Vec<Entity>,
     /// Whether each scene that has bodies was paused when they were last looked at.
@@ -119,6 +128,8 @@ pub(crate) struct State {
     pub steps: u64,
     /// No record can be trusted to match its entity, so the next read looks at them all.
     is_unchecked: bool,
+    /// The motions that `DontSave` bodies had before a resume, until the next read.
+    spared: Store<Kept>,
     /// Why the engines of the save that this came from could not be used.
     loss: Option<String>,
 }
@@ -138,6 +149,7 @@ impl State {
         if self.read_settings(world, &changes.settings) {
             changes.bodies.extend(slots(&self.bodies));
         }
+        changes.motions.extend(self.written_in_step.iter());
         self.read_pauses(world, &mut changes.bodies);
         self.read_bodies(world, &mut changes);
         for slot in changes.shapes.iter() {
@@ -147,19 +159,12 @@ impl State {
             self.read_joint(world, slot);
         }
 
-        let follows_clock = world.global::<FollowsClock>().is_some();
-        let default_step = if follows_clock {
-            world.delta_secs()
-        } else {
-            DEFAULT_STEP
-        };
         for engine in self.engines.values_mut() {
-            let is_paused = engine.scene.is_some_and(|scene| scene.is_paused(world));
-            engine.set_step(if is_paused {
-                0.0
-            } else {
-                engine.settings.step.unwrap_or(default_step)
-            });
+            engine.span = match engine.settings.step {
+                _ if engine.scene.is_some_and(|scene| scene.is_paused(world)) => Span::default(),
+                Some(seconds) => Span::one_step(seconds),
+                None => Span::of_frame(world),
+            };
         }
         self.steer();
         self.push(world, pushers);
@@ -174,8 +179,8 @@ impl State {
         }
     }
 
-    pub fn write(&mut self, world: &mut World) {
-        self.write_motions(world);
+    pub fn write(&mut self, world: &mut World, motions: Query) {
+        self.write_motions(world, motions);
         self.write_events(world);
     }
 
@@ -264,6 +269,10 @@ impl State {
             world.is_alive(entity)
         });
     }
+}
+
+fn is_paused(world: &World, entity: Entity) -> bool {
+    (world.scene_of(entity)).is_some_and(|scene| scene.is_paused(world))
 }
 
 fn slots<T>(store: &Store<T>) -> impl Iterator<Item = u32> {

@@ -1,7 +1,7 @@
 //! Bodies: bringing the engine's up to date, and writing their motion back.
 
 use bevy_math::Vec2;
-use bevy_vecs::vecs::{Bitset, Component, Entity, World};
+use bevy_vecs::vecs::{Entity, World};
 use rapier2d::prelude::{
     LockedAxes, Pose, RigidBody, RigidBodyActivation, RigidBodyBuilder, RigidBodyHandle,
     RigidBodyType, Rotation as Rot2,
@@ -40,16 +40,16 @@ pub(crate) struct Motion {
     pub position: Vec2,
     /// The cosine and the sine of its angle.
     pub direction: Vec2,
-    velocity: Vec2,
-    spin: f32,
+    pub velocity: Vec2,
+    pub spin: f32,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Seen {
     pub position: Option<Position>,
     pub rotation: Option<Rotation>,
-    velocity: Option<LinearVelocity>,
-    spin: Option<AngularVelocity>,
+    pub velocity: Option<LinearVelocity>,
+    pub spin: Option<AngularVelocity>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -75,7 +75,7 @@ impl Default for Motion {
 }
 
 impl Motion {
-    fn of(body: &RigidBody) -> Self {
+    pub fn of(body: &RigidBody) -> Self {
         Self {
             position: body.translation(),
             direction: Vec2::new(body.rotation().cos(), body.rotation().sin()),
@@ -84,7 +84,7 @@ impl Motion {
         }
     }
 
-    fn pose(&self) -> Pose {
+    pub fn pose(&self) -> Pose {
         let rotation = Rot2::from_cos_sin_unchecked(self.direction.x, self.direction.y);
         Pose::from_parts(self.position, rotation)
     }
@@ -207,17 +207,6 @@ where
     Some(value.unwrap_or_default())
 }
 
-/// Writes a step's result, unless the game has written the component since it was `seen`.
-fn write<C>(world: &mut World, entity: Entity, seen: &mut Option<C>, value: C)
-where
-    C: Component + Copy + PartialEq,
-{
-    if *seen != Some(value) && world.get::<C>(entity).copied() == *seen {
-        *seen = Some(value);
-        world.set(entity, value);
-    }
-}
-
 impl State {
     /// The engine and the handle of an entity that takes part as a body.
     pub(super) fn place_of(&self, entity: Entity) -> Option<(EngineId, RigidBodyHandle)> {
@@ -246,6 +235,7 @@ impl State {
         for slot in std::mem::take(&mut changes.bodies).iter() {
             self.read_body(world, slot, changes);
         }
+        self.spared.clear();
     }
 
     fn read_body(&mut self, world: &mut World, slot: u32, changes: &mut Changes) {
@@ -259,7 +249,9 @@ impl State {
             self.take_out(world, &mut gone, changes);
             self.steered.remove(slot);
         }
-        let Some((entity, body)) = found else { return };
+        let Some((entity, mut body)) = found else {
+            return;
+        };
         // A new body has no good pose to fall back on, and at the origin it could hit others.
         if record.is_none()
             && let Err(error) =
@@ -270,6 +262,13 @@ impl State {
         }
         let mut record = record.unwrap_or_else(|| BodyRecord::new(entity, Kept::default()));
 
+        let spared = self.spared.remove(slot);
+        record.kept = spared.unwrap_or(record.kept);
+
+        let wanted = body.enabled.then(|| self.engine_of_body(world, entity));
+        if wanted.is_some_and(|id| self.is_frozen(world, entity, id)) {
+            body.kind = BodyKind::Static;
+        }
         let old = std::mem::replace(&mut record.settings, Settings::read(world, entity, body));
         let (settings, motion) = (record.settings, &mut record.kept.motion);
         // A body that loses its target must not fly on at the speed of its last move.
@@ -279,12 +278,8 @@ impl State {
         if old.target_rotation.is_some() && settings.target_rotation.is_none() {
             motion.spin = 0.0;
         }
-        let has_moved = record.read_motion(world);
+        let has_moved = record.read_motion(world) || spared.is_some();
 
-        let wanted = body
-            .enabled
-            .then(|| self.engine_of_body(world, entity))
-            .flatten();
         if record.place.map(|place| place.0) != wanted || old.body.kind != body.kind {
             self.take_out(world, &mut record, changes);
             record.place = wanted.map(|id| (id, self.put_in(id, &record)));
@@ -294,6 +289,11 @@ impl State {
                 settings.apply(body);
             }
             settings.move_to(body, &record.kept.motion);
+            if body.is_fixed() {
+                for collider in body.colliders().to_vec() {
+                    self.engine(id).wake_around(collider);
+                }
+            }
         }
         if record.is_steered() {
             self.steered.insert(slot);
@@ -303,17 +303,22 @@ impl State {
         self.bodies.insert(slot, record);
     }
 
-    /// `None` while its scene is paused and the engine, which it shares with other scenes, is not.
-    fn engine_of_body(&mut self, world: &World, entity: Entity) -> Option<EngineId> {
+    fn engine_of_body(&mut self, world: &World, entity: Entity) -> EngineId {
+        (self.engine_for(world, world.scene_of(entity)))
+            .unwrap_or_else(|| self.add_engine(None, Physics::default()))
+    }
+
+    /// Whether the body's scene is paused in an engine that is not its own. The body then counts as
+    /// static, so that it still bears whatever rests on it.
+    fn is_frozen(&mut self, world: &World, entity: Entity, id: EngineId) -> bool {
         let scene = world.scene_of(entity);
-        let id = (self.engine_for(world, scene))
-            .unwrap_or_else(|| self.add_engine(None, Physics::default()));
-        let Some(scene) = scene.filter(|_| self.engines[&id].scene != scene) else {
-            return Some(id);
-        };
-        let is_paused = scene.is_paused(world);
-        self.pauses.insert(scene.entity(), (scene, is_paused));
-        (!is_paused).then_some(id)
+        scene
+            .filter(|_| self.engines[&id].scene != scene)
+            .is_some_and(|scene| {
+                let is_paused = scene.is_paused(world);
+                self.pauses.insert(scene.entity(), (scene, is_paused));
+                is_paused
+            })
     }
 
     fn put_in(&mut self, id: EngineId, record: &BodyRecord) -> RigidBodyHandle {
@@ -350,52 +355,6 @@ impl State {
             && let Some(engine) = self.engines.get_mut(&id)
         {
             engine.edit().remove_body(handle);
-        }
-    }
-
-    pub(super) fn write_motions(&mut self, world: &mut World) {
-        // Writing in slot order keeps the order of the game's events apart from the engine's.
-        let mut moved = Bitset::new();
-        for engine in self.engines.values() {
-            moved.extend(
-                engine
-                    .moved
-                    .iter()
-                    .map(|&handle| engine.body_entity(handle).slot()),
-            );
-        }
-        for slot in moved.iter() {
-            let Some(record) = self.bodies.get_mut(slot) else {
-                continue;
-            };
-            let Some((id, handle)) = record.place else {
-                continue;
-            };
-            let body = &self.engines[&id].rapier.bodies[handle];
-            let (entity, Kept { motion, seen }) = (record.entity, &mut record.kept);
-            let before = std::mem::replace(motion, Motion::of(body));
-            record.previous = Some((before.pose(), self.steps));
-
-            write(world, entity, &mut seen.position, Position(motion.position));
-            if seen.rotation.is_some() && motion.direction != before.direction {
-                write(
-                    world,
-                    entity,
-                    &mut seen.rotation,
-                    Rotation(body.rotation().angle()),
-                );
-            }
-            if seen.velocity.is_some() {
-                write(
-                    world,
-                    entity,
-                    &mut seen.velocity,
-                    LinearVelocity(motion.velocity),
-                );
-            }
-            if seen.spin.is_some() {
-                write(world, entity, &mut seen.spin, AngularVelocity(motion.spin));
-            }
         }
     }
 }

@@ -6,10 +6,11 @@ use bevy_math::Vec2;
 use bevy_vecs::vecs::{Entity, Scene, Store};
 use rapier2d::prelude::{
     Collider, ColliderHandle, ContactModificationContext, PairFilterContext, PhysicsHooks,
-    PhysicsWorld, RigidBody, RigidBodyHandle, SolverFlags,
+    PhysicsWorld, QueryFilter, RigidBody, RigidBodyHandle, SolverFlags,
 };
 use serde::{Deserialize, Serialize};
 
+use super::clock::Span;
 use crate::{CollisionFilter, Physics};
 
 /// The closing speed above which a contact is a hit.
@@ -28,6 +29,9 @@ pub(crate) struct Engine {
     pub bodies: Store<Entity>,
     #[serde(skip)]
     pub shapes: Store<Entity>,
+    /// What this frame is to simulate.
+    #[serde(skip)]
+    pub span: Span,
     /// Whether this frame's step was taken.
     #[serde(skip)]
     pub has_stepped: bool,
@@ -56,6 +60,7 @@ impl Engine {
             is_disturbed: false,
             bodies: Store::new(),
             shapes: Store::new(),
+            span: Span::default(),
             has_stepped: false,
             moved: Vec::new(),
             impacts: Vec::new(),
@@ -75,15 +80,6 @@ impl Engine {
         self.settings = settings;
     }
 
-    /// Sets the length of this frame's step. With zero, none is taken.
-    pub fn set_step(&mut self, seconds: f32) {
-        self.rapier.integration_parameters.dt = seconds;
-    }
-
-    pub fn step_length(&self) -> f32 {
-        self.rapier.integration_parameters.dt
-    }
-
     /// Every change goes through here.
     pub fn edit(&mut self) -> &mut PhysicsWorld {
         self.is_disturbed = true;
@@ -92,6 +88,27 @@ impl Engine {
 
     pub fn edit_body(&mut self, handle: RigidBodyHandle) -> &mut RigidBody {
         &mut self.edit().bodies[handle]
+    }
+
+    /// Wakes the bodies near a collider that has just been placed, if it is static. Rapier looks for
+    /// the contacts of awake bodies only, so it would leave a sleeping one inside a new wall.
+    pub fn wake_around(&mut self, handle: ColliderHandle) {
+        let (rapier, collider) = (&self.rapier, &self.rapier.colliders[handle]);
+        let body = collider.parent().map(|body| &rapier.bodies[body]);
+        let placement = body.zip(collider.position_wrt_parent());
+        let Some((body, offset)) =
+            placement.filter(|(body, _)| body.is_fixed() && !collider.is_sensor())
+        else {
+            return;
+        };
+        let bounds = collider.shape().compute_aabb(&(*body.position() * *offset));
+        let queries = rapier.query_pipeline_with_filter(QueryFilter::only_dynamic());
+        let near = queries.intersect_aabb_conservative(bounds);
+        let mut sleepers: Vec<_> = near.filter_map(|(_, other)| other.parent()).collect();
+        sleepers.retain(|&body| rapier.bodies[body].is_sleeping());
+        for body in sleepers {
+            self.edit().wake_up(body, true);
+        }
     }
 
     pub fn body_entity(&self, handle: RigidBodyHandle) -> Entity {
@@ -108,42 +125,39 @@ impl Engine {
             .expect("a collider should have an entity")
     }
 
-    /// Takes this frame's step, and returns the bodies whose motion overflowed in it.
+    /// Simulates this frame, and returns the bodies whose motion overflowed in it.
     pub fn step(&mut self) -> Vec<Entity> {
         self.moved.clear();
         self.impacts.clear();
+        let Span { seconds, steps } = self.span;
         let is_idle = !self.is_disturbed && self.rapier.islands.num_active_bodies() == 0;
-        self.has_stepped = !is_idle && self.step_length() > 0.0;
+        self.has_stepped = !is_idle && seconds > 0.0;
         if !self.has_stepped {
             return Vec::new();
         }
-        self.is_disturbed = false;
+        self.rapier.integration_parameters.dt = seconds / steps as f32;
+        (0..steps).flat_map(|_| self.step_once()).collect()
+    }
 
+    fn step_once(&mut self) -> Vec<Entity> {
+        self.is_disturbed = false;
         // A body that falls asleep in this step is active only before it, and its velocity is zeroed.
+        let first = self.moved.len();
         self.moved.extend(self.rapier.islands.active_bodies());
         let hooks = Hooks::default();
         self.rapier.step_with_events(&hooks, &());
-        if !self
-            .rapier
-            .islands
-            .active_bodies()
-            .eq(self.moved.iter().copied())
-        {
-            self.moved.extend(self.rapier.islands.active_bodies());
+        let active = || self.rapier.islands.active_bodies();
+        if !active().eq(self.moved[first..].iter().copied()) {
+            self.moved.extend(active());
         }
-        self.impacts = hooks
-            .impacts
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner);
         // Rapier looks ahead, so it also offers contacts that turn out not to happen.
-        self.impacts.retain(
-            |Impact {
-                 colliders: [a, b], ..
-             }| {
-                let pair = self.rapier.narrow_phase.contact_pair(*a, *b);
-                pair.is_some_and(|pair| pair.total_impulse_magnitude() > 0.0)
-            },
-        );
+        let impacts = hooks.impacts.into_inner();
+        let impacts = impacts.unwrap_or_else(PoisonError::into_inner).into_iter();
+        self.impacts.extend(impacts.filter(|impact| {
+            let [a, b] = impact.colliders;
+            let pair = self.rapier.narrow_phase.contact_pair(a, b);
+            pair.is_some_and(|pair| pair.total_impulse_magnitude() > 0.0)
+        }));
 
         // Rapier has stopped and disabled these.
         let overflowed = self.rapier.quarantine().bodies().to_vec();

@@ -11,6 +11,7 @@ use rapier2d::prelude::{Collider, ColliderHandle, QueryFilter};
 use super::{
     State,
     engine::{Engine, Marks},
+    is_paused,
 };
 use crate::{ContactEvents, Hit, HitEvents, SensorEvents};
 
@@ -51,19 +52,26 @@ impl State {
             .shapes
             .get_mut(entity.slot())
             .filter(|record| record.entity == entity && record.hears_touches())?;
-        let now = match record.place {
-            Some((id, handle)) => Some(&self.engines[&id])
-                .filter(|engine| engine.has_stepped)?
-                .touching(handle),
-            // Its body is out only for the pause, and will touch the same shapes afterwards.
-            None if world
-                .scene_of(entity)
-                .is_some_and(|scene| scene.is_paused(world)) =>
-            {
-                return None;
+        // A paused shape's systems cannot hear of anything, so it catches up when the pause ends.
+        if is_paused(world, entity) {
+            return None;
+        }
+        let mut now = Vec::new();
+        if let Some((id, handle)) = record.place {
+            let engine = Some(&self.engines[&id]).filter(|engine| engine.has_stepped)?;
+            now = engine.touching(handle);
+            // A pause makes bodies static, and Rapier keeps no contact that lacks a dynamic body.
+            if !record.is_sensor() && !engine.is_dynamic(handle) {
+                now.extend(
+                    record
+                        .touching
+                        .iter()
+                        .filter(|&&other| is_paused(world, other)),
+                );
             }
-            None => Vec::new(),
-        };
+        }
+        now.sort_unstable();
+        now.dedup();
         let before = std::mem::replace(&mut record.touching, now);
         let begin = missing_from(&before, &record.touching).collect();
         let end = missing_from(&record.touching, &before).filter(|&other| world.is_alive(other));
@@ -96,10 +104,14 @@ impl State {
 }
 
 impl Engine {
-    /// In slot order.
+    fn is_dynamic(&self, handle: ColliderHandle) -> bool {
+        let body = self.rapier.colliders[handle].parent();
+        body.is_some_and(|body| self.rapier.bodies[body].is_dynamic())
+    }
+
     fn touching(&self, handle: ColliderHandle) -> Vec<Entity> {
         let collider = &self.rapier.colliders[handle];
-        let mut others: Vec<_> = if collider.is_sensor() {
+        if collider.is_sensor() {
             let filter = Marks::of(collider).filter;
             let is_sensed = |_, other: &Collider| {
                 let marks = Marks::of(other);
@@ -126,9 +138,7 @@ impl Engine {
                 })
                 .map(|other| self.shape_entity(other))
                 .collect()
-        };
-        others.sort_unstable();
-        others
+        }
     }
 }
 

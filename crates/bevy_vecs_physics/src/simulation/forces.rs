@@ -6,7 +6,7 @@ use bevy_math::Vec2;
 use bevy_vecs::vecs::{Entity, Query, Stage, World, WriteKind};
 use serde::{Deserialize, Serialize};
 
-use super::State;
+use super::{State, is_paused};
 use crate::{
     check::{Check, valid},
     components::declare,
@@ -87,7 +87,8 @@ impl State {
                 sum.torque += value;
                 sum.wakes |= wake && value != 0.0;
             }
-            if self.engines[&id].step_length() == 0.0 {
+            // A kick waits for a frame in which its body moves.
+            if self.engines[&id].span.seconds == 0.0 || is_paused(world, body) {
                 continue;
             }
             if let Some(&kick) = world.get::<Kick>(entity) {

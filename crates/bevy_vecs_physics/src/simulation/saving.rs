@@ -3,10 +3,13 @@
 //! It has two parts. What bodies can be rebuilt from is plain data, which every release reads. The
 //! engines are bytes, which only the same version of Rapier and of this layout reads.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, PoisonError},
+};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use bevy_vecs::vecs::{Entity, Scene, Store};
+use bevy_vecs::vecs::{DontSave, Entity, Scene, Store, World};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
 
 use super::{
@@ -57,7 +60,28 @@ fn by_slot<T>(records: Vec<T>, entity: fn(&T) -> Entity) -> Option<Store<T>> {
         .then_some(store)
 }
 
+/// Whether the entity is marked `DontSave`, or belongs to one that is.
+fn is_left_out(world: &World, entity: Entity) -> bool {
+    let scene = |entity| world.scene_of(entity).map(Scene::entity);
+    let owner = |&entity: &Entity| world.parent(entity).or_else(|| scene(entity));
+    std::iter::successors(Some(entity), owner).any(|owner| world.has::<DontSave>(owner))
+}
+
 impl Simulations {
+    /// If a resume has replaced `last`, which is the state of the frame before, takes from it the
+    /// motion of the bodies that a resume must leave alone.
+    pub fn spare_unsaved_bodies(world: &World, last: &mut Option<Self>) {
+        let old = std::mem::replace(last, world.global().cloned());
+        if let Some((old, new)) = old.zip(last.as_ref())
+            && !Arc::ptr_eq(&old.0, &new.0)
+        {
+            let old = old.state();
+            let spared = values(&old.bodies).filter(|body| is_left_out(world, body.entity));
+            let mut new = new.0.write().unwrap_or_else(PoisonError::into_inner);
+            new.spared = spared.map(|body| (body.entity.slot(), body.kept)).collect();
+        }
+    }
+
     pub(super) fn loss(&self) -> Option<String> {
         let why = self.state().loss.clone()?;
         Some(format!("the physics bodies were rebuilt, because {why}"))

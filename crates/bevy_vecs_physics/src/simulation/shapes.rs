@@ -251,6 +251,7 @@ impl State {
             let engine = self.engine(id);
             let handle = engine.edit().insert_collider(collider, Some(body));
             engine.shapes.insert(handle.into_raw_parts().0, entity);
+            engine.wake_around(handle);
             record.place = Some((id, handle));
         }
         // A template stands alone, and a shape whose parent has only lost its `Body` is unchanged.

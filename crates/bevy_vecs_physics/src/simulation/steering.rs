@@ -13,7 +13,7 @@ impl State {
                 continue;
             };
             let engine = self.engines.get_mut(&id).expect(HAS_ENGINE);
-            let (seconds, body) = (engine.step_length(), &engine.rapier.bodies[handle]);
+            let (seconds, body) = (engine.span.seconds, &engine.rapier.bodies[handle]);
             if seconds == 0.0 {
                 continue;
             }

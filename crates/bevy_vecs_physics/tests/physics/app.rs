@@ -13,7 +13,7 @@ use bevy_vecs::{prelude::*, vecs::Prefab};
 use crate::support::*;
 
 /// An app with 100 frames and 25 fixed steps a second.
-fn app(vecs: VecsPlugin, physics: PhysicsPlugin) -> App {
+pub fn app(vecs: VecsPlugin, physics: PhysicsPlugin) -> App {
     let mut app = App::new();
     app.add_plugins((
         vecs.panic_on_error(),
@@ -29,19 +29,19 @@ fn app(vecs: VecsPlugin, physics: PhysicsPlugin) -> App {
     app
 }
 
-fn projecting(vecs: VecsPlugin) -> App {
+pub fn projecting(vecs: VecsPlugin) -> App {
     app(vecs, PhysicsPlugin::new(weightless()).project_poses(100.0))
 }
 
-fn vecs_world(app: &mut App) -> &mut World {
+pub fn vecs_world(app: &mut App) -> &mut World {
     app.world_mut().resource_mut::<VecsWorld>().into_inner()
 }
 
-fn frames(app: &mut App, count: usize) {
+pub fn frames(app: &mut App, count: usize) {
     (0..count).for_each(|_| app.update());
 }
 
-fn shown(app: &mut App, body: Entity) -> Transform {
+pub fn shown(app: &mut App, body: Entity) -> Transform {
     let twin = vecs_world(app).twin(body).unwrap();
     app.world()
         .get::<GlobalTransform>(twin)
@@ -49,7 +49,7 @@ fn shown(app: &mut App, body: Entity) -> Transform {
         .compute_transform()
 }
 
-fn glider(app: &mut App) -> Entity {
+pub fn glider(app: &mut App) -> Entity {
     vecs_world(app).spawn_with((Body::DYNAMIC, LinearVelocity(Vec2::X), AngularVelocity(1.0)))
 }
 
@@ -220,6 +220,35 @@ fn every_component_can_be_named_in_a_file_and_saved_in_each_format() {
                 .is_exact()
         );
     }
+}
+
+/// PHY-28
+#[test]
+fn a_reload_leaves_a_body_where_the_game_has_taken_it() {
+    let mut app = projecting(VecsPlugin.fixed_step());
+    let registry = app.world().resource::<AppTypeRegistry>().clone();
+    let [old, new] = [1, 2].map(|radius| {
+        let text = format!(
+            r#"(
+                components: {{ "Body": (kind: Dynamic), "Position": (0, 3), "Impulse": (1, 0) }},
+                children: [(components: {{ "BoxShape": (half_width: 0.5, half_height: 0.5) }}),
+                    (components: {{ "CircleShape": (radius: {radius}), "PhysicsMaterial": (density: 0) }})],
+            )"#
+        );
+        let read = |_: &_| Ok(text.clone().into());
+        Prefab::read_with("puck.prefab.ron", &registry.read(), read).unwrap()
+    });
+    let mut puck = vecs_world(&mut app).spawn_prefab(&old);
+    frames(&mut app, 101);
+    let world = vecs_world(&mut app);
+    world
+        .update_prefab(&mut puck, &new, &registry.read())
+        .unwrap();
+    frames(&mut app, 100);
+    let world = vecs_world(&mut app);
+    assert_near(position(world, puck.root()), vec2(2.0, 3.0), 1e-3);
+    let reached = world.overlap_circle(vec2(2.0, 4.9), 0.01, ShapeFilter::ALL);
+    assert_eq!(reached.len(), 1);
 }
 
 #[derive(States, Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -143,6 +143,11 @@ fn a_bad_value_is_an_error_that_names_its_entity_and_the_rest_goes_on() {
             world.edit(joint).set_target::<JointBodyA>(body).id()
         }),
         ("`Physics`", set!(0, Physics::default())),
+        (
+            "`ContactEvents` does nothing",
+            set!(0, ContactEvents::default()),
+        ),
+        ("`Sensor` does nothing", set!(0, Sensor)),
     ];
     for (steps_before, (cause, spoil)) in [0, 2]
         .into_iter()

@@ -227,3 +227,32 @@ fn a_joint_works_while_both_its_targets_are_bodies() {
     world.destroy(anchor);
     assert!(!hangs(&mut world) && world.is_alive(joint));
 }
+
+/// PHY-22
+#[test]
+fn a_sleeping_body_falls_when_its_joint_or_its_support_goes() {
+    for cuts_the_joint in [true, false] {
+        let mut world = earth();
+        let hook = world.spawn_with((Body::STATIC, Position(Vec2::Y)));
+        let (lamp, _) = ball(&mut world, Vec2::ZERO);
+        let rod = join(&mut world, hook, lamp, (DistanceJoint { length: 1.0 },));
+        run(&mut world, 180);
+        assert_eq!(world.engine_counts().awake_bodies, 0);
+        world.destroy(if cuts_the_joint { rod } else { hook });
+        run(&mut world, 60);
+        assert_abs_diff_eq!(position(&world, lamp).y, -5.0, epsilon = 0.05);
+    }
+}
+
+/// PHY-7, PHY-22
+#[test]
+fn a_sleeping_body_follows_a_support_that_is_moved() {
+    let mut world = earth();
+    let hook = world.spawn_with((Body::STATIC, Position(Vec2::Y)));
+    let (lamp, _) = ball(&mut world, Vec2::ZERO);
+    join(&mut world, hook, lamp, (DistanceJoint { length: 1.0 },));
+    run(&mut world, 180);
+    world.set(hook, Position(vec2(0.0, 0.9)));
+    run(&mut world, 60);
+    assert_abs_diff_eq!(position(&world, lamp).y, -0.1, epsilon = 0.01);
+}

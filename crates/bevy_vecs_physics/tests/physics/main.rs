@@ -6,6 +6,7 @@ mod errors;
 mod events;
 mod forces;
 mod formulas;
+mod frames;
 mod joints;
 mod queries;
 mod random_edits;

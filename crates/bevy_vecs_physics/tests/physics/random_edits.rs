@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use bevy_vecs::vecs::{Filter, has, phase};
+use bevy_vecs::vecs::{Filter, Scene, has, phase};
 use proptest::{
     collection::vec,
     prelude::*,
@@ -31,6 +31,7 @@ fn apply(world: &mut World, (kind, a, b): Edit) {
     let (x, y) = (pick(a), pick(b));
     let body = [Body::DYNAMIC, Body::DYNAMIC, Body::KINEMATIC, Body::STATIC][b % 4];
     let place = vec2((a % 5) as f32, (b % 3) as f32) * 0.6;
+    let scene = *world.get::<Scene>(world.find("Level").unwrap()).unwrap();
     let listener = (
         Thing,
         ContactEvents::default(),
@@ -39,8 +40,12 @@ fn apply(world: &mut World, (kind, a, b): Edit) {
     );
     match kind {
         0..=3 => {
-            let body =
-                world.spawn_with((Thing, body, Position(place), LinearVelocity(-place * 5.0)));
+            let motion = (Thing, body, Position(place), LinearVelocity(-place * 5.0));
+            let spawn = |world: &mut World| world.spawn_with(motion);
+            let body = match kind {
+                0 => scene.enter(world, spawn).unwrap(),
+                _ => spawn(world),
+            };
             let shape = world.spawn_child(body, listener);
             world.set(shape, CircleShape::default());
         }
@@ -78,6 +83,11 @@ fn apply(world: &mut World, (kind, a, b): Edit) {
         19 => world.add::<Sensor>(x),
         20 => world.set(x, Impulse(place)),
         21 => world.set(x, Force::new(place)),
+        22 => scene.pause(world),
+        23 => scene.unpause(world),
+        24 if b % 2 == 0 => world.set(scene.entity(), weightless()),
+        24 => world.remove::<Physics>(scene.entity()),
+        25 => world.set(x, KinematicTargetPosition::new(place)),
         _ => world.set(
             x,
             CollisionFilter {
@@ -118,6 +128,7 @@ fn expected(world: &World) -> (usize, Vec<Entity>, usize) {
 fn world_that_edits(pending: &Arc<Mutex<Vec<Edit>>>) -> Box<World> {
     let mut world = earth();
     world.component::<Thing>().saveable("Thing");
+    world.scene("Level");
     let pending = pending.clone();
     let edit = move |world: &mut World, _: Entity| {
         let next = pending.lock().unwrap().pop();
@@ -159,8 +170,24 @@ fn poses(world: &World) -> Vec<(u32, Option<Position>)> {
         .collect()
 }
 
+fn events(world: &World) -> Vec<(usize, usize, usize)> {
+    let counts = |shape| {
+        let (contacts, overlaps) = (
+            world.get::<ContactEvents>(shape)?,
+            world.get::<SensorEvents>(shape)?,
+        );
+        let hits = world.get::<HitEvents>(shape)?.hits.len();
+        Some((
+            contacts.begin.len() + overlaps.begin.len(),
+            contacts.end.len() + overlaps.end.len(),
+            hits,
+        ))
+    };
+    things(world).into_iter().filter_map(counts).collect()
+}
+
 fn edits(most: usize) -> impl Strategy<Value = Vec<Edit>> {
-    vec((0..23_u8, 0..64_usize, 0..64_usize), 0..most)
+    vec((0..27_u8, 0..64_usize, 0..64_usize), 0..most)
 }
 
 proptest! {
@@ -178,6 +205,9 @@ proptest! {
             // What was written after the read phase counts in the next step.
             pending.lock().unwrap().clear();
             step(&mut world);
+            // That puts every body in the simulation which is asked below.
+            world.remove::<Physics>(world.find("Level").unwrap());
+            step(&mut world);
 
             let (bodies, shapes, joints) = expected(&world);
             let counts = world.engine_counts();
@@ -186,7 +216,7 @@ proptest! {
         }
     }
 
-    /// PHY-25
+    /// PHY-25, PHY-26
     #[test]
     fn a_resume_is_exact_whatever_edits_wait(before in vec(edits(8), 1..12), after in vec(edits(4), 8)) {
         let mut world = world_that_edits(&Arc::default());
@@ -202,6 +232,7 @@ proptest! {
                 edits.iter().for_each(|&edit| apply(world, edit));
             }
             prop_assert_eq!(poses(&resumed), poses(&world));
+            prop_assert_eq!(events(&resumed), events(&world));
         }
     }
 }

@@ -230,3 +230,66 @@ fn a_snapshot_has_the_components_and_no_events() {
         epsilon = 1e-4
     );
 }
+
+/// PHY-25
+#[test]
+fn a_body_that_is_left_out_of_saves_flies_on_through_a_resume() {
+    let mut world = earth();
+    game(&mut world);
+    let spark = |world: &mut World, x| {
+        let at = Position(vec2(x, 1000.0));
+        let spark = world.spawn_with((vecs::DontSave, Body::DYNAMIC, at));
+        world.spawn_child(spark, (CircleShape::default(),));
+        spark
+    };
+    let older = [100.0, 200.0].map(|x| spark(&mut world, x));
+    run(&mut world, 1);
+    let saved = world.save(SaveFormat::Binary).unwrap();
+    let newer = spark(&mut world, 300.0);
+    run(&mut world, 59);
+
+    world.resume(saved.bytes()).unwrap();
+    run(&mut world, 60);
+    for (spark, steps) in [(older[0], 120.0), (older[1], 120.0), (newer, 119.0)] {
+        let fallen = 5.0 * (steps * STEP).powi(2);
+        assert_abs_diff_eq!(position(&world, spark).y, 1000.0 - fallen, epsilon = 0.1);
+    }
+
+    let mut other = earth();
+    other.resume(saved.bytes()).unwrap();
+    run(&mut other, 59);
+    let falling = other.find("Falling").unwrap();
+    assert_abs_diff_eq!(position(&other, falling).y, 80.0, epsilon = 0.05);
+    assert_eq!(other.engine_counts().bodies, 3);
+}
+
+/// PHY-25, PHY-26
+#[test]
+fn a_loaded_scene_has_its_own_simulation_and_joints() {
+    let mut level = World::new();
+    let moon = level.scene("Moon");
+    let set_up = |world: &mut World| {
+        world.add_physics(Physics {
+            gravity: Vec2::X,
+            ..Physics::default()
+        });
+        let [a, b] = [0.0, 3.0].map(|y| block(world, vec2(0.0, y)).0);
+        join(world, a, b, (DistanceJoint { length: 3.0 },));
+        world.set_name(a, "Lander");
+    };
+    moon.enter(&mut level, set_up).unwrap();
+    run(&mut level, 60);
+    let saved = level.save(SaveFormat::Ron).unwrap();
+
+    let mut world = earth();
+    run(&mut world, 1);
+    world.load(saved.bytes()).unwrap();
+    run(&mut world, 60);
+    let lander = world.find("Lander").unwrap();
+    assert_near(velocity(&world, lander), 2.0 * Vec2::X, 1e-3);
+    let counts = world.in_scene_of(lander, |world| world.engine_counts());
+    assert_eq!(
+        (counts.unwrap().joints, world.engine_counts().bodies),
+        (1, 0)
+    );
+}

@@ -210,3 +210,25 @@ fn heirs_follow_a_shared_geometry() {
     world.set(template, CircleShape::new(3.0));
     assert_top(&mut world, 3.0);
 }
+
+/// PHY-13
+#[test]
+fn a_sleeping_body_is_pushed_out_by_a_wall_that_appears_or_is_moved_into_it() {
+    for is_new in [true, false] {
+        let mut world = space();
+        let (body, _) = block(&mut world, Vec2::ZERO);
+        let wall = |world: &mut World, x| {
+            spawn(world, Body::STATIC, vec2(x, 0.0), (BoxShape::default(),)).0
+        };
+        let far = wall(&mut world, -9.0);
+        run(&mut world, 180);
+        assert_eq!(world.engine_counts().awake_bodies, 0);
+        if is_new {
+            wall(&mut world, -0.8);
+        } else {
+            world.set(far, Position(vec2(-0.8, 0.0)));
+        }
+        run(&mut world, 60);
+        assert!(position(&world, body).x > 0.19, "{is_new}");
+    }
+}
