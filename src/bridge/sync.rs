@@ -342,8 +342,8 @@ impl Syncer {
         panic: &mut FirstPanic,
     ) -> usize {
         self.collect(world);
+        *world.has_recorded() = false;
         let host = Host::of_mut(world);
-        host.has_events = false;
         self.commands.append(&mut host.commands);
         self.joined.clear();
         self.joined.append(&mut host.twins.requested);
@@ -411,11 +411,12 @@ impl Syncer {
     fn is_settled(&mut self, bevy: &mut World) -> bool {
         let world = VecsWorld::of(bevy);
         self.watches.collect(world);
+        let has_recorded = *world.has_recorded();
         let host = Host::of(world);
         self.watches.is_clean()
             && !self.insertions.needs_pull
             && !self.restarts.is_pending(world)
-            && !host.has_events
+            && !has_recorded
             && host.commands.is_empty()
             && host.twins.requested.is_empty()
             && host.twins.joined.is_empty()

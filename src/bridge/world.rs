@@ -50,7 +50,6 @@ impl VecsWorld {
             twins: Twins::default(),
             events: EventLogs::default(),
             params: ParamStates::default(),
-            has_events: false,
         };
         world.attach_host(host, super::threads::run_on_pool);
         Self(Some(world))
@@ -131,8 +130,6 @@ pub(crate) struct Host {
     /// Bevy's messages and presses that wait for vecs systems.
     pub events: EventLogs,
     pub params: ParamStates,
-    /// An inbox has recorded an event since the last push began.
-    pub has_events: bool,
 }
 
 impl Host {

@@ -9,6 +9,7 @@
 //! | this one | giving the world the host's own state |
 //! | [`read`] | reading the schema and the storage |
 //! | [`changes`] | learning what was written or destroyed, and importing the host's own writes |
+//! | [`record`] | keeping a query's events until the host takes them |
 //! | [`frame`] | running a frame in pieces, with the host's code in between |
 //! | [`build`] | giving entities components that are known only at run time |
 //! | [`batch`] | making many entities at once, all or none |
@@ -36,6 +37,7 @@ mod frame;
 pub(super) mod lineage;
 mod program;
 mod read;
+mod record;
 mod resume;
 pub(crate) mod set_up;
 
@@ -45,6 +47,7 @@ pub(crate) use self::{
     batch::{Batch, BoxedComponent, Labels},
     build::{HeldPatch, NewEdge, PatchHolder},
     program::{ANNOUNCES_RESUME, QueryProgress},
+    record::RecordId,
 };
 use super::{World, system::inject::Threads};
 use crate::storage::Entity;
@@ -71,6 +74,9 @@ pub(super) struct HostState {
     pub declarations: Vec<fn(&mut World)>,
     /// The [followed](World::follow) entities that were destroyed since the host last took them.
     destroyed: Vec<Entity>,
+    /// A record is `None` only while an event is being added to it.
+    records: slotmap::SlotMap<RecordId, Option<Box<dyn record::Record>>>,
+    has_recorded: bool,
     /// How often `clear_all` or a resume has replaced the world's contents.
     pub restarts: u64,
     /// How many of those restarts were resumes.

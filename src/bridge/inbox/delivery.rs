@@ -3,16 +3,13 @@
 use std::{
     collections::VecDeque,
     marker::PhantomData,
-    sync::{Arc, Mutex, Weak},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
 };
 
 use bevy_ecs::prelude::*;
 use disqualified::ShortName;
 
-use super::{
-    InboxEvent, InboxEventKind, InboxFilter, Watched,
-    feed::{Feed, lock},
-};
+use super::{InboxEvent, InboxEventKind, InboxFilter, Watched, feed::Feed};
 use crate::{
     bridge::{
         panics::{attempt, resume},
@@ -25,6 +22,11 @@ use crate::{
 };
 
 type Events<W> = VecDeque<InboxEvent<<W as Watched>::Value>>;
+
+/// Ignores poisoning, since no panic can leave a list of events half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// A system's end of its inbox.
 pub(super) struct Receiver<W: Watched, F> {
@@ -132,8 +134,8 @@ impl<W: Watched> Route for InboxRoute<W> {
         let has_reader = self.delivered.strong_count() > 0;
         if has_reader {
             self.feed.take(bevy, &mut self.events);
-        } else if let Some(query) = self.feed.query() {
-            VecsWorld::lend(bevy, |world| query.destroy(world));
+        } else {
+            VecsWorld::lend(bevy, |world| self.feed.close(world));
         }
         has_reader
     }
@@ -145,10 +147,16 @@ impl<W: Watched> Route for InboxRoute<W> {
             let (world, mut unread) = (VecsWorld::of(bevy), lock(&delivered));
             self.folded_to = self.folded_to.min(unread.len());
             let twins = &Host::of(world).twins;
-            unread.extend(self.events.drain(..).map(|event| InboxEvent {
-                twin: twins.get(event.entity),
-                ..event
-            }));
+            if twins.len() > 0 {
+                (self.events.iter_mut()).for_each(|event| event.twin = twins.get(event.entity));
+            }
+            if unread.is_empty() {
+                // These conversions copy nothing, and both buffers go on being used.
+                let full = VecDeque::from(std::mem::take(&mut self.events));
+                self.events = std::mem::replace(&mut *unread, full).into();
+            } else {
+                unread.extend(self.events.drain(..));
+            }
             // Folding must stay rare even when there are more entities than the limit.
             if unread.len() > world.options().inbox_limit.max(self.folded_to * 2) {
                 self.fold(world, &mut unread);

@@ -1,47 +1,36 @@
 //! A standalone query that records its events for the next sync.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::marker::PhantomData;
 
 use bevy_ecs::prelude::*;
 
 use super::{InboxEvent, InboxEventKind, Watched};
 use crate::{
-    bridge::world::{Host, VecsWorld},
+    bridge::world::VecsWorld,
+    ecs::host::{Event, RecordId},
     vecs::{self, Predicate},
 };
 
-/// Where a query's callbacks leave their events.
+/// A query, with its record unless the world has refused it.
 #[expect(missing_debug_implementations, reason = "users cannot name it")]
-pub struct Sink<V>(Arc<Mutex<Vec<InboxEvent<V>>>>);
+pub struct Recording(pub(super) (vecs::Query, Option<RecordId>));
 
-impl<V> Clone for Sink<V> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<V> Sink<V> {
-    pub(super) fn post(
-        &self,
-        world: &mut vecs::World,
-        kind: InboxEventKind,
-        entity: vecs::Entity,
-        value: V,
-    ) {
-        Host::of_mut(world).has_events = true;
-        lock(&self.0).push(InboxEvent {
+impl<V> InboxEvent<V> {
+    #[inline]
+    pub(super) fn new(world: &vecs::World, entity: vecs::Entity, event: Event, value: V) -> Self {
+        let kind = match event {
+            Event::Enter => InboxEventKind::Enter,
+            Event::Update(_) => InboxEventKind::Update,
+            Event::Exit => InboxEventKind::Exit,
+        };
+        Self {
             kind,
             entity,
             twin: None,
             value,
             from_resume: world.is_resuming(),
-        });
+        }
     }
-}
-
-/// Ignores poisoning, since no panic can leave a list of events half changed.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) struct Feed<W: Watched> {
@@ -49,7 +38,8 @@ pub(crate) struct Feed<W: Watched> {
     /// `None` once the world has refused it.
     predicate: Option<Predicate>,
     query: Option<vecs::Query>,
-    sink: Sink<W::Value>,
+    record: Option<RecordId>,
+    watched: PhantomData<fn(W)>,
 }
 
 impl<W: Watched> Feed<W> {
@@ -58,7 +48,8 @@ impl<W: Watched> Feed<W> {
             name,
             predicate: Some(predicate),
             query: None,
-            sink: Sink(Arc::default()),
+            record: None,
+            watched: PhantomData,
         }
     }
 
@@ -66,29 +57,43 @@ impl<W: Watched> Feed<W> {
         self.query
     }
 
-    /// Adds the events since the last call to `events`. The query is made on
-    /// the first call, and again after `clear_all`.
+    /// Adds the events since the last call to `events`. The query is made on the first call, and
+    /// again after `clear_all`.
     pub fn take(&mut self, bevy: &mut World, events: &mut Vec<InboxEvent<W::Value>>) {
         let world = VecsWorld::of(bevy);
+        self.take_recorded(world, events);
         let is_open = self.query.is_some_and(|q| world.is_alive(q.entity()));
         if !is_open && !world.is_disposed() && self.predicate.is_some() {
             VecsWorld::lend(bevy, |world| world.in_scene(None, |world| self.open(world)));
+            self.take_recorded(VecsWorld::of(bevy), events);
         }
-        let mut recorded = lock(&self.sink.0);
-        if events.is_empty() {
-            std::mem::swap(&mut *recorded, events);
-        } else {
-            events.append(&mut recorded);
+    }
+
+    /// Ends the query, and drops the events that have not been taken.
+    pub fn close(&mut self, world: &mut vecs::World) {
+        if let Some(record) = self.record.take() {
+            world.drop_record(record);
+        }
+        if let Some(query) = self.query.take().filter(|q| world.is_alive(q.entity())) {
+            query.destroy(world);
+        }
+    }
+
+    fn take_recorded(&self, world: &mut vecs::World, events: &mut Vec<InboxEvent<W::Value>>) {
+        match self.record.map(|record| world.recorded(record)) {
+            Some(recorded) if events.is_empty() => std::mem::swap(recorded, events),
+            Some(recorded) => events.append(recorded),
+            None => {}
         }
     }
 
     fn open(&mut self, world: &mut vecs::World) {
+        self.close(world);
         if let Some(predicate) = self.predicate.take() {
             let builder = world.query(&self.name).with(predicate.clone());
             // No save holds what Bevy has done with the events, so a resume must send them anew.
-            let builder = builder.announce_resume();
-            let query = W::listen(builder, &self.sink).build();
-            self.query = Some(query);
+            let Recording((query, record)) = W::record(builder.announce_resume());
+            (self.query, self.record) = (Some(query), record);
             self.predicate = world.is_alive(query.entity()).then_some(predicate);
         }
     }

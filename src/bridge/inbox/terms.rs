@@ -1,12 +1,12 @@
 //! The types that declare an inbox.
 
-use std::{any::Any, marker::PhantomData};
+use std::{any::TypeId, marker::PhantomData};
 
 use bevy_ecs::query::{Or, With, Without};
 use disqualified::ShortName;
 
-use super::{InboxEventKind::*, feed::Sink};
-use crate::vecs::{self, Cloned, Component, Key, Predicate, QueryBuilder, Watch, has};
+use super::{InboxEvent, feed::Recording};
+use crate::vecs::{self, Cloned, Component, Key, Predicate, QueryBuilder, has};
 
 /// What an [`Inbox`](super::Inbox) requires of its members, watches, and clones into its events.
 ///
@@ -25,7 +25,7 @@ pub trait Watched: sealed::Sealed + 'static {
     type Value: Send + Sync + 'static;
 
     #[doc(hidden)]
-    fn listen<'w>(query: QueryBuilder<'w>, sink: &Sink<Self::Value>) -> QueryBuilder<'w>;
+    fn record(query: QueryBuilder<'_>) -> Recording;
 }
 
 /// Watches each component of a tuple of up to eight, as in `Inbox<Several<(Health, Shield)>>`. A
@@ -43,35 +43,21 @@ impl<T: Component + Clone> sealed::Sealed for T {}
 impl<T: Component + Clone> Watched for T {
     type Value = T;
 
-    fn listen<'w>(query: QueryBuilder<'w>, sink: &Sink<T>) -> QueryBuilder<'w> {
+    fn record(query: QueryBuilder<'_>) -> Recording {
         // A tuple is a type like any other, so the compiler cannot tell these cases apart.
-        if let Some(sink) = (sink as &dyn Any).downcast_ref() {
-            return listen_to_membership(query, sink);
+        if TypeId::of::<T>() == TypeId::of::<()>() {
+            return Recording(query.record::<(), _>(&[], InboxEvent::<()>::new));
         }
         let name = ShortName::of::<T>();
         assert!(
             !name.original().starts_with('('),
             "an inbox cannot watch the tuple `{name}`; write `Several<{name}>`"
         );
-        let post = |kind| {
-            let sink = sink.clone();
-            move |world: &mut vecs::World, entity, Cloned(value): Cloned<T>| {
-                sink.post(world, kind, entity, value);
-            }
+        let make = |world: &vecs::World, entity, event, Cloned(value): Cloned<T>| {
+            InboxEvent::new(world, entity, event, value)
         };
-        query
-            .enter(post(Enter))
-            .update(post(Update))
-            .exit(post(Exit))
+        Recording(query.record::<Cloned<T>, _>(&[Key::of::<T>()], make))
     }
-}
-
-fn listen_to_membership<'w>(query: QueryBuilder<'w>, sink: &Sink<()>) -> QueryBuilder<'w> {
-    let post = |kind| {
-        let sink = sink.clone();
-        move |world: &mut vecs::World, entity| sink.post(world, kind, entity, ())
-    };
-    query.enter(post(Enter)).exit(post(Exit))
 }
 
 macro_rules! impl_several {
@@ -80,17 +66,11 @@ macro_rules! impl_several {
         impl<$($T: Component + Clone),*> Watched for Several<($($T,)*)> {
             type Value = ($($T,)*);
 
-            fn listen<'w>(query: QueryBuilder<'w>, sink: &Sink<Self::Value>) -> QueryBuilder<'w> {
-                let post = |kind| {
-                    let sink = sink.clone();
-                    move |world: &mut vecs::World, entity, ($($value,)*): ($(Cloned<$T>,)*)| {
-                        sink.post(world, kind, entity, ($($value.0,)*));
-                    }
+            fn record(query: QueryBuilder<'_>) -> Recording {
+                let make = |world: &vecs::World, entity, event, ($($value,)*): ($(Cloned<$T>,)*)| {
+                    InboxEvent::new(world, entity, event, ($($value.0,)*))
                 };
-                query
-                    .enter(post(Enter))
-                    $(.update_with(Watch::key(Key::of::<$T>()), post(Update)))*
-                    .exit(post(Exit))
+                Recording(query.record::<($(Cloned<$T>,)*), _>(&[$(Key::of::<$T>()),*], make))
             }
         }
     };

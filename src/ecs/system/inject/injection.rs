@@ -114,14 +114,20 @@ impl<Q: ReadOnly> Injection<Q> {
     /// If a running callback holds one of them for writing.
     #[inline]
     pub fn read<'w>(&self, world: &'w World, entity: Entity) -> Option<Q::Item<'w>> {
+        self.read_for(world, &Visit::of(entity))
+    }
+
+    /// [`Self::read`], for an event.
+    #[inline]
+    pub fn read_for<'w>(&self, world: &'w World, visit: &Visit<'_>) -> Option<Q::Item<'w>> {
         self.assert_planned_in(world);
         let fetch = &mut Fetch {
             world_access: WorldAccess::Shared(world),
-            visit: &Visit::of(entity),
+            visit,
             access: &self.access,
         };
         // SAFETY: planned in this world, and the item borrows it for as long as it lives.
-        match unsafe { Q::fetch(self.state, fetch, entity) } {
+        match unsafe { Q::fetch(self.state, fetch, visit.entity) } {
             Ok(item) => Some(item),
             Err(Miss::Absent) => None,
             Err(Miss::Failed(error)) => panic!("{error}"),

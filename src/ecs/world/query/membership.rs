@@ -85,6 +85,11 @@ impl World {
 
     #[inline(never)]
     fn announce_move(&mut self, id: QueryId, entity: Entity, entered: bool) {
+        let query = &self.queries[id];
+        if let Some(record) = query.record.filter(|_| !query.ended) {
+            let event = if entered { Event::Enter } else { Event::Exit };
+            return self.record_event(record, entity, event);
+        }
         if !entered {
             self.route(id, entity, Event::Exit);
             return self.regroup(id, entity.slot());
@@ -177,6 +182,9 @@ impl World {
         let reactor = Reactor::Query(query.entity);
         if query.ended {
             return;
+        }
+        if let Some(record) = query.record {
+            return self.record_event(record, entity, event);
         }
         match query.handler_and_system(event) {
             (_, Some(_)) => self.post(id, entity, event),

@@ -11,6 +11,7 @@ use super::{Readers, edits::Edits, group::Grouping, order::Order};
 use crate::{
     ecs::{
         Error, Key, Predicate, Scene, World,
+        host::RecordId,
         schema::{Kind, predicate::Expr},
         system::{
             Inbox, SystemState,
@@ -95,6 +96,8 @@ pub(crate) struct QueryState {
     /// It routes no more events, since its destruction has been queued.
     pub ended: bool,
     pub system: Option<Box<SystemState>>,
+    /// Where its events go, if the host takes them in place of callbacks.
+    pub record: Option<RecordId>,
     pub order: Option<Box<Order>>,
     pub groups: Option<Box<Grouping>>,
     pub changes: Option<Box<super::changes::Changes>>,
@@ -145,7 +148,8 @@ impl QueryState {
     /// Whether keeping it up to date may run user code: a test, a key function or a callback. A
     /// system's callbacks do not count, since they run later, from its inbox.
     pub fn has_callbacks(&self) -> bool {
-        self.calls_user_code || self.groups.is_some() || (self.reactive && self.system.is_none())
+        let calls_back = self.reactive && self.system.is_none() && self.record.is_none();
+        self.calls_user_code || self.groups.is_some() || calls_back
     }
 
     /// Whether an entry or an exit has events to route or groups to change.
@@ -269,6 +273,7 @@ impl Queries {
             changed: false,
             ended: false,
             system,
+            record: None,
             order: None,
             groups: None,
             changes: None,
