@@ -59,5 +59,7 @@ pub fn app(seed: u64, has_autopilot: bool) -> App {
         pipeline::plugin,
         quick_save::plugin,
     ));
+    #[cfg(feature = "inspector")]
+    app.add_plugins(bevy_vecs_inspector::VecsPanelPlugin);
     app
 }

@@ -1,13 +1,15 @@
 //! Engines. Ships, hunters and missiles all fly alike, and differ only in who sets the controls.
 
-use bevy_vecs::vecs::{Entity, World, phase};
+use bevy_reflect::Reflect;
+use bevy_vecs::vecs::{Entity, ReflectVecsComponent, World, phase};
 use serde::{Deserialize, Serialize};
 
 use super::motion::{Pose, Velocity};
 use crate::components::Engine;
 
 /// What a pilot wants in this tick. Whatever has an [`Engine`] has these too.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Reflect, Serialize, Deserialize)]
+#[reflect(VecsComponent)]
 pub struct Controls {
     /// From -1, hard right, to 1, hard left.
     pub turn: f32,

@@ -1,14 +1,16 @@
 //! Where things are, how they drift, and how long they last.
 
 use bevy_math::Vec2;
-use bevy_vecs::vecs::{Entity, World};
+use bevy_reflect::Reflect;
+use bevy_vecs::vecs::{Entity, ReflectVecsComponent, World};
 use serde::{Deserialize, Serialize};
 
 use super::{arena, dice};
 use crate::components::{Drag, Launch, Lifetime, Mount};
 
 /// The place of anything that is not a mounted part.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Reflect, Serialize, Deserialize)]
+#[reflect(VecsComponent)]
 pub struct Pose {
     /// In the [`arena`].
     pub position: Vec2,
@@ -38,7 +40,8 @@ impl Pose {
 }
 
 /// In pixels a second.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Reflect, Serialize, Deserialize)]
+#[reflect(VecsComponent)]
 pub struct Velocity(pub Vec2);
 
 #[derive(Serialize, Deserialize)]

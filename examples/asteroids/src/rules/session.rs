@@ -1,7 +1,10 @@
 //! One game, from the first ship to the last: an entity that has the score and the lives.
 
 use bevy_math::Vec2;
-use bevy_vecs::vecs::{Entity, Relationship, Result, World, has, phase, target};
+use bevy_reflect::Reflect;
+use bevy_vecs::vecs::{
+    Entity, ReflectVecsComponent, Relationship, Result, World, has, phase, target,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{countdown, damage::Wrecked, motion::Pose, waves::Wave};
@@ -12,11 +15,13 @@ const POINTS_PER_LIFE: u32 = 10_000;
 const RESPAWN_TICKS: u32 = 100;
 
 /// The points so far.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Reflect, Serialize, Deserialize)]
+#[reflect(VecsComponent)]
 pub struct Score(pub u32);
 
 /// The ships that are left, with the one in flight.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Reflect, Serialize, Deserialize)]
+#[reflect(VecsComponent)]
 pub struct Lives(pub u32);
 
 /// The session has no ships left.

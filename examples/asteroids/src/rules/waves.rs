@@ -6,7 +6,8 @@ use std::{
 };
 
 use bevy_math::Vec2;
-use bevy_vecs::vecs::{Entity, Result, World, has, phase};
+use bevy_reflect::Reflect;
+use bevy_vecs::vecs::{Entity, ReflectVecsComponent, Result, World, has, phase};
 use serde::{Deserialize, Serialize};
 
 use super::{arena, countdown, dice, motion::Pose, session::Flies};
@@ -18,7 +19,8 @@ const MAX_ROCKS: u32 = 11;
 const RING: Vec2 = Vec2::new(520.0, 310.0);
 
 /// On the session: the number of the latest wave, from 1.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Reflect, Serialize, Deserialize)]
+#[reflect(VecsComponent)]
 pub struct Wave(pub u32);
 
 /// The wave has been announced, but has not arrived.
