@@ -21,7 +21,7 @@ use self::{
 use crate::{
     CallError, CloseReason, ConnectionStatus,
     listed::Protocol,
-    messages::{self, Close, ToServer, real_time},
+    messages::{self, Close, ToClient, ToServer, real_time},
     payload::Encode,
     requests::{NewInput, Request, Requests},
 };
@@ -62,13 +62,18 @@ impl Plugin for NetClientPlugin {
             .before(ClientSystems::Receive);
         let receive = (acks::hold, receive).chain();
         let send = (send, acks::release).chain();
+        let connected_at_once = OnTransition {
+            exited: ClientState::Disconnected,
+            entered: ClientState::Connected,
+        };
         app.add_vecs_module(client_status)
             .add_message::<ConnectionStatus>()
             .init_resource::<Acks>()
             .init_resource::<Journal>()
             .add_observer(journal::record_departure)
             .add_systems(OnEnter(ClientState::Connecting), begin)
-            .add_systems(OnEnter(ClientState::Connected), (begin, greet).chain())
+            .add_systems(connected_at_once, begin)
+            .add_systems(OnEnter(ClientState::Connected), link_up)
             .add_systems(
                 OnExit(ClientState::Connected),
                 end.before(ClientSystems::Reset),
@@ -130,7 +135,7 @@ fn begin(bevy: &mut World) {
     });
 }
 
-fn greet(mut client: ResMut<Client>, time: Res<Time<Real>>) {
+fn link_up(mut client: ResMut<Client>, time: Res<Time<Real>>) {
     if let Some(session) = &mut client.session {
         session.link_up(time.elapsed());
     }
@@ -157,12 +162,14 @@ fn end(bevy: &mut World) {
 
 fn receive(bevy: &mut World) {
     let time = real_time(bevy);
-    let close = drain::<Close>(bevy).pop();
-    let received = Received {
+    let mut close = drain::<Close>(bevy).pop();
+    let mut received = Received {
         journal: Journal::take(bevy),
         pulses: drain(bevy),
         messages: drain(bevy),
     };
+    let last_calls = close.iter_mut().flat_map(|close| close.calls.drain(..));
+    received.messages.extend(last_calls.map(ToClient::Call));
     with_client(bevy, |world, client, outgoing| {
         let (protocol, copies) = (&client.protocol, &mut client.copies);
         let Some(session) = &mut client.session else {
@@ -173,6 +180,7 @@ fn receive(bevy: &mut World) {
             Some(Close {
                 reason: CloseReason::ListsDiffer(_),
                 list,
+                ..
             }) => CloseReason::ListsDiffer(protocol.difference_from(&list)),
             Some(close) => close.reason,
             None if session.silence(time.elapsed()) >= client.settings.silence => {
@@ -228,6 +236,7 @@ impl Client {
         if let Some(session) = self.session.take() {
             info!("the connection to the server has closed: {reason}");
             self.copies.abandon();
+            self.input = None;
             outgoing.messages.push(ToServer::Goodbye);
             outgoing.set_status(world, ConnectionStatus::Closed(reason));
             session.calls.disconnect(world);

@@ -60,12 +60,16 @@ pub(crate) fn networking(world: &mut vecs::World) {
     (networked.defaultable().cloneable()).saveable("net.Networked");
 }
 
-/// Destroys an entity whose end the other side has decided. By default a world refuses to destroy
-/// one that others carry as a tag.
+/// Destroys an entity whose end the other side has decided, with its descendants. By default a
+/// world refuses to destroy one that others carry as a tag.
 pub(crate) fn destroy_unrefused(world: &mut vecs::World, entity: vecs::Entity) {
     if world.is_alive(entity) {
-        if world.usage_count(entity) > 0 {
-            world.component_by_key(entity).on_delete(OnDelete::Remove);
+        let mut doomed = vec![entity];
+        while let Some(next) = doomed.pop() {
+            doomed.extend(world.children(next));
+            if world.usage_count(next) > 0 {
+                world.component_by_key(next).on_delete(OnDelete::Remove);
+            }
         }
         world.destroy(entity);
     }

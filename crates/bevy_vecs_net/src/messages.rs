@@ -58,6 +58,8 @@ pub(crate) struct Close {
     pub reason: CloseReason,
     /// The server's list of types, if the client's differs.
     pub list: Vec<String>,
+    /// The calls and replies that had yet to be sent.
+    pub calls: Vec<CallMessage>,
 }
 
 /// Sets up what both ends have. These messages come before the game's own, so their channels are

@@ -91,7 +91,16 @@ fn receive(bevy: &mut World, links: &mut QueryState<Entity, With<ConnectedClient
         peers.follow_transport(links.iter(bevy), now);
         let received = screen::take_messages(bevy, peers, now);
         let hash = *bevy.resource::<ProtocolHash>();
-        bevy.with_vecs(|world| peers.receive(world, &server.protocol, hash, received, now));
+        bevy.with_vecs(|world| {
+            peers.receive(
+                world,
+                &server.protocol,
+                &mut server.watch,
+                hash,
+                received,
+                now,
+            )
+        });
     });
 }
 
@@ -103,7 +112,7 @@ fn send(bevy: &mut World) {
         let (frames, frame_len) = server.watch.take_frames();
         if frames > 0 || now - server.last_sent >= IDLE_INTERVAL {
             server.last_sent = now;
-            server.send_frame(bevy, frames.max(1), frame_len);
+            server.send_frame(bevy, frames, frame_len);
         }
         server.peers.end_links(bevy, &server.protocol, now);
     });
@@ -122,7 +131,8 @@ impl Server {
             return;
         }
         bevy.with_vecs(|world| {
-            self.peers.take_requests(world, requests, now);
+            self.peers
+                .take_requests(world, &self.protocol, requests, now);
             for link in abandoned {
                 let reason = CloseReason::Server("the server closed the connection".into());
                 self.peers.close(world, link, reason, now);
@@ -144,7 +154,9 @@ impl Server {
         bevy.with_vecs(|world| {
             // This may run the game's callbacks, so it comes before the world is read.
             for (link, joined) in peers.joined() {
-                joined.flush(world, protocol, &limits, |m| messages.push(to(link, m)));
+                joined.flush(world, protocol, &limits, frames > 0, |m| {
+                    messages.push(to(link, m))
+                });
             }
             for sight in peers.take_ended_sights() {
                 sight.end(replicas);
@@ -158,7 +170,7 @@ impl Server {
         replicas.write(bevy, protocol, peers);
 
         let mut tick = bevy.resource_mut::<ServerTick>();
-        tick.increment_by(frames);
+        tick.increment_by(frames.max(1));
         let tick = **tick;
         let speed = bevy.resource::<Time<Virtual>>().relative_speed_f64();
         let frame_micros = (frame_len.as_secs_f64() / speed * 1e6) as u32;

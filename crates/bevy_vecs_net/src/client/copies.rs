@@ -42,7 +42,7 @@ pub(super) struct Copies {
     tracks: BTreeMap<Place, Track>,
     /// Edges that would close a cycle, because another entity's edge is of an older frame.
     blocked: BTreeSet<Place>,
-    own_connection: Option<ServerId>,
+    pub own_connection: Option<ServerId>,
     /// The copies from an earlier connection.
     abandoned: Vec<Entity>,
 }
@@ -67,7 +67,6 @@ impl Copies {
 
     pub fn welcome(&mut self, world: &mut World, connection: ServerId) {
         self.destroy_abandoned(world);
-        self.own_connection = Some(connection);
         let copy = self.entity_of(connection);
         if world.is_alive(copy) {
             world.add::<OwnConnection>(copy);
@@ -222,8 +221,15 @@ impl Copies {
             let is_edge = protocol.types[place.1].is_relationship;
             (self.values.contains_key(place), is_edge)
         });
+        let agreeing = self.agreeing_beside(world, protocol, &changed);
         for place in changed {
             self.show(world, protocol, place);
+        }
+        // A trait such as `With` or `Requires` may have added or removed what the server did not.
+        for place in agreeing {
+            if !self.agrees(world, protocol, place) {
+                self.show(world, protocol, place);
+            }
         }
         self.retry_blocked(world, protocol);
         self.cut_blocked(world, protocol);
@@ -237,6 +243,25 @@ impl Copies {
                 world.add::<Networked>(entity);
             }
         }
+    }
+
+    /// Whether the copy has the component just if the server's entity has.
+    fn agrees(&self, world: &World, protocol: &Protocol, place: Place) -> bool {
+        let has = world.has_key(self.entity_of(place.0), protocol.types[place.1].key);
+        has == self.values.contains_key(&place)
+    }
+
+    /// The places that should agree afterwards, on the copies that are about to gain or lose a
+    /// component. One that the game itself has added or removed is not among them.
+    fn agreeing_beside(&self, world: &World, protocol: &Protocol, changed: &[Place]) -> Vec<Place> {
+        let agrees = |place: &Place| self.agrees(world, protocol, *place);
+        let differing = changed.iter().copied().filter(|place| !agrees(place));
+        let differing: BTreeSet<_> = differing.collect();
+        let ids: BTreeSet<_> = differing.iter().map(|place| place.0).collect();
+        (ids.into_iter())
+            .flat_map(|id| (0..protocol.types.len()).map(move |index| (id, index)))
+            .filter(|place| differing.contains(place) || agrees(place))
+            .collect()
     }
 
     /// Each edge that gets through may clear the way for others.

@@ -93,6 +93,12 @@ impl Session {
         for pulse in received.pulses {
             self.playhead.hear(pulse);
         }
+        // The copy of the connection may be in the first view, and should arrive marked.
+        for message in &received.messages {
+            if let ToClient::Welcome { connection, .. } = message {
+                copies.own_connection = Some(*connection);
+            }
+        }
         copies.apply(world, protocol, received.journal, &mut self.playhead);
         if let Some(position) = self.playhead.advance(time.delta()) {
             copies.interpolate(world, protocol, position);

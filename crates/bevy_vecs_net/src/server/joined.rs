@@ -17,6 +17,8 @@ pub(super) struct Joined {
     pub connection: Entity,
     pub sight: Sight,
     pub calls: Calls,
+    /// What goes with the reason, if the game closes the connection.
+    pub last_calls: Vec<CallMessage>,
     /// Whether Replicon has been told to send to it.
     pub is_authorized: bool,
     is_welcomed: bool,
@@ -29,6 +31,7 @@ impl Joined {
             connection,
             sight: Sight::default(),
             calls: Calls::default(),
+            last_calls: Vec::new(),
             is_authorized: false,
             is_welcomed: false,
             last_input: 0,
@@ -77,33 +80,50 @@ impl Joined {
         Ok((self.calls).receive(world, protocol, &handles, self.connection, message)?)
     }
 
-    /// Sends what goes with this frame.
+    /// Sends what goes with this frame. The welcome waits for a vecs frame, in which the game can
+    /// give the client its view.
     pub fn flush(
         &mut self,
         world: &mut World,
         protocol: &Protocol,
         limits: &Limits,
+        has_frame_run: bool,
         mut send: impl FnMut(ToClient),
     ) {
-        let narrow = |limit| u32::try_from(limit).unwrap_or(u32::MAX);
-        let ours = CallLimits {
-            open_calls: narrow(limits.open_calls),
-            message_bytes: narrow(limits.message_bytes),
-        };
-        if !mem::replace(&mut self.is_welcomed, true) {
+        if has_frame_run && !mem::replace(&mut self.is_welcomed, true) {
             send(ToClient::Welcome {
                 connection: ServerId::of(self.connection),
-                limits: ours,
+                limits: call_limits(limits),
             });
         }
+        for message in self.take_calls(world, protocol, limits) {
+            send(ToClient::Call(message));
+        }
+    }
+
+    /// The calls and replies that are ready to be sent.
+    pub fn take_calls(
+        &mut self,
+        world: &mut World,
+        protocol: &Protocol,
+        limits: &Limits,
+    ) -> Vec<CallMessage> {
         // A client takes messages of any size.
         let theirs = CallLimits {
             message_bytes: u32::MAX,
-            ..ours
+            ..call_limits(limits)
         };
-        let handles = SeenHandles(&self.sight, limits);
-        let send = |message| send(ToClient::Call(message));
-        self.calls.flush(world, protocol, &handles, theirs, send);
+        let (handles, mut calls) = (SeenHandles(&self.sight, limits), Vec::new());
+        (self.calls).flush(world, protocol, &handles, theirs, |call| calls.push(call));
+        calls
+    }
+}
+
+fn call_limits(limits: &Limits) -> CallLimits {
+    let narrow = |limit| u32::try_from(limit).unwrap_or(u32::MAX);
+    CallLimits {
+        open_calls: narrow(limits.open_calls),
+        message_bytes: narrow(limits.message_bytes),
     }
 }
 

@@ -11,9 +11,11 @@ use super::{
     screen::{Allowance, Received},
     to,
     views::Sight,
+    watch::Watch,
 };
 use crate::{
     CallError, CloseReason, ConnectionClosed, Limits, NetworkClient, View,
+    calls::CallMessage,
     components::destroy_unrefused,
     listed::Protocol,
     messages::{Close, ToServer},
@@ -46,8 +48,8 @@ struct Peer {
 pub(super) struct Peers {
     pub limits: Limits,
     peers: BTreeMap<Entity, Peer>,
-    /// The closings that have yet to be announced.
-    closed: Vec<ConnectionClosed>,
+    /// The closings that have yet to be announced, each with the last calls and replies to send.
+    closed: Vec<(ConnectionClosed, Vec<CallMessage>)>,
     ended_sights: Vec<Sight>,
 }
 
@@ -107,6 +109,7 @@ impl Peers {
         &mut self,
         world: &mut vecs::World,
         protocol: &Protocol,
+        watch: &mut Watch,
         hash: ProtocolHash,
         received: Received,
         now: Duration,
@@ -115,11 +118,13 @@ impl Peers {
             self.close(world, link, reason, now);
         }
         for (link, message) in received.ordered {
+            self.note_resume(world, watch, link);
             if let Err(reason) = self.receive_ordered(world, protocol, hash, link, &message, now) {
                 self.close(world, link, reason, now);
             }
         }
         for (link, message) in received.inputs {
+            self.note_resume(world, watch, link);
             if let Some(Stage::Joined(joined)) = self.peers.get_mut(&link).map(|p| &mut p.stage)
                 && joined.is_alive(world)
                 && let Err(error) = joined.receive_input(world, protocol, &self.limits, &message)
@@ -142,6 +147,15 @@ impl Peers {
         self.peers.retain(|_, peer| peer.is_linked);
         for (_, joined) in self.joined() {
             joined.calls.time_out(world, now);
+        }
+    }
+
+    /// This is asked for each message, because the handler of the one before may have resumed.
+    fn note_resume(&mut self, world: &mut vecs::World, watch: &mut Watch, link: Entity) {
+        if watch.is_resumed(world)
+            && let Some(Stage::Joined(joined)) = self.peers.get_mut(&link).map(|p| &mut p.stage)
+        {
+            joined.sight.is_outdated = true;
         }
     }
 
@@ -188,7 +202,13 @@ impl Peers {
     }
 
     /// Acts on what the game has asked for.
-    pub fn take_requests(&mut self, world: &mut vecs::World, all: Vec<Request>, now: Duration) {
+    pub fn take_requests(
+        &mut self,
+        world: &mut vecs::World,
+        protocol: &Protocol,
+        all: Vec<Request>,
+        now: Duration,
+    ) {
         for request in all {
             match request {
                 Request::CallClient(connection, call) => match self.find(connection) {
@@ -196,7 +216,9 @@ impl Peers {
                     None => call.fail(world, CallError::Disconnected),
                 },
                 Request::Close(connection, reason) => {
-                    if let Some((link, _)) = self.find(connection) {
+                    let limits = self.limits;
+                    if let Some((link, joined)) = self.find(connection) {
+                        joined.last_calls = joined.take_calls(world, protocol, &limits);
                         self.close(world, link, CloseReason::Server(reason), now);
                     }
                 }
@@ -234,15 +256,21 @@ impl Peers {
             CloseReason::Left | CloseReason::Silent => Stage::Closing(now),
             _ => Stage::Closing(now + LINGER),
         };
-        let joined = match mem::replace(&mut peer.stage, next) {
+        let mut joined = match mem::replace(&mut peer.stage, next) {
             Stage::Joined(joined) => Some(joined),
             _ => None,
         };
-        self.closed.push(ConnectionClosed {
+        let closed = ConnectionClosed {
             connection: joined.as_ref().map(|joined| joined.connection),
             link,
             reason,
-        });
+        };
+        self.closed.push((
+            closed,
+            joined
+                .as_mut()
+                .map_or(Vec::new(), |j| mem::take(&mut j.last_calls)),
+        ));
         if let Some(joined) = joined {
             self.ended_sights.push(joined.sight);
             destroy_unrefused(world, joined.connection);
@@ -252,7 +280,7 @@ impl Peers {
 
     /// Tells closed clients why, stops their replication, and in time has the transport drop them.
     pub fn end_links(&mut self, bevy: &mut World, protocol: &Protocol, now: Duration) {
-        for closed in self.closed.drain(..) {
+        for (closed, calls) in self.closed.drain(..) {
             info!("closed client {}: {}", closed.link, closed.reason);
             if let Ok(mut link) = bevy.get_entity_mut(closed.link) {
                 link.remove_with_requires::<AuthorizedClient>();
@@ -261,7 +289,14 @@ impl Peers {
                     CloseReason::ListsDiffer(_) => protocol.list.clone(),
                     _ => Vec::new(),
                 };
-                bevy.write_message(to(closed.link, Close { reason, list }));
+                bevy.write_message(to(
+                    closed.link,
+                    Close {
+                        reason,
+                        list,
+                        calls,
+                    },
+                ));
             }
             bevy.write_message(closed);
         }

@@ -63,6 +63,8 @@ pub(super) struct Replicas {
     watched: Vec<vecs::Entity>,
     /// The entities that have lost their last watcher, though they may have gained one since.
     unwatched: Vec<vecs::Entity>,
+    /// The slots whose values are read again, whether or not a change was recorded.
+    doubted: Vec<u32>,
     /// The entities that need a replica, each with the values of the listed types that it has.
     spawns: Vec<(vecs::Entity, Vec<(usize, Payload)>)>,
     writes: Vec<Write>,
@@ -82,6 +84,7 @@ impl Replicas {
             sends: 0,
             watched: default(),
             unwatched: default(),
+            doubted: default(),
             spawns: default(),
             writes: default(),
             despawns: default(),
@@ -106,6 +109,11 @@ impl Replicas {
         (self.despawns).extend(self.table.remove(&entity).and_then(|replica| replica.id));
     }
 
+    /// Has the next read go through every value.
+    pub fn doubt_all(&mut self) {
+        self.doubted = self.table.keys().map(|entity| entity.slot()).collect();
+    }
+
     fn id(&self, entity: vecs::Entity) -> Option<Entity> {
         self.table.get(&entity)?.id
     }
@@ -118,8 +126,11 @@ impl Replicas {
             }
         }
         let indices = 0..protocol.types.len();
+        let doubted = mem::take(&mut self.doubted);
         for index in indices.clone() {
-            for slot in watch.take_changed_values(world, index).iter() {
+            let mut changed = watch.take_changed_values(world, index);
+            changed.extend(doubted.iter().copied());
+            for slot in changed.iter() {
                 if let Some(entity) = world.entity_at(slot)
                     && let Some(replica) = self.id(entity)
                 {
@@ -230,7 +241,7 @@ fn sweep(bevy: &mut World) {
         (!mem::take(&mut active.has_changed_since_sweep)).then_some(replica)
     });
     for replica in at_rest.collect::<Vec<_>>() {
-        bevy.entity_mut(replica).remove::<(Active, Arriving)>();
+        bevy.entity_mut(replica).remove::<Active>();
     }
     let mut arrived = bevy.query_filtered::<Entity, With<Arriving>>();
     for replica in arrived.iter(bevy).collect::<Vec<_>>() {

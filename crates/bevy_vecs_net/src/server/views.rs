@@ -3,7 +3,7 @@
 use std::{iter, mem};
 
 use bevy::platform::collections::HashMap;
-use bevy_vecs::vecs::{Bitset, DontSave, Entity, Query, World};
+use bevy_vecs::vecs::{Bitset, DontSave, Entity, Error, Query, World};
 
 use super::{peers::Peers, replicas::Replicas, watch::Watch};
 use crate::{View, payload::ServerId};
@@ -25,7 +25,10 @@ impl Views {
         for (_, joined) in peers.joined() {
             joined.sight.forget_replaced(world, replicas);
         }
-        self.drop_unused(world);
+        // Those that it left alone may have lost edges to the others.
+        replicas.doubt_all();
+        // A query that has lived on is kept, since a tag that it names may be dead by now.
+        self.0.retain(|query, _| query.is_built(world));
     }
 
     pub fn update(
@@ -41,7 +44,13 @@ impl Views {
             let old = sight.query;
             if old.is_none() || changed.contains(connection.slot()) {
                 let view = world.get::<View>(connection).cloned().unwrap_or_default();
-                sight.query = Some(self.query_for(world, watch, view));
+                let query = self.query_for(world, watch, view);
+                if old != Some(query) && !query.is_built(world) {
+                    let why = "this connection's `View` shows nothing, because it names a dead \
+                               entity or has a term that a query cannot have";
+                    world.report_error(connection, Error::custom(why));
+                }
+                sight.query = Some(query);
             }
             let query = sight.query.expect("the connection should have a query");
             let shared = self.0.get_mut(&query).expect("its view should be kept");
@@ -87,6 +96,8 @@ pub(super) struct Sight {
     seen: HashMap<u32, Entity>,
     /// Those that have come or gone since Replicon was last told.
     toggled: Vec<Entity>,
+    /// The world has been resumed since `seen` was made, so its handles may be other entities'.
+    pub is_outdated: bool,
 }
 
 impl Sight {
@@ -97,6 +108,7 @@ impl Sight {
     /// The entity that a client means, which is dead unless the client sees it.
     pub fn entity_of(&self, id: ServerId) -> Entity {
         let seen = self.seen.get(&id.slot).copied();
+        let seen = seen.filter(|_| !self.is_outdated);
         (seen.filter(|&entity| ServerId::of(entity) == id)).unwrap_or(Entity::DEAD)
     }
 
@@ -133,7 +145,7 @@ impl Sight {
     }
 
     fn forget_replaced(&mut self, world: &World, replicas: &mut Replicas) {
-        self.query = None;
+        (self.query, self.is_outdated) = (None, false);
         self.seen.retain(|_, &mut entity| {
             let mut lineage = iter::successors(Some(entity), |&child| world.parent(child));
             let is_spared = lineage.any(|owner| world.has::<DontSave>(owner));

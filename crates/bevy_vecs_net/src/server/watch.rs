@@ -28,6 +28,7 @@ pub(super) struct Watch {
     scene: Scene,
     frames: Arc<Mutex<Frames>>,
     resumes: Query,
+    is_resumed: bool,
     views: Query,
     /// For each listed type, the networked entities that have it.
     values: Vec<Query>,
@@ -64,6 +65,7 @@ impl Watch {
             values: values.collect(),
             views: record(has::<NetworkClient>(), Some(Key::of::<View>())),
             resumes: record(has::<ResumeWitness>(), None),
+            is_resumed: false,
             scene,
             frames,
         };
@@ -77,10 +79,16 @@ impl Watch {
         (mem::take(&mut frames.count), frames.len.unwrap_or_default())
     }
 
+    /// Whether the world has been resumed since the last restart was taken.
+    pub fn is_resumed(&mut self, world: &mut World) -> bool {
+        self.is_resumed |= !self.resumes.take_changes(world).is_empty();
+        self.is_resumed
+    }
+
     /// Whether the world has been resumed or cleared since the last call.
     pub fn take_restart(&mut self, world: &mut World, protocol: &Protocol) -> bool {
         if world.is_alive(self.scene.entity()) {
-            return !self.resumes.take_changes(world).is_empty();
+            return self.is_resumed(world) && mem::take(&mut self.is_resumed);
         }
         *self = Self::new(world, protocol);
         true

@@ -206,3 +206,20 @@ fn an_unlisted_input_and_a_call_for_the_other_end_are_errors() {
     );
     assert!(errors.contains("`call_client` works only on the server"));
 }
+
+/// NET-18, NET-22
+#[test]
+fn the_reply_of_a_handler_that_closes_its_caller_still_arrives() {
+    let mut game = Game::new(|app| {
+        app.on_client_call(|world, connection, Double(_)| {
+            world.close_connection(connection, "goodbye");
+            Err("wrong password".into())
+        });
+    });
+    game.join(true, |_| {});
+    let replies = Log::new();
+    (game.client().world()).call_server(Double(1), replies.on_reply());
+    game.run(2);
+    let refused = CallError::Refused("wrong password".into());
+    assert_eq!(replies.take(), [Err(refused)]);
+}

@@ -16,6 +16,7 @@ fn a_lost_client_takes_its_entity_and_children_along_once() {
     // A game may well use a connection as a tag, to show things to their owner alone.
     let flag = game.spawn(2);
     game.world().add_key(flag, connection);
+    game.world().add_key(flag, ship);
 
     game.cut(0);
     game.run(3);
@@ -176,6 +177,15 @@ fn a_paused_server_keeps_its_clients() {
     game.server.world_mut().remove_resource::<Running>();
     game.run(12 * SECOND);
     assert_eq!(game.client().status(), Ready);
+
+    // A newcomer is not ready until the game has had a frame in which to give it a view.
+    game.add_client(|_| {});
+    game.connect(1);
+    game.run(SECOND);
+    assert_eq!(game.clients[1].status(), Connecting);
+    game.server.insert_resource(Running);
+    game.step();
+    assert_eq!(game.clients[1].status(), Ready);
 }
 
 /// NET-23
@@ -214,4 +224,41 @@ fn a_failed_attempt_to_connect_is_one_disconnect() {
     }
     let lost = Closed(CloseReason::Lost);
     assert_eq!(game.client().statuses, [Connecting, lost]);
+}
+
+/// NET-23
+#[test]
+fn a_client_that_leaves_while_connecting_does_not_join() {
+    let mut game = Game::new(|_| {});
+    game.add_client(|_| {});
+    let connecting = NextState::Pending(ClientState::Connecting);
+    game.client().app.insert_resource(connecting);
+    game.client().world().leave_server();
+    game.step();
+    game.connect(0);
+    game.run(3);
+    assert_eq!(game.connection(0), None);
+    assert_eq!(
+        game.client().statuses,
+        [Connecting, Closed(CloseReason::Left)]
+    );
+}
+
+/// NET-5, NET-15
+#[test]
+fn an_edge_that_a_resume_cuts_does_not_pass_to_the_next_holder_of_the_handle() {
+    let mut game = Game::pair();
+    let connection = game.connection(0).unwrap();
+    let fan = game.world().spawn_child(connection, (Networked, Label(1)));
+    game.world().add_target::<Likes>(fan, fan);
+    let saved = game.world().save(SaveFormat::Binary).unwrap();
+    let idol = game.spawn(2);
+    game.world().add_target::<Likes>(fan, idol);
+    game.step();
+
+    game.world().resume(saved.bytes()).unwrap();
+    assert_eq!(game.spawn(3), idol);
+    game.step();
+    let copy = game.client().copy(1);
+    assert!(game.client().world().targets::<Likes>(copy).eq([copy]));
 }

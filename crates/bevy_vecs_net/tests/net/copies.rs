@@ -156,3 +156,21 @@ fn a_reused_slot_is_a_new_entity() {
     let (_, member) = game.client().get::<Squad>(1).unwrap().members[0].unwrap();
     assert!(!game.client().world().is_alive(member));
 }
+
+/// NET-20
+#[test]
+fn a_trait_on_the_client_leaves_a_copy_with_the_servers_components() {
+    let requires = |app: &mut App| _ = world_of(app).component::<Motto>().requires::<Health>();
+    let mut game = Game::new(requires);
+    game.join(true, requires);
+    let (bare, kept) = (game.spawn(1), game.spawn(2));
+    game.world().set(bare, Motto::default());
+    game.world().remove::<Health>(bare);
+    game.world().set(kept, Motto::default());
+    game.step();
+    game.world().remove::<Motto>(kept);
+    game.world().set(kept, Health(0));
+    game.step();
+    assert_eq!(game.client().get::<Health>(1), None);
+    assert_eq!(game.client().get(2), Some(Health(0)));
+}

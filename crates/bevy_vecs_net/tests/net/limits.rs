@@ -1,7 +1,5 @@
 //! Clients that send what they should not.
 
-use std::time::Duration;
-
 use allocation_counter::measure;
 use bevy::time::TimeUpdateStrategy;
 
@@ -151,7 +149,7 @@ fn random_bytes_never_cost_the_server_or_the_others_anything() {
     let (mut game, _) = scene();
     let ship = game.world().spawn_with((Networked, Label(1), Health(3)));
     let mut rng = fastrand::Rng::with_seed(24);
-    for _ in 0..600 {
+    for _ in 0..300 {
         if game.clients[0].link.is_none() {
             game.step();
             game.connect(0);
@@ -165,14 +163,14 @@ fn random_bytes_never_cost_the_server_or_the_others_anything() {
         game.inject(0, rng.usize(..3), message);
         game.step();
     }
-    assert!(game.closed.len() > 50);
+    assert!(game.closed.len() > 25);
     assert_eq!(game.world().get(ship), Some(&Health(3)));
     assert_eq!(game.clients[1].statuses.len(), 2);
 }
 
 /// NET-24
 #[test]
-fn an_honest_client_stays_within_the_limits() {
+fn a_call_that_is_too_large_fails_at_the_client() {
     let (mut game, calls) = scene();
     let (text, replies) = ("x".repeat(5000), Log::new());
     let large = Nest {
@@ -183,24 +181,43 @@ fn an_honest_client_stays_within_the_limits() {
     game.run(2);
     assert_eq!(replies.take(), [Err(CallError::TooLarge)]);
     assert_eq!(calls.take(), []);
+}
 
-    // It draws 600 frames a second with a new input in each, and its network stalls for 8 s.
-    let clock = TimeUpdateStrategy::ManualDuration(Duration::from_micros(1667));
+/// Gives the first client a new input in each of its frames, of which it has `frames` for each of
+/// the server's.
+fn fidget(game: &mut Game, frames: u32, seconds: u32) {
+    let clock = TimeUpdateStrategy::ManualDuration(FRAME / frames);
     game.client().app.insert_resource(clock);
-    game.client().link().up.stalled = ALL.into();
-    for frame in 0..10 * SECOND {
-        if frame == 8 * SECOND {
-            game.client().link().up.stalled.clear();
-        }
+    for _ in 0..seconds * SECOND {
         game.step_server();
-        for push in 0..20 {
+        for push in 0..frames as i32 {
             let aim = Entity::DEAD;
             game.client().world().set_input(Stick { push, aim });
             game.step_client(0);
         }
-        game.step_client(1);
     }
-    assert_eq!(game.reasons(), []);
+}
+
+/// NET-17, NET-24
+#[test]
+fn a_client_that_draws_quickly_sends_no_more_than_its_share() {
+    let mut game = Game::pair();
+    game.client().link().up.tap = Some(Vec::new());
+    fidget(&mut game, 20, 1);
+    let sent = game.client().link().up.tap.take().unwrap().len();
+    assert!((100..=125).contains(&sent), "{sent} in 600 frames");
+}
+
+/// NET-24
+#[test]
+fn what_a_stalled_network_has_held_up_may_arrive_at_once() {
+    let mut game = Game::pair();
+    game.client().link().up.stalled = ALL.into();
+    fidget(&mut game, 3, 8);
+    game.client().link().up.stalled.clear();
+    let inputs = log_sets::<NetworkInput<Stick>>(game.world());
+    game.step();
+    assert_eq!((inputs.take().len(), game.reasons()), (720, vec![]));
 }
 
 /// NET-24

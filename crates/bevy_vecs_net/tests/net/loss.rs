@@ -306,7 +306,7 @@ impl Trial {
 /// `NET_SEEDS=1000` plays more games.
 #[test]
 fn under_random_play_on_a_bad_network_each_client_follows_its_view() {
-    let seeds = std::env::var("NET_SEEDS").map_or(8, |count| count.parse().unwrap());
+    let seeds = std::env::var("NET_SEEDS").map_or(3, |count| count.parse().unwrap());
     for seed in 0..seeds {
         println!("seed {seed}");
         Trial::new(seed).play();

@@ -8,6 +8,7 @@ mod example;
 mod interpolation;
 mod limits;
 mod loss;
+mod resumes;
 mod sending;
 mod support;
 mod views;

@@ -66,7 +66,7 @@ fn a_view_that_no_query_can_follow_is_an_error_and_shows_nothing() {
     (game.world()).set(connection, View::new(vecs::children(has::<Label>())));
     game.run(2);
     assert_eq!(game.client().copies(), []);
-    assert!(take_errors().contains("filter"));
+    assert!(take_errors().contains("`View` shows nothing"));
 }
 
 /// NET-6

@@ -1,0 +1,79 @@
+//! Views and handles across a resume.
+
+use bevy_vecs::vecs::{SaveFormat, Saved};
+
+use crate::support::*;
+
+fn save(game: &mut Game) -> Saved {
+    game.world().save(SaveFormat::Binary).unwrap()
+}
+
+/// NET-14
+#[test]
+fn a_handle_from_before_a_resume_does_not_reach_a_hidden_entity() {
+    let mut game = Game::pair();
+    let saved = save(&mut game);
+    let seen = game.spawn(1);
+    game.step();
+    let aim = game.client().copy(1);
+    game.client().world().set_input(Stick { push: 0, aim });
+    game.step();
+
+    game.world().resume(saved.bytes()).unwrap();
+    assert_eq!(game.world().spawn_with((Secret(1),)), seen);
+    let inputs = log_sets::<NetworkInput<Stick>>(game.world());
+    game.step();
+    assert_eq!(inputs.take()[0].aim, Entity::DEAD);
+}
+
+/// NET-5, NET-6
+#[test]
+fn a_later_connection_does_not_get_the_secrets_of_a_saved_one() {
+    let mut game = Game::new(|_| {});
+    let (first, secret) = (game.join(false, |_| {}), game.spawn(1));
+    game.world().add_key(secret, first);
+    game.world().set(first, View::new(first));
+    game.run(2);
+    let saved = save(&mut game);
+    game.cut(0);
+    game.step();
+
+    let second = game.join(false, |_| {});
+    game.world().set(second, View::new(second));
+    game.run(2);
+    game.world().resume(saved.bytes()).unwrap();
+    game.step();
+    assert!(game.clients[1].labels().is_empty());
+}
+
+/// NET-5, NET-6
+#[test]
+fn a_view_keeps_no_tag_alive_through_a_resume_and_outlives_it() {
+    let mut game = Game::new(|_| {});
+    game.world().spawn_with((Networked, Label(1), Health(0)));
+    let saved = save(&mut game);
+    let team = game.world().spawn_with((Secret(1),));
+    game.join(has::<Health>() | team, |_| {});
+    game.step();
+    game.world().resume(saved.bytes()).unwrap();
+    game.step();
+    assert!(!game.world().is_alive(team));
+    assert_eq!(game.client().labels(), [1]);
+}
+
+/// NET-5
+#[test]
+fn a_save_resumes_wherever_the_players_are_looking() {
+    let looking_at = |count| {
+        let mut game = Game::new(|_| {});
+        let cells = [0, 1, 2].map(|n| game.world().spawn_with((Secret(n),)));
+        game.join(vecs::any(cells.into_iter().take(count)), |_| {});
+        game.step();
+        game
+    };
+    let saved = save(&mut looking_at(2));
+    let mut game = looking_at(1);
+    game.world().resume(saved.bytes()).unwrap();
+    game.step();
+    assert_eq!(game.world().usage_count(vecs::Key::of::<Secret>()), 3);
+}
