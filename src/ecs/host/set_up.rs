@@ -13,7 +13,7 @@ use foldhash::HashMap;
 
 pub(crate) use self::members::Members;
 use crate::{
-    ecs::{Scene, World},
+    ecs::{DontSave, Scene, World},
     storage::{Bits, ColumnId, Entities, Entity, EntityKind, Paged, WORD_BITS},
 };
 
@@ -221,7 +221,15 @@ impl World {
 
     /// Counts a tag as set-up, whenever it was made, because a query holds on to it.
     pub(in crate::ecs) fn set_up_tag(&mut self, tag: Entity, query: Entity) {
-        self.set_up.get_mut().pending.tags.push((tag, query));
+        if !self.lies_in_unsaved_scene(query) {
+            self.set_up.get_mut().pending.tags.push((tag, query));
+        }
+    }
+
+    /// The queries of such a scene come and go with menus and connections, so what they name says
+    /// nothing about the game's set-up.
+    fn lies_in_unsaved_scene(&self, entity: Entity) -> bool {
+        (self.scenes_around(entity)).any(|scene| self.has::<DontSave>(scene))
     }
 
     /// Counts as set-up an entity that stands for one of the host's. `digest` tells it from others

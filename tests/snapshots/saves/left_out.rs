@@ -1,6 +1,6 @@
 //! Entities that are marked `DontSave`.
 
-use bevy_vecs::vecs::{DontSave, IsA, SaveFormat, has};
+use bevy_vecs::vecs::{DontSave, Entity, IsA, SaveFormat, World, has};
 
 use super::support::*;
 
@@ -98,4 +98,36 @@ fn the_mark_covers_a_scenes_members_and_no_instance() {
     world.resume(&bytes).unwrap();
     assert!(overlay.entities(&world).eq([button]) && !world.is_alive(instance));
     assert!(world.is_alive(probe) && world.scene_of(probe).is_none());
+}
+
+/// SNP-29
+#[test]
+fn a_tag_that_only_their_queries_name_is_no_part_of_set_up() {
+    let mut world = harbour();
+    let lobby = world.scene("Lobby");
+    world.add::<DontSave>(lobby.entity());
+    step(&mut world);
+    let chest = world.spawn_with((Hull(5),));
+    let watch = |world: &mut World, tag: Entity| {
+        let define = |world: &mut World| world.query("").shared().with(tag).build();
+        let query = lobby.enter(world, define).unwrap();
+        step(world);
+        query
+    };
+
+    let first_player = world.spawn_with((DontSave,));
+    world.add_key(chest, first_player);
+    let first_view = watch(&mut world, first_player);
+    let bytes = save(&world);
+    first_view.destroy(&mut world);
+    world.remove_key(chest, first_player);
+    world.destroy(first_player);
+
+    let (second_player, later_cell) = (world.spawn_with((DontSave,)), world.spawn());
+    let second_view = watch(&mut world, second_player);
+    watch(&mut world, later_cell);
+    world.resume(&bytes).unwrap();
+    assert!(world.is_alive(chest) && world.is_alive(second_player));
+    assert_eq!(second_view.count(&world), 0);
+    assert!(!world.is_alive(later_cell));
 }

@@ -39,7 +39,10 @@ pub(super) fn pending_entities(world: &World, record: &mut Record) {
     adopted.sort_unstable();
     describer.add_all(None, None, adopted);
     for &(tag, query) in &pending.tags {
-        describer.add_all(Some(query), None, [tag]);
+        // The scene may have been marked after the query was defined.
+        if !world.lies_in_unsaved_scene(query) {
+            describer.add_all(Some(query), None, [tag]);
+        }
     }
     describer.take_digests();
 
@@ -111,7 +114,8 @@ struct Describer<'a> {
 impl<'a> Describer<'a> {
     fn new(world: &'a World, record: &'a mut Record, pending: &'a Pending) -> Self {
         let mut uses = HashMap::<_, Vec<_>>::default();
-        for query in world.queries.iter() {
+        let queries = world.queries.iter();
+        for query in queries.filter(|query| !world.lies_in_unsaved_scene(query.entity)) {
             let name = world.indexed_name(query.entity).unwrap_or_default();
             let tags = (query.terms.iter()).filter_map(|(key, how)| Some((key.entity()?, how)));
             for (place, (tag, how)) in tags.enumerate() {
