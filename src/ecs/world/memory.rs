@@ -18,6 +18,8 @@ pub(crate) struct Compaction {
     peak: usize,
     /// The room for slots that was left.
     capacity: usize,
+    /// The frame in which it was done.
+    frame: Option<u64>,
     /// Inboxes may still have held the events of the entities that had gone.
     needs_repeat: bool,
 }
@@ -27,6 +29,7 @@ impl Default for Compaction {
         Self {
             peak: usize::MAX,
             capacity: 0,
+            frame: None,
             needs_repeat: false,
         }
     }
@@ -36,15 +39,17 @@ impl World {
     #[inline]
     pub(in crate::ecs) fn give_back_memory(&mut self) {
         let (count, capacity) = (self.entities.len(), self.entities.capacity());
-        let is_search_due = self.frame().is_multiple_of(PERIOD);
+        let (frame, is_search_due) = (self.frame(), self.frame().is_multiple_of(PERIOD));
         let last = &mut self.compaction;
         last.peak = last.peak.max(count);
 
-        // Compacting takes time in proportion to the tables, so it is repeated at once only if the
-        // population has halved. Entities that come and go within each frame do not count for that.
+        // Compacting takes time in proportion to the tables, and so does growing them again. A game
+        // whose entities come and go in waves therefore pays for it only about once in each period.
         let is_oversized = capacity > SMALL_CAPACITY.max(count * SLOTS_PER_ENTITY);
+        let has_halved =
+            count * 2 < last.peak && last.frame.is_none_or(|f| frame.abs_diff(f) >= PERIOD);
         let may_gain = count < last.peak || capacity > last.capacity;
-        if is_oversized && (count * 2 < last.peak || (is_search_due && may_gain)) {
+        if is_oversized && (has_halved || (is_search_due && may_gain)) {
             self.compact();
             self.compaction.needs_repeat = true;
         } else if is_search_due && last.needs_repeat {
@@ -67,6 +72,7 @@ impl World {
         self.compaction = Compaction {
             peak: self.entities.len(),
             capacity: self.entities.capacity(),
+            frame: Some(self.frame()),
             needs_repeat: false,
         };
     }
