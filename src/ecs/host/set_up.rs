@@ -212,7 +212,7 @@ impl World {
         {
             state.has_set_up = true;
             let pending = &mut self.set_up.get_mut().pending.scenes;
-            if !pending.contains(&inner) {
+            if !pending.iter().rev().any(|&known| known == inner) {
                 pending.push(inner);
             }
             scene = self.scene_of(inner.0);

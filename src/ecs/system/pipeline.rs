@@ -3,6 +3,8 @@
 
 use std::time::Duration;
 
+use slotmap::SecondaryMap;
+
 use super::{ClockId, phase::BuiltinPhase};
 use crate::{
     ecs::{
@@ -29,6 +31,8 @@ pub(crate) struct Pipeline {
     next_query: Option<Query>,
     /// Fixed while a frame is open.
     pub schedule: Vec<Scheduled>,
+    /// Each system's index in the schedule.
+    places: SecondaryMap<QueryId, usize>,
     /// The count of built queries and the version of `DependsOn` when the schedule was made.
     scheduled_at: (u64, u64),
     pub frame_open: bool,
@@ -51,6 +55,11 @@ impl Pipeline {
 
     pub fn delta(&self) -> Duration {
         self.delta
+    }
+
+    fn set_schedule(&mut self, schedule: Vec<Scheduled>) {
+        self.places = schedule.iter().map(|system| system.id).zip(0..).collect();
+        self.schedule = schedule;
     }
 
     /// Returns the old one.
@@ -242,11 +251,7 @@ impl World {
 
     /// Orders systems as the last frame did, and those that it left out after them.
     pub(in crate::ecs) fn place_in_pipeline(&self, id: QueryId) -> (usize, u64) {
-        let index = self
-            .pipeline
-            .schedule
-            .iter()
-            .position(|system| system.id == id);
+        let index = self.pipeline.places.get(id).copied();
         (index.unwrap_or(usize::MAX), self.queries[id].created)
     }
 
@@ -274,7 +279,7 @@ impl World {
             old.destroy(self);
         }
         let Some(id) = self.pipeline.query.and_then(|query| query.visible(self)) else {
-            return self.pipeline.schedule.clear();
+            return self.pipeline.set_schedule(Vec::new());
         };
         let now = (self.queries.built, self.edges(DEPENDS_ON).version);
         self.refresh_order(id);
@@ -296,7 +301,8 @@ impl World {
                 phase: system.phase(self).unwrap_or(Entity::DEAD),
             })
         };
-        self.pipeline.schedule = self.pipeline().into_iter().filter_map(schedule).collect();
+        let schedule = self.pipeline().into_iter().filter_map(schedule).collect();
+        self.pipeline.set_schedule(schedule);
         let systems = self
             .queries
             .iter()
