@@ -13,6 +13,7 @@ pub(crate) use boxed::{Boxed, Cloner};
 pub use key::{ComponentList, Components, Key};
 pub(crate) use key::{Destination, Sink};
 pub(crate) use registry::{ComponentInfo, Kind, Registry};
+pub(crate) use write_plan::WritePlan;
 
 /// Anything that an entity can carry: every `Send + Sync + 'static` type, with no derive.
 #[diagnostic::on_unimplemented(

@@ -56,7 +56,8 @@ impl Entities {
     pub fn despawn(&mut self, entity: Entity) -> bool {
         let alive = self.is_alive(entity);
         if alive {
-            self.despawn_live(entity.slot());
+            self.listed.remove(entity.slot());
+            self.release(entity.slot());
         }
         alive
     }
@@ -171,7 +172,7 @@ impl Entities {
     /// The handle of the slot's latest occupant.
     #[inline(always)]
     pub(crate) fn handle(&self, slot: u32) -> Entity {
-        Entity::new(slot, self.records.get(slot).generation(), self.world)
+        Entity::new(slot, self.records.get_inline(slot).generation(), self.world)
     }
 
     #[inline]
@@ -189,9 +190,10 @@ impl Entities {
     }
 
     #[inline(always)]
-    fn set_life(&mut self, slot: u32, life: Life) {
+    fn set_life(&mut self, slot: u32, life: Life) -> Record {
         let record = self.records.get_mut(slot);
         record.0 = record.0 & !Record::LIFE_MASK | life as u32;
+        *record
     }
 
     /// Makes a `Pending` occupant `Live`.
@@ -208,19 +210,12 @@ impl Entities {
         self.dying += 1;
     }
 
-    /// Makes a `Dying` occupant `Gone`.
+    /// Makes a `Dying` occupant `Gone`, and returns its record.
     #[inline]
-    pub(crate) fn end_dying(&mut self, slot: u32) {
-        self.set_life(slot, Life::Gone);
+    pub(crate) fn end_dying(&mut self, slot: u32) -> Record {
         self.listed.remove(slot);
         self.dying -= 1;
-    }
-
-    /// Ends a `Live` occupant, and releases its slot.
-    #[inline(always)]
-    pub(crate) fn despawn_live(&mut self, slot: u32) {
-        self.listed.remove(slot);
-        self.release(slot);
+        self.set_life(slot, Life::Gone)
     }
 
     /// Returns an unlisted occupant's slot to its pool, unless its generations have run out.

@@ -22,6 +22,17 @@ impl<T: Copy + Default, const PAGE_LEN: usize> Paged<T, PAGE_LEN> {
     pub fn get(&self, index: u32) -> T {
         match self.run.get(index as usize) {
             Some(&value) => value,
+            None if self.far.is_empty() => T::default(),
+            None => self.call_get_far(index as usize),
+        }
+    }
+
+    /// [`Self::get`] with no call in it. That is more code, but the optimiser sees that it has no
+    /// side effects, and drops a look-up whose result goes unused.
+    #[inline(always)]
+    pub fn get_inline(&self, index: u32) -> T {
+        match self.run.get(index as usize) {
+            Some(&value) => value,
             None => self.get_far(index as usize),
         }
     }
@@ -32,8 +43,12 @@ impl<T: Copy + Default, const PAGE_LEN: usize> Paged<T, PAGE_LEN> {
         &self.run
     }
 
-    // This is `inline` so that the optimiser sees that it has no side effects, and can drop a
-    // look-up whose result goes unused.
+    #[cold]
+    #[inline(never)]
+    fn call_get_far(&self, index: usize) -> T {
+        self.get_far(index)
+    }
+
     #[cold]
     #[inline]
     fn get_far(&self, index: usize) -> T {
@@ -58,7 +73,12 @@ impl<T: Copy + Default, const PAGE_LEN: usize> Paged<T, PAGE_LEN> {
         if index < self.run.len() {
             return Some(&mut self.run[index]);
         }
-        std::hint::cold_path();
+        self.existing_far_mut(index)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn existing_far_mut(&mut self, index: usize) -> Option<&mut T> {
         Some(&mut self.far.get_mut(index / PAGE_LEN)?.as_mut()?[index % PAGE_LEN])
     }
 

@@ -150,6 +150,22 @@ impl RawStore {
         }
     }
 
+    /// [`Self::insert`] for a slot that must be vacant.
+    ///
+    /// # Safety
+    /// `T` must be the store's type.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub unsafe fn insert_first<T>(&mut self, slot: u32, value: T) {
+        let (page, occupied) = self.occupy_page(slot);
+        assert!(!occupied, "the slot should be vacant");
+        // SAFETY: the page has room for 64 `T`s, and nothing refers to a vacant place.
+        unsafe {
+            page.cast::<T>()
+                .add((slot % WORD_BITS) as usize)
+                .write(value)
+        };
+    }
+
     /// Moves all of `values` to the slots `bits` of one word, which must be as many, and vacant.
     ///
     /// # Safety

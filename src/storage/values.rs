@@ -151,6 +151,12 @@ impl Values {
         self.signatures.columns(slot)
     }
 
+    /// The slot's signature, as one word for each 64 columns.
+    #[inline(always)]
+    pub fn signature(&self, slot: u32) -> impl ExactSizeIterator<Item = u64> {
+        self.signatures.words(slot)
+    }
+
     /// Whether the slot has the columns that the mask requires, and none that it excludes.
     #[inline(always)]
     pub fn passes(&self, slot: u32, mask: Mask) -> bool {
@@ -220,9 +226,12 @@ impl Values {
     /// Gives the slot a value of its own. Returns the old one, unless a callback still holds that.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn put<T: Any>(&mut self, column: ColumnId, slot: u32, value: T) -> Option<T> {
-        self.make_room(column, slot);
-        let data = self.typed::<T>(column);
-        // SAFETY: the column holds `T`, and `make_room` left no reference to the place.
+        let mut data = self.typed::<T>(column);
+        if !data.is_at_rest() {
+            self.evict(column, slot);
+            data = self.typed::<T>(column);
+        }
+        // SAFETY: the column holds `T`, and nothing refers to the place by now.
         let old = unsafe { data.in_place.insert(slot, value) };
         data.touch(slot);
         if old.is_none() {
@@ -235,9 +244,8 @@ impl Values {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn put_first<T: Any>(&mut self, column: ColumnId, slot: u32, value: T) {
         let data = self.typed::<T>(column);
-        assert!(!data.in_place.contains(slot), "the slot should be vacant");
-        // SAFETY: the column holds `T`, and nothing refers to a vacant place.
-        unsafe { data.in_place.insert(slot, value) };
+        // SAFETY: the column holds `T`.
+        unsafe { data.in_place.insert_first(slot, value) };
         data.touch(slot);
     }
 
@@ -255,29 +263,24 @@ impl Values {
         self.touch_word(column, word, bits);
     }
 
-    /// Adds the required `columns` to the signatures of the slots `bits` of one word.
+    /// Adds the required `columns` to the signatures of the slots.
     #[inline(always)]
-    pub fn sign(&mut self, word: u32, bits: u64, columns: &Masks) {
-        self.signatures.insert_required(word, bits, columns);
+    pub fn sign(&mut self, slots: impl Iterator<Item = u32> + Clone, columns: &Masks) {
+        self.signatures.insert_required(slots, columns);
     }
 
     /// [`Self::put`] for a detached value that only the caller holds. Its count is used up.
     #[inline]
     pub fn put_detached(&mut self, column: ColumnId, slot: u32, detached: Detached) {
-        self.make_room(column, slot);
-        // SAFETY: `make_room` left no reference to the place.
+        if !self.is_at_rest(column) {
+            self.evict(column, slot);
+        }
+        // SAFETY: nothing refers to the place by now.
         unsafe { self.columns[column.index()].move_in(detached, slot, &mut self.panics) };
         self.signatures.insert(slot, column);
     }
 
     /// Ensures that nothing refers to the slot's place, and that it inherits nothing.
-    #[inline(always)]
-    fn make_room(&mut self, column: ColumnId, slot: u32) {
-        if !self.is_at_rest(column) {
-            self.evict(column, slot);
-        }
-    }
-
     #[cold]
     fn evict(&mut self, column: ColumnId, slot: u32) {
         self.assert_movable(column, slot);
@@ -289,8 +292,7 @@ impl Values {
     /// Whether none of the column's values is borrowed or inherited.
     #[inline(always)]
     pub fn is_at_rest(&self, column: ColumnId) -> bool {
-        let column = &self.columns[column.index()];
-        column.borrows == 0 && column.heirs.is_empty()
+        self.columns[column.index()].is_at_rest()
     }
 
     /// Stores a value as a detached one, which the caller must use up or release.

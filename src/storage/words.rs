@@ -135,14 +135,16 @@ impl<E: Copy + Default> Words<E> {
     #[inline(always)]
     pub fn insert(&mut self, index: u32) -> (bool, &mut E) {
         let word = self.words.get_mut(index / WORD_BITS);
-        let old = word.bits;
-        word.bits |= 1 << (index % WORD_BITS);
-        let fresh = word.bits != old;
-        self.len += usize::from(fresh);
+        let (old, bit) = (word.bits, 1 << (index % WORD_BITS));
+        if old & bit != 0 {
+            return (false, &mut word.extra);
+        }
+        word.bits = old | bit;
+        self.len += 1;
         if old == 0 {
             mark_occupied(&mut self.sections, &mut self.groups, index / WORD_BITS);
         }
-        (fresh, &mut word.extra)
+        (true, &mut word.extra)
     }
 
     /// Sets some bits of a word, of which there must be at least one. Returns its extra.
@@ -186,6 +188,7 @@ impl<E: Copy + Default> Words<E> {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn mark_empty(&mut self, word: u32) {
         let (section, offset) = split(word);
@@ -282,6 +285,7 @@ impl<E: Copy + Default> Words<E> {
     }
 }
 
+#[cold]
 #[inline(never)]
 fn mark_occupied(sections: &mut Vec<u64>, groups: &mut Vec<u64>, word: u32) {
     let (section, offset) = split(word);

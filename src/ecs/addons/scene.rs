@@ -64,6 +64,9 @@ impl Scenes {
 
     #[inline]
     pub fn at(&self, slot: u32) -> Option<Scene> {
+        if self.by_slot.is_empty() {
+            return None;
+        }
         self.by_slot.get(slot).copied()
     }
 

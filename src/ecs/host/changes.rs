@@ -45,9 +45,7 @@ impl World {
 
     #[inline(always)]
     pub(in crate::ecs) fn record_destruction(&mut self, entity: Entity) {
-        if self.is_followed(entity) {
-            self.host.destroyed.push(entity);
-        }
+        self.host.destroyed.push(entity);
     }
 
     /// Moves to `into` the followed entities that were destroyed since the last call.

@@ -92,7 +92,7 @@ pub(crate) struct Registry {
     pub retired_tags: Vec<(Entity, ColumnId)>,
     pub free_tags: Vec<ColumnId>,
     /// Changes whenever a component's description or a query's predicate may have, which outdates
-    /// the spawn plans. Indexing for writing counts as a change.
+    /// the plans for spawning and destroying. Indexing for writing counts as a change.
     version: u64,
 }
 
@@ -152,6 +152,7 @@ impl Registry {
 
     /// Describes the next column, which has no entity yet.
     pub fn push(&mut self, kind: Kind, readers: Readers) {
+        self.outdate_spawn_plans();
         self.infos.push(ComponentInfo {
             entity: Entity::DEAD,
             kind,

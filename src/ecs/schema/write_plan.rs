@@ -19,8 +19,6 @@ pub(crate) struct WritePlan {
     /// The write is observed, or also shows through the component's interfaces.
     pub has_reactions: bool,
     pub is_relationship: bool,
-    /// Telling the queries may run user code.
-    pub has_query_callbacks: bool,
     /// A removed value must stay readable until its removal has been announced.
     pub keeps_removed_value: bool,
 }
@@ -38,7 +36,6 @@ impl WritePlan {
             is_observed,
             has_reactions,
             is_relationship,
-            has_query_callbacks,
             keeps_removed_value: has_reactions
                 || is_relationship
                 || has_query_callbacks

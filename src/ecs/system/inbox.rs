@@ -13,7 +13,7 @@ use super::{
 use crate::{
     ecs::{
         ErrorKind, World,
-        world::query::{Event, QueryId},
+        world::query::{Event, QueryId, QueryState, Watcher},
     },
     storage::{ColumnId, Entity, Values},
 };
@@ -101,6 +101,35 @@ fn filter_bit(column: ColumnId) -> u64 {
 }
 
 impl UnpinnedUpdates {
+    /// Posts an update, if the entity owns the value and the inbox has room. Returns whether it did.
+    #[inline(always)]
+    pub fn try_post(
+        &mut self,
+        id: QueryId,
+        query: &mut QueryState,
+        watcher: u16,
+        entity: Entity,
+        values: &Values,
+    ) -> bool {
+        let Watcher {
+            column,
+            is_interface,
+            ..
+        } = query.watchers[usize::from(watcher)];
+        if is_interface || !values.owns(column, entity.slot()) {
+            return false;
+        }
+        let Some(inbox) = query.try_post_bare(entity, Event::Update(watcher)) else {
+            return false;
+        };
+        self.columns |= filter_bit(column);
+        if inbox.first_unpinned.is_none() {
+            inbox.first_unpinned = Some(inbox.len() - 1);
+            self.inboxes.push(id);
+        }
+        true
+    }
+
     pub fn forget(&mut self, system: QueryId) {
         self.inboxes.retain(|&id| id != system);
     }
@@ -123,27 +152,6 @@ impl World {
         if queue.events.len() > system.inbox.limit {
             self.fold_inbox(id);
         }
-    }
-
-    /// Posts an [unpinned update](UnpinnedUpdates) of a value that the entity owns. Returns
-    /// whether the inbox took it.
-    #[inline(always)]
-    pub(in crate::ecs) fn try_post_unpinned(
-        &mut self,
-        id: QueryId,
-        entity: Entity,
-        watcher: u16,
-        column: ColumnId,
-    ) -> bool {
-        let Some(inbox) = self.queries[id].try_post_bare(entity, Event::Update(watcher)) else {
-            return false;
-        };
-        self.unpinned_updates.columns |= filter_bit(column);
-        if inbox.first_unpinned.is_none() {
-            inbox.first_unpinned = Some(inbox.len() - 1);
-            self.unpinned_updates.inboxes.push(id);
-        }
-        true
     }
 
     /// Lets the waiting updates of a column pin their values, before one of those is removed.
@@ -211,10 +219,21 @@ impl World {
             && !(self.pipeline.interrupted || self.values.panics.is_due())
         {
             let first = read;
-            match code.callback(queued.event()) {
-                _ if skips && self.is_stale(id, queued) => read += 1,
-                Some(callback) => callback(self, &queue, &mut read, skips),
-                None => read += 1,
+            read += 1;
+            if !(skips && self.is_stale(id, queued)) {
+                // One call takes all the events up to the next that is for another callback.
+                let joins =
+                    |next: &&QueuedEvent| next.kind == queued.kind || !code.hears(next.event());
+                let following = if skips || !code.hears(queued.event()) {
+                    0
+                } else {
+                    queue.events[read..].iter().take_while(joins).count()
+                };
+                if let Some(callback) = code.callback(queued.event()) {
+                    let mut unread = first..read + following;
+                    callback(self, &queue, &mut unread);
+                    read = unread.start;
+                }
             }
             queue.unpin(&queue.events[first..read], &mut self.values);
             self.collect_edits();

@@ -34,7 +34,10 @@ use self::{
     access::Planner,
     fetch::{Fetch, Miss, Subject},
 };
-use crate::{ecs::World, storage::Entity};
+use crate::{
+    ecs::World,
+    storage::{Entity, WORD_BITS},
+};
 
 /// What a callback can ask to be handed for an entity.
 ///
@@ -64,9 +67,13 @@ pub trait Inject: sealed::Sealed {
     #[doc(hidden)]
     type State: Copy + Send + Sync + 'static;
 
-    /// Whether a sweep can take the item straight from pages, through `page` and `at`.
+    /// Whether the whole item can be taken straight from pages, through `page` and `at`.
     #[doc(hidden)]
     const PLAIN: bool = false;
+
+    /// Whether the visited entity's own values can, through `page` and `take`.
+    #[doc(hidden)]
+    const PAGED: bool = Self::PLAIN;
 
     /// Where the item's pages are listed.
     #[doc(hidden)]
@@ -112,6 +119,22 @@ pub trait Inject: sealed::Sealed {
     #[doc(hidden)]
     unsafe fn at<'a>(_: Self::Page, _bit: u32, _: Entity) -> Self::Item<'a> {
         unreachable!("only plain items are taken from pages")
+    }
+
+    /// Takes the subject's own values from its page, and fetches those of other entities.
+    ///
+    /// # Safety
+    /// As for both `at` and `fetch`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn take<'a>(
+        _: Self::State,
+        page: Self::Page,
+        _: &mut Fetch<'_>,
+        subject: Subject,
+    ) -> Result<Self::Item<'a>, Miss> {
+        // SAFETY: the caller's promise.
+        Ok(unsafe { Self::at(page, subject.slot() % WORD_BITS, subject) })
     }
 }
 

@@ -33,6 +33,15 @@ pub(super) struct Code {
 
 impl Code {
     #[inline]
+    pub fn hears(&self, event: Event) -> bool {
+        match event {
+            Event::Enter => self.enter.is_some(),
+            Event::Exit => self.exit.is_some(),
+            Event::Update(_) => true,
+        }
+    }
+
+    #[inline]
     pub fn callback(&mut self, event: Event) -> Option<&mut OwnedCallback> {
         match event {
             Event::Enter => self.enter.as_mut(),

@@ -3,6 +3,7 @@
 mod builder;
 mod clear;
 mod destroy;
+mod destroy_plan;
 mod draft;
 mod names;
 mod spawn;

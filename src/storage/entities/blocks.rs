@@ -10,6 +10,8 @@ use crate::storage::{Bits, Bitset, Paged, WORD_BITS, words::BLOCK_WORDS};
 /// The slots in a block. A sweep over runs of this length is almost as fast as over one array.
 pub(super) const BLOCK_LEN: u32 = BLOCK_WORDS * WORD_BITS;
 
+const RECENT_LEN: usize = 32;
+
 /// The words of a block.
 pub(super) fn words_of(block: u32) -> Range<u32> {
     block * BLOCK_WORDS..(block + 1) * BLOCK_WORDS
@@ -23,6 +25,8 @@ pub(super) struct Blocks {
     /// For each word of an owned block, its free slots. Other words are zero.
     free: Paged<u64, 64>,
     holdings: HashMap<EntityKind, Holding>,
+    /// What [`Self::take_lowest`] last found for some kinds, which spares it the map.
+    recent: [Option<(EntityKind, u32)>; RECENT_LEN],
     /// No block from this one up has been owned.
     end: u32,
 }
@@ -86,17 +90,36 @@ impl Blocks {
         Some((word, self.free.get(word)))
     }
 
+    /// Takes the kind's lowest free slot.
+    #[inline(always)]
+    pub fn take_lowest(&mut self, kind: EntityKind) -> Option<u32> {
+        let word = match &mut self.recent[kind.0 as usize % RECENT_LEN] {
+            Some((known, word)) if *known == kind => *word,
+            recent => {
+                recent
+                    .insert((kind, self.holdings.get(&kind)?.first_open_word?))
+                    .1
+            }
+        };
+        let free = self.free.get_mut(word);
+        let bit = free.trailing_zeros();
+        *free &= *free - 1;
+        if *free == 0 {
+            self.close(word);
+        }
+        Some(word * WORD_BITS + bit)
+    }
+
     /// Gives a shared block to `kind`. `free_in` tells the free slots of each of its words.
     pub fn claim(&mut self, block: u32, kind: EntityKind, free_in: impl Fn(u32) -> u64) {
         *self.owners.get_mut(block) = kind;
         self.end = self.end.max(block + 1);
-        let holding = self.holdings.entry(kind).or_default();
-        holding.block_count += 1;
+        self.holdings.entry(kind).or_default().block_count += 1;
         for word in words_of(block) {
             let free = free_in(word);
             *self.free.get_mut(word) = free;
             if free != 0 {
-                holding.open(word);
+                self.holding_at(word).open(word);
             }
         }
     }
@@ -134,11 +157,16 @@ impl Blocks {
             .compact(|words| words.iter().any(|&free| free != 0));
     }
 
+    /// The holding of a word's owner, whose lowest open word may be about to change.
+    #[inline(never)]
     fn holding_at(&mut self, word: u32) -> &mut Holding {
-        let holding = self.holdings.get_mut(&self.owners.get(word / BLOCK_WORDS));
+        let kind = self.owners.get(word / BLOCK_WORDS);
+        self.recent[kind.0 as usize % RECENT_LEN] = None;
+        let holding = self.holdings.get_mut(&kind);
         holding.expect("the word should lie in an owned block")
     }
 
+    #[cold]
     #[inline(never)]
     fn close(&mut self, word: u32) {
         let holding = self.holding_at(word);

@@ -87,11 +87,11 @@ impl Pool {
     /// Takes the slot that a new entity should have. The caller must fill in its record.
     #[inline(always)]
     pub fn take(&mut self, placement: Placement, records: &Records) -> Option<u32> {
-        if let Some((word, free)) = self.blocks.lowest_free(placement.kind) {
-            let bit = free.trailing_zeros();
-            self.blocks.take(word, 1 << bit);
-            return Some(word * WORD_BITS + bit);
-        }
+        (self.blocks.take_lowest(placement.kind)).or_else(|| self.take_shared(placement, records))
+    }
+
+    #[inline(never)]
+    fn take_shared(&mut self, placement: Placement, records: &Records) -> Option<u32> {
         match self.lowest_shared(records) {
             Some(slot) if placement.kind == EntityKind::NONE || !self.is_large_at(slot) => {
                 Some(self.take_lowest_shared(slot))

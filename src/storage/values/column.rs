@@ -58,6 +58,11 @@ impl Column {
     }
 
     #[inline(always)]
+    pub fn is_at_rest(&self) -> bool {
+        self.borrows == 0 && self.heirs.is_empty()
+    }
+
+    #[inline(always)]
     pub fn is_pinned(&self, slot: u32) -> bool {
         self.pin_count != 0 && self.pins.get(slot).is_some()
     }

@@ -93,7 +93,7 @@ impl Signatures {
     #[inline(always)]
     pub fn passes(&self, slot: u32, mask: Mask) -> bool {
         let word = self.0[mask.plane as usize].get(slot);
-        word & mask.with == mask.with && word & mask.without == 0
+        (!word & mask.with) | (word & mask.without) == 0
     }
 
     #[inline(always)]
@@ -103,7 +103,12 @@ impl Signatures {
 
     #[inline(always)]
     pub fn columns(&self, slot: u32) -> impl Iterator<Item = ColumnId> {
-        ((0..).zip(&self.0)).flat_map(move |(plane, words)| columns_in(plane, words.get(slot)))
+        ((0..).zip(self.words(slot))).flat_map(|(plane, word)| columns_in(plane, word))
+    }
+
+    #[inline(always)]
+    pub fn words(&self, slot: u32) -> impl ExactSizeIterator<Item = u64> {
+        self.0.iter().map(move |plane| plane.get(slot))
     }
 
     #[inline(always)]
@@ -111,12 +116,11 @@ impl Signatures {
         *self.0[plane(column) as usize].get_mut(slot) |= bit(column);
     }
 
-    /// Gives the required columns of `masks` to the slots `bits` of one word.
     #[inline(always)]
-    pub fn insert_required(&mut self, word: u32, bits: u64, masks: &Masks) {
+    pub fn insert_required(&mut self, slots: impl Iterator<Item = u32> + Clone, masks: &Masks) {
         for mask in &masks.0 {
             let words = &mut self.0[mask.plane as usize];
-            Bits(bits).for_each(|bit| *words.get_mut(word * WORD_BITS + bit) |= mask.with);
+            (slots.clone()).for_each(|slot| *words.get_mut(slot) |= mask.with);
         }
     }
 

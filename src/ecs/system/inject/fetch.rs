@@ -125,7 +125,7 @@ impl Fetch<'_> {
     }
 
     /// The source's first target, as of the event if that remembers it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn target(&self, relationship: ColumnId, source: Entity) -> Option<Entity> {
         match remembered_targets(self.visit.edges, relationship, source) {
             Some(mut targets) => targets.next(),

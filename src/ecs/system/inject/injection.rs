@@ -72,7 +72,7 @@ impl<Q: Inject> Injection<Q> {
         let mark = world.values.borrow_mark();
         // SAFETY: planned in this world, and the borrows end below.
         world.guarded(|world| unsafe {
-            self.hand_over(world, visit, world_access, refusal, callback)
+            self.hand_over(world, visit, None, world_access, refusal, callback)
         });
         // SAFETY: the callback has returned or unwound.
         unsafe { world.values.end_borrows(mark) };
@@ -81,16 +81,19 @@ impl<Q: Inject> Injection<Q> {
     /// Takes the borrows and calls back. The caller catches any panic, and ends the borrows.
     ///
     /// # Safety
-    /// The injection must have been planned in `world`.
+    /// The injection must have been planned in `world`. A `page` must hold the visited entity's
+    /// values, with the cursor of an open sweep on them.
     #[inline(always)]
     pub(super) unsafe fn hand_over(
         &self,
         world: &mut World,
         visit: &Visit<'_>,
+        page: Option<Q::Page>,
         world_access: impl FnOnce(&mut World) -> WorldAccess<'_>,
         refusal: Refusal,
         callback: impl for<'a> FnOnce(&mut World, Entity, Q::Item<'a>) -> Result,
     ) {
+        let entity = visit.entity;
         let fetch = &mut Fetch {
             world_access: world_access(world),
             visit,
@@ -98,12 +101,18 @@ impl<Q: Inject> Injection<Q> {
         };
         // SAFETY: planned in this world. The item goes to a callback that cannot keep it, and the
         // borrows end only after that.
-        let outcome = match unsafe { Q::fetch(self.state, fetch, visit.entity) } {
-            Ok(item) => callback(world, visit.entity, item),
+        let item = unsafe {
+            match page {
+                Some(page) => Q::take(self.state, page, fetch, entity),
+                None => Q::fetch(self.state, fetch, entity),
+            }
+        };
+        let outcome = match item {
+            Ok(item) => callback(world, entity, item),
             Err(Miss::Absent) => Ok(()),
             Err(Miss::Failed(error)) => refuse(error, refusal),
         };
-        world.report_outcome(outcome, visit.entity);
+        world.report_outcome(outcome, entity);
     }
 }
 

@@ -320,7 +320,7 @@ impl<I: ?Sized> Inject for DynMut<'_, I> {
 }
 
 macro_rules! impl_tuple {
-    ($(($Q:ident, $q:ident)),*) => {
+    ($(($n:tt, $Q:ident, $q:ident)),*) => {
         impl<$($Q: Inject),*> Sealed for ($($Q,)*) {}
         impl<$($Q: ReadOnly),*> Shared for ($($Q,)*) {}
         impl<$($Q: ReadOnly),*> ReadOnly for ($($Q,)*) {}
@@ -331,6 +331,7 @@ macro_rules! impl_tuple {
             type Pages<'w> = ($($Q::Pages<'w>,)*);
             type Page = ($($Q::Page,)*);
             const PLAIN: bool = true $(&& $Q::PLAIN)*;
+            const PAGED: bool = true $(&& $Q::PAGED)*;
 
             fn plan(planner: &mut Planner<'_>) -> Self::State {
                 ($($Q::plan(planner),)*)
@@ -367,8 +368,19 @@ macro_rules! impl_tuple {
                 // that would alias.
                 ($(unsafe { $Q::at($q, bit, entity) },)*)
             }
+
+            #[inline(always)]
+            unsafe fn take<'a>(
+                state: Self::State,
+                ($($q,)*): Self::Page,
+                fetch: &mut Fetch<'_>,
+                of: Subject,
+            ) -> Result<Self::Item<'a>, Miss> {
+                // SAFETY: as in `at`. A fetched value that the cursor also covers is refused.
+                Ok(($(unsafe { $Q::take(state.$n, $q, fetch, of) }?,)*))
+            }
         }
     };
 }
 
-variadics_please::all_tuples!(impl_tuple, 0, 12, Q, q);
+variadics_please::all_tuples_enumerated!(impl_tuple, 0, 12, Q, q);

@@ -112,12 +112,28 @@ impl<R: Relationship, Q: Inject> Inject for Target<R, Q> {
     type State = (ColumnId, Q::State);
     type Pages<'w> = ();
     type Page = ();
+    const PAGED: bool = true;
 
     fn plan(planner: &mut Planner<'_>) -> Self::State {
         plan_hop::<R, Q>(planner, Hop::Target)
     }
 
-    #[inline]
+    fn pages(_: Self::State, _: &World) {}
+
+    fn page((): (), _: u32, _: &mut u64) {}
+
+    #[inline(always)]
+    unsafe fn take<'a>(
+        state: Self::State,
+        (): (),
+        fetch: &mut Fetch<'_>,
+        of: Subject,
+    ) -> Result<Self::Item<'a>, Miss> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::fetch(state, fetch, of) }
+    }
+
+    #[inline(always)]
     unsafe fn fetch<'a>(
         (column, state): Self::State,
         fetch: &mut Fetch<'_>,

@@ -72,6 +72,8 @@ type Spans<Q> = ArrayVec<Span<<Q as Inject>::Page>, 64>;
 
 /// What keeps a sweep from simply reading pages.
 pub(super) struct Obstacles {
+    /// None of the next three fields has anything.
+    is_empty: bool,
     /// A slot to pass over.
     except: Option<u32>,
     /// Slots whose value an outer callback holds.
@@ -83,10 +85,6 @@ pub(super) struct Obstacles {
 }
 
 impl Obstacles {
-    fn is_empty(&self) -> bool {
-        self.except.is_none() && self.contested.is_empty() && self.with_heirs.is_empty()
-    }
-
     fn skipped(&self, word: u32) -> u64 {
         self.except.map_or(0, |slot| bit_in(word, slot))
     }
@@ -131,7 +129,7 @@ impl<Q: Inject> Injection<Q> {
     {
         self.assert_planned_in(world);
         let mark = world.values.borrow_mark();
-        let obstacles = self.begin_sweep(world, except, Q::PLAIN);
+        let obstacles = self.begin_sweep(world, except, Q::PAGED);
         world.guarded(|world| self.visit_words(world, members, &obstacles, refusal, callback));
         // SAFETY: every callback has returned or unwound.
         unsafe { world.values.end_sweep(mark) };
@@ -147,18 +145,45 @@ impl<Q: Inject> Injection<Q> {
         let columns = (self.access.direct())
             .filter(|_| reads_pages)
             .map(|(column, term)| (column, term.writable));
+        let contested = world.values.begin_sweep(columns.clone());
+        let values = &world.values;
+        let with_heirs: SmallVec<_> = (columns.clone())
+            .filter_map(|(column, _)| values.has_heirs(column).then_some(column))
+            .collect();
+        let is_tracked = |column| values.is_tracked(column) || values.tracks_edits(column);
         Obstacles {
+            is_empty: except.is_none() && contested.is_empty() && with_heirs.is_empty(),
             except,
-            contested: world.values.begin_sweep(columns.clone()),
-            with_heirs: (columns.map(|(column, _)| column))
-                .filter(|&column| world.values.has_heirs(column))
-                .collect(),
-            tracked: (self.access.written())
-                .filter(|&column| {
-                    world.values.is_tracked(column) || world.values.tracks_edits(column)
-                })
+            contested,
+            with_heirs,
+            tracked: columns
+                .filter_map(|(column, writable)| (writable && is_tracked(column)).then_some(column))
                 .collect(),
         }
+    }
+
+    /// Moves the cursor to one slot and returns its page, unless its values cannot be read there.
+    ///
+    /// # Safety
+    /// The innermost sweep must be the one that found the `obstacles`, with no callback running.
+    #[inline(always)]
+    pub(super) unsafe fn seek(
+        &self,
+        world: &mut World,
+        obstacles: &Obstacles,
+        slot: u32,
+    ) -> Option<Q::Page> {
+        let (word, mut bits) = (slot / WORD_BITS, 1 << (slot % WORD_BITS));
+        let page = Q::page(Q::pages(self.state, world), word, &mut bits);
+        if bits == 0 || !(obstacles.is_empty || obstacles.is_clear(world, word, bits)) {
+            return None;
+        }
+        for &column in &obstacles.tracked {
+            world.values.touch_present(column, word, bits);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { world.values.move_cursor(slot) };
+        Some(page)
     }
 
     #[inline]
@@ -185,7 +210,13 @@ impl<Q: Inject> Injection<Q> {
                 }
             }
             // SAFETY: the sweep is open, and nothing stands in the way of these spans.
-            unsafe { Self::visit_spans(world, &spans, callback) };
+            unsafe {
+                if Q::PLAIN {
+                    Self::visit_spans(world, &spans, callback);
+                } else if Q::PAGED {
+                    self.visit_spans_and_targets(world, &spans, refusal, callback);
+                }
+            }
             if let Some((word, bits)) = obstructed {
                 // SAFETY: no callback of this sweep is running.
                 unsafe { world.values.park_cursor() };
@@ -207,8 +238,8 @@ impl<Q: Inject> Injection<Q> {
         position: &mut u32,
         spans: &mut Spans<Q>,
     ) -> Option<(u32, u64)> {
-        let unobstructed = obstacles.is_empty();
-        let pages = Q::PLAIN.then(|| Q::pages(self.state, world));
+        let unobstructed = obstacles.is_empty;
+        let pages = Q::PAGED.then(|| Q::pages(self.state, world));
         spans.clear();
         members
             .try_words(
@@ -274,6 +305,42 @@ impl<Q: Inject> Injection<Q> {
                     }
                 }
                 _ => Bits(bits).for_each(visit),
+            }
+        }
+    }
+
+    /// [`Self::visit_spans`] for an injection that also reads values across an edge.
+    ///
+    /// # Safety
+    /// The same.
+    #[inline(never)]
+    unsafe fn visit_spans_and_targets<F>(
+        &self,
+        world: &mut World,
+        spans: &[Span<Q::Page>],
+        refusal: Refusal,
+        callback: &mut F,
+    ) where
+        F: for<'a> FnMut(&mut World, Entity, Q::Item<'a>) -> Result,
+    {
+        let mark = world.values.borrow_mark();
+        let mut visit = Visit::of(Entity::DEAD);
+        for &Span { word, bits, page } in spans {
+            for slot in Bits(bits).map(|bit| word * WORD_BITS + bit) {
+                visit.entity = world.entities.handle(slot);
+                // SAFETY: the cursor moves and the borrows end only between two callbacks.
+                unsafe {
+                    world.values.move_cursor(slot);
+                    self.hand_over(
+                        world,
+                        &visit,
+                        Some(page),
+                        |w| WorldAccess::InPlace(w),
+                        refusal,
+                        &mut *callback,
+                    );
+                    world.values.end_borrows(mark);
+                }
             }
         }
     }

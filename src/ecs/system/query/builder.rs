@@ -311,6 +311,7 @@ impl World {
         }
         self.queries[id].watchers.push(Watcher {
             column,
+            is_interface: matches!(self.registry[column].kind, Kind::Interface(_)),
             options,
             handler,
         });

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::destroy_plan::DestroyPlans;
 use crate::{
     ecs::{
         EdgeChange, ErrorKind, OnDelete, OnDeleteTarget, Result, Stage, World, WriteKind,
@@ -33,6 +34,7 @@ enum Step {
 #[derive(Default)]
 pub(crate) struct Teardown {
     pub mode: Mode,
+    pub(super) plans: DestroyPlans,
     steps: Vec<Step>,
     /// Destroyed entities whose slots cannot be freed yet, because a dying entity still points at them.
     held_targets: Vec<Entity>,
@@ -46,7 +48,7 @@ impl World {
     #[doc(alias("despawn"))]
     pub fn destroy(&mut self, entity: Entity) {
         if self.is_alive(entity) {
-            let destroyed = self.try_destroy(entity);
+            let destroyed = self.submit_destroy(entity);
             self.keep_write(destroyed);
         }
     }
@@ -57,18 +59,33 @@ impl World {
     #[track_caller]
     pub fn try_destroy(&mut self, entity: Entity) -> Result {
         self.require_alive(entity)?;
+        self.submit_destroy(entity)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn submit_destroy(&mut self, entity: Entity) -> Result {
         if self.is_deferred() {
             self.entities.set_flag(entity.slot(), Flag::Doomed);
         }
         self.submit(entity, Op::Destroy)
     }
 
+    #[inline]
     pub(in crate::ecs) fn apply_destroy(&mut self, entity: Entity) -> Result {
         if !self.admit(entity) {
             return Ok(());
         }
         let base = self.teardown.steps.len();
         self.begin_destroy(entity)?;
+        if self.teardown.steps.len() > base {
+            self.take_steps_above(base);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn take_steps_above(&mut self, base: usize) {
         while self.teardown.steps.len() > base
             && let Some(step) = self.teardown.steps.pop()
         {
@@ -81,7 +98,6 @@ impl World {
                 Step::Sources(target) => self.next_sources(target),
             }
         }
-        Ok(())
     }
 
     /// Destroys `entity` once the destruction under way has finished its own cascade.
@@ -198,48 +214,49 @@ impl World {
     /// Takes a dying entity out of its queries, runs its hooks and drops its values.
     fn tear_down(&mut self, entity: Entity) {
         let slot = entity.slot();
-        let mut columns = SmallVec::<[ColumnId; 16]>::new();
-        let (mut is_observed, mut has_query_callbacks, mut has_edges) = (false, false, false);
-        self.values.columns_at(slot).for_each(|column| {
-            let plan = self.registry.plan(column);
-            is_observed |= plan.is_observed;
-            has_query_callbacks |= plan.has_query_callbacks;
-            has_edges |= plan.is_relationship;
-            columns.push(column);
-        });
-        let columns = columns.as_mut_slice();
-        self.leave_all_queries(entity, columns, has_query_callbacks);
-        if is_observed {
-            self.announce_losses(entity, columns);
+        let plan = self.take_destroy_plan(entity);
+        for &query in &plan.exits {
+            self.set_member(query, entity, false);
         }
-        for &column in &*columns {
-            if has_edges && let Some(edges) = self.registry.edges_mut(column) {
-                edges.unlink_all(slot);
+        if plan.is_observed {
+            self.announce_losses(entity, &plan.columns);
+        }
+        if plan.has_edges {
+            for &column in &plan.columns {
+                if let Some(edges) = self.registry.edges_mut(column) {
+                    edges.unlink_all(slot);
+                }
             }
+        }
+        for &column in &plan.columns {
             self.discard_value(column, slot);
         }
-        self.entities.end_dying(slot);
+        self.teardown.plans.put_back(plan);
+
+        let record = self.entities.end_dying(slot);
         if !self.teardown.held_targets.is_empty() {
             self.release_held_targets();
         }
-        self.record_destruction(entity);
-        if self.entities.has_flag(slot, Flag::Labelled) {
+        if record.has(Flag::Followed) {
+            self.record_destruction(entity);
+        }
+        if record.has(Flag::Labelled) {
             self.unlabel(slot);
         }
-        if self.entities.has_flag(slot, Flag::Key) {
+        if record.has(Flag::Key) {
             self.unregister(entity);
         }
-        if self.entities.has_flag(slot, Flag::Target) {
+        if record.has(Flag::Target) {
             self.teardown.steps.push(Step::Sources(entity));
         } else {
             self.entities.release(slot);
         }
     }
 
-    /// Runs the effects and `on_remove` hooks of a dying entity, by ascending component id.
-    fn announce_losses(&mut self, entity: Entity, columns: &mut [ColumnId]) {
-        columns.sort_unstable_by_key(|&column| self.registry.id(column));
-        for &column in &*columns {
+    /// Runs the effects and `on_remove` hooks of a dying entity.
+    #[inline(never)]
+    fn announce_losses(&mut self, entity: Entity, columns: &[ColumnId]) {
+        for &column in columns {
             let is_alias = matches!(self.registry[column].kind, Kind::Interface(_));
             if is_alias || !self.values.owns(column, entity.slot()) {
                 continue;

@@ -13,7 +13,10 @@ use smallvec::SmallVec;
 use crate::{
     ecs::{
         Component, World,
-        world::{query::Reader, write::Op},
+        world::{
+            query::{Reader, Readers},
+            write::Op,
+        },
     },
     storage::{ColumnId, Entity, EntityKind},
 };
@@ -74,9 +77,9 @@ impl World {
             || self.would_tell(&self.registry[column].readers, entity)
     }
 
-    fn would_tell(&self, readers: &[Reader], entity: Entity) -> bool {
+    fn would_tell(&self, readers: &Readers, entity: Entity) -> bool {
         let passes = |reader: &Reader| self.values.passes(entity.slot(), reader.gate);
-        (readers.iter()).any(|reader| {
+        (readers.for_scene(self.scenes.at(entity.slot())).iter()).any(|reader| {
             reader.has_callbacks || (passes(reader) && self.queries[reader.query].reactive)
         })
     }
@@ -118,10 +121,9 @@ impl World {
     /// No query that the draft is in has events, so this runs no user code.
     fn move_components(&mut self, old: Entity, new: Entity) {
         let columns: SmallVec<[_; 16]> = self.values.columns_at(old.slot()).collect();
-        let readers = columns
-            .iter()
-            .flat_map(|&c| self.registry[c].readers.iter());
-        let readers = readers.chain(self.queries.open.iter());
+        let readers = columns.iter().map(|&column| &self.registry[column].readers);
+        let scene = self.scenes.at(new.slot());
+        let readers = (readers.chain([&self.queries.open])).flat_map(|r| r.for_scene(scene));
         let queries: SmallVec<[_; 32]> = (readers.map(|reader| reader.query))
             .filter(|&query| self.queries[query].members.contains(old.slot()))
             .collect();

@@ -102,7 +102,10 @@ impl World {
         let (plan, values) = (&self.spawn_plans.list[index], &mut self.values);
         let columns = &plan.columns;
         C::put_word(buffer, Destination { values, columns }, (word, bits));
-        values.sign(word, bits, &plan.signature);
+        values.sign(
+            Bits(bits).map(|bit| word * WORD_BITS + bit),
+            &plan.signature,
+        );
         for position in 0..plan.moves.len() {
             let (query, enters) = self.spawn_plans.list[index].moves[position];
             self.set_members(query, word, bits, if enters { bits } else { 0 });
@@ -133,16 +136,23 @@ impl World {
     /// Makes a reserved entity live with all of its components, by an atomic plan.
     #[inline(always)]
     fn follow_plan(&mut self, index: usize, entity: Entity, components: impl Components) {
-        let slot = entity.slot();
-        self.entities.make_live(slot);
-        let (plan, values) = (&self.spawn_plans.list[index], &mut self.values);
-        let columns = &plan.columns;
-        components.give_each((Destination { values, columns }, slot));
-        values.sign(slot / WORD_BITS, 1 << (slot % WORD_BITS), &plan.signature);
-        for position in 0..plan.moves.len() {
-            let (query, enters) = self.spawn_plans.list[index].moves[position];
+        let (columns, values) = (&self.spawn_plans.list[index].columns, &mut self.values);
+        components.give_each((Destination { values, columns }, entity.slot()));
+        self.announce_spawn(index, entity);
+    }
+
+    /// The part of [`Self::follow_plan`] that is the same code for every tuple.
+    #[inline(never)]
+    fn announce_spawn(&mut self, index: usize, entity: Entity) {
+        self.entities.make_live(entity.slot());
+        let plan = &mut self.spawn_plans.list[index];
+        (self.values).sign(std::iter::once(entity.slot()), &plan.signature);
+        // An atomic plan runs no callback, so nothing can miss the list meanwhile.
+        let moves = std::mem::take(&mut plan.moves);
+        for &(query, enters) in &moves {
             self.set_member(query, entity, enters);
         }
+        self.spawn_plans.list[index].moves = moves;
     }
 
     /// Applies a queued spawn. Its plan may have stopped being atomic while it waited.

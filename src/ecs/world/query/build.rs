@@ -2,14 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Interest, QueryId, QueryState, Reader};
+use super::{Handler, Interest, QueryId, QueryState, Reader};
 use crate::{
     ecs::{
         Error, ErrorKind, Key, Result, Stage, Traversable, World, Write, WriteKind,
-        schema::{
-            Kind,
-            predicate::{Expr, Mention},
-        },
+        schema::predicate::{Expr, Mention},
         system::{
             inject::{Hop, Term},
             query::Query,
@@ -30,10 +27,10 @@ fn end_query(world: &mut World, write: &Write) -> Result {
         && let Some((id, mut query)) = world.queries.remove(write.entity.slot())
     {
         if let Some(order) = query.built {
-            world.queries.open.remove(order);
-            world.queries.universal_readers.remove(order);
+            world.queries.open.remove(order, query.scene);
+            world.queries.universal_readers.remove(order, query.scene);
             for column in world.registry.columns() {
-                world.registry[column].readers.remove(order);
+                world.registry[column].readers.remove(order, query.scene);
             }
         }
         if let Some(system) = &mut query.system {
@@ -137,24 +134,24 @@ impl World {
         let mut on_entry: Vec<_> = (0..query.watchers.len() as u16).collect();
         on_entry.retain(|index| watcher(index).options.on_enter);
         on_entry.sort_by_key(|index| self.registry.id(watcher(index).column));
-        query.has_bare_events = query.reactive
-            && query.system.is_some()
-            && query.groups.is_none()
-            && on_entry.is_empty()
-            && (query.enter.iter().chain(&query.exit))
-                .all(|handler| handler.pinned.is_empty() && !handler.follows_edges);
+        let posts = query.reactive && query.system.is_some() && query.groups.is_none();
+        let is_bare = |handler: &Handler| handler.pinned.is_empty() && !handler.follows_edges;
+        query.has_bare_enters = posts && query.enter.iter().all(is_bare);
+        query.has_bare_exits = posts && query.exit.iter().all(is_bare);
+        query.follows_moves =
+            query.announces_moves() || query.order.is_some() || query.changes.is_some();
         query.entry_watchers = on_entry;
 
         let is_open = query.expr.matches_new_entity(&[], query.scene) != Some(false);
         let masks = query.expr.masks().cloned().unwrap_or_default();
         let universal = interests.columns.get(&None).copied();
-        let reader = |column: Option<ColumnId>, is_interface: bool| {
+        let reader = |column: Option<ColumnId>| {
             let named = column.and_then(|_| interests.columns.get(&column).copied());
             let ((a, b), (c, d)) = (named.unwrap_or_default(), universal.unwrap_or_default());
             let (direct, indirect) = (a.or(c), b.or(d));
             let watcher = query.watchers.iter().position(|w| Some(w.column) == column);
             // A write to the far end of an edge matters wherever that is, and whatever it carries.
-            let is_local = indirect == Interest::default();
+            let is_direct = indirect == Interest::default();
             let last_required = masks.required().last();
             Reader {
                 query: id,
@@ -165,27 +162,27 @@ impl World {
                 watcher: watcher.map(|index| index as u16),
                 has_callbacks: query.has_callbacks(),
                 takes_value: column.is_some_and(|column| query.takes_value(column)),
-                pins_lazily: query.system.is_some() && !is_interface,
+                hears_sets: watcher.is_some() || direct.or(indirect).reads_value(),
+                is_local: is_direct && !direct.reads_value() && !query.has_callbacks(),
                 finds_members: !is_open && (last_required.is_none() || last_required == column),
-                gate: if is_local {
+                gate: if is_direct {
                     masks.strictest_without(column)
                 } else {
                     Mask::default()
                 },
-                scene: query.scene.filter(|_| is_local),
+                scene: query.scene.filter(|_| is_direct),
             }
         };
         for column in self.registry.columns() {
             if universal.is_some() || interests.columns.contains_key(&Some(column)) {
-                let info = &mut self.registry[column];
-                let reader = reader(Some(column), matches!(info.kind, Kind::Interface(_)));
-                info.readers.push(reader);
-                if reader.direct.or(reader.indirect).reads_value() {
+                let reader = reader(Some(column));
+                self.registry[column].readers.push(reader);
+                if reader.reads_value() {
                     self.values.track_edits(column);
                 }
             }
         }
-        let reader = reader(None, false);
+        let reader = reader(None);
         if universal.is_some() {
             self.queries.universal_readers.push(reader);
         }
@@ -193,6 +190,7 @@ impl World {
             // An entity is tested here when it has no components, and again when it dies.
             let (gate, finds_members) = (Mask::default(), true);
             self.queries.open.push(Reader {
+                direct: Interest::PRESENCE,
                 gate,
                 finds_members,
                 ..reader

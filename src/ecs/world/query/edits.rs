@@ -42,8 +42,8 @@ impl World {
         while let Some(column) = self.values.take_edits(&mut slots) {
             self.add_heirs(column, &mut slots);
             for key in self.column_and_interfaces(column) {
-                for index in 0..self.registry[key].readers.len() {
-                    self.mark_for_reader(self.registry[key].readers[index], key, &slots);
+                for index in 0..self.registry[key].readers.of_value.len() {
+                    self.mark_for_reader(self.registry[key].readers.of_value[index], key, &slots);
                 }
             }
         }

@@ -3,18 +3,105 @@
 //! Membership is always settled by comparing the predicate with the member set. That is idempotent,
 //! so a callback that writes in the middle of it cannot unpair enters and exits.
 
-use super::{Change, Event, QueryId, Reader};
+use super::{Change, Event, QueryId, QueryState, Watcher};
 use crate::{
     ecs::{
         World,
+        schema::predicate::Expr,
         system::{
+            UnpinnedUpdates,
             inject::{EventEdges, Visit},
             query::Query,
         },
         world::{builtins::SILENCE_SOURCE, reactions::Reactor},
     },
-    storage::{Bits, ColumnId, Entity, Life, WORD_BITS},
+    storage::{Bits, Entity, Life, Values, WORD_BITS},
 };
+
+/// What is left to do for an entry or an exit, once the query has done what it can alone.
+#[derive(Clone, Copy)]
+pub(super) enum Move {
+    /// The entity stayed where it was.
+    None,
+    Done,
+    /// It has entered, and the updates that come with that have yet to be routed.
+    OwesUpdates,
+    /// Its event has values to pin or a callback to run, or the groups have to follow it.
+    Unannounced {
+        entered: bool,
+    },
+}
+
+impl QueryState {
+    /// Brings one entity's membership up to date, if the predicate is no more than masks.
+    #[inline(always)]
+    pub(super) fn retest_by_masks(&mut self, entity: Entity, values: &Values) -> Option<Move> {
+        let Expr::Masks(masks) = &self.expr else {
+            return None;
+        };
+        Some(self.set_member(entity, values.passes_all(entity.slot(), masks)))
+    }
+
+    /// Takes in the new value of a watched component, if that needs no more than a free place in
+    /// the inbox. Returns whether it did.
+    #[inline(always)]
+    pub(super) fn try_update(
+        &mut self,
+        id: QueryId,
+        watcher: u16,
+        entity: Entity,
+        values: &Values,
+        unpinned: &mut UnpinnedUpdates,
+    ) -> bool {
+        if !self.members.contains(entity.slot()) {
+            return true;
+        }
+        self.changed = true;
+        let may_be_silenced = self.ignores_own_writes
+            || self.ignores_imports
+            || values.owner_count(SILENCE_SOURCE) > 0;
+        !may_be_silenced && unpinned.try_post(id, self, watcher, entity, values)
+    }
+
+    #[inline(always)]
+    fn set_member(&mut self, entity: Entity, is_member: bool) -> Move {
+        let moved = if is_member {
+            self.members.insert(entity.slot())
+        } else {
+            self.members.remove(entity.slot())
+        };
+        if !moved {
+            return Move::None;
+        }
+        self.changed = true;
+        if !self.follows_moves {
+            return Move::Done;
+        }
+        self.note_change(entity.slot());
+        self.post_move(entity, is_member)
+    }
+
+    /// Posts an entry or an exit, if that takes no more than a free place in the inbox.
+    #[inline(always)]
+    fn post_move(&mut self, entity: Entity, entered: bool) -> Move {
+        let (is_bare, event) = match entered {
+            true => (self.has_bare_enters, Event::Enter),
+            false => (self.has_bare_exits, Event::Exit),
+        };
+        if !(is_bare && self.try_post_bare(entity, event).is_some()) {
+            return if self.announces_moves() {
+                Move::Unannounced { entered }
+            } else {
+                Move::Done
+            };
+        }
+        if entered && !self.entry_watchers.is_empty() {
+            Move::OwesUpdates
+        } else {
+            Move::Done
+        }
+    }
+}
 
 impl World {
     /// Brings one entity's membership up to date. Returns whether that changed it.
@@ -22,20 +109,14 @@ impl World {
         self.entities.life_at(entity.slot()) == Life::Live && self.retest_live(id, entity)
     }
 
-    #[inline(always)]
-    pub(super) fn retest_live(&mut self, id: QueryId, entity: Entity) -> bool {
-        let matches = match self.queries.get(id) {
-            None => return false,
-            Some(query) if query.calls_user_code => self.matches_guarded(id, entity.slot()),
-            Some(query) => query.expr.matches_again(self, entity.slot()),
-        };
-        self.set_member(id, entity, matches)
-    }
-
     /// A `test` that panics counts as failed, and its panic is held.
     #[inline(never)]
-    fn matches_guarded(&mut self, id: QueryId, slot: u32) -> bool {
-        self.guarded(|world| world.queries[id].expr.matches_again(world, slot)) == Some(true)
+    pub(super) fn retest_live(&mut self, id: QueryId, entity: Entity) -> bool {
+        let matches = |world: &mut Self| world.queries[id].expr.matches_again(world, entity.slot());
+        self.queries.get(id).is_some() && {
+            let is_member = self.guarded(matches) == Some(true);
+            self.set_member(id, entity, is_member)
+        }
     }
 
     /// Puts an entity into a query or takes it out, with the events. Returns whether it moved.
@@ -49,18 +130,20 @@ impl World {
         let Some(query) = self.queries.get_mut(id) else {
             return false;
         };
-        let moved = if is_member {
-            query.members.insert(entity.slot())
-        } else {
-            query.members.remove(entity.slot())
-        };
-        if moved {
-            query.note_change(entity.slot());
-            if query.announces_moves() && !query.try_post_move(entity, is_member) {
-                self.announce_move(id, entity, is_member);
-            }
+        let outcome = query.set_member(entity, is_member);
+        self.finish_move(id, entity, outcome)
+    }
+
+    /// Returns whether there was a move.
+    #[inline(always)]
+    pub(super) fn finish_move(&mut self, id: QueryId, entity: Entity, outcome: Move) -> bool {
+        match outcome {
+            Move::None => return false,
+            Move::Done => {}
+            Move::OwesUpdates => self.update_on_entry(id, entity),
+            Move::Unannounced { entered } => self.announce_move(id, entity, entered),
         }
-        moved
+        true
     }
 
     /// [`Self::set_member`] for the slots `among` one word, of which `members` are to be in the
@@ -76,10 +159,8 @@ impl World {
         query.note_changes(word, moved);
         for bit in Bits(if query.announces_moves() { moved } else { 0 }) {
             let entity = self.entities.handle(word * WORD_BITS + bit);
-            let entered = members >> bit & 1 != 0;
-            if !self.queries[id].try_post_move(entity, entered) {
-                self.announce_move(id, entity, entered);
-            }
+            let outcome = self.queries[id].post_move(entity, members >> bit & 1 != 0);
+            self.finish_move(id, entity, outcome);
         }
     }
 
@@ -98,13 +179,28 @@ impl World {
         if self.is_member(id, entity) {
             self.route(id, entity, Event::Enter);
         }
+        self.update_on_entry(id, entity);
+    }
+
+    /// Routes the updates that come with an entry.
+    #[inline(never)]
+    fn update_on_entry(&mut self, id: QueryId, entity: Entity) {
         for position in 0.. {
-            let query = self.queries.get(id);
-            let Some(&index) = query.and_then(|query| query.entry_watchers.get(position)) else {
+            // A callback may end the query, or take the entity out of it.
+            let query = self
+                .queries
+                .get_mut(id)
+                .filter(|q| position < q.entry_watchers.len());
+            let Some(query) = query else {
                 return;
             };
-            let column = self.queries[id].watchers[usize::from(index)].column;
-            if self.is_member(id, entity) && self.values.has(column, entity.slot()) {
+            let (slot, index) = (entity.slot(), query.entry_watchers[position]);
+            let column = query.watchers[usize::from(index)].column;
+            if query.members.contains(slot)
+                && self.entities.is_latest(entity)
+                && !(self.unpinned_updates).try_post(id, query, index, entity, &self.values)
+                && self.values.has(column, slot)
+            {
                 self.route(id, entity, Event::Update(index));
             }
         }
@@ -118,41 +214,34 @@ impl World {
         }
     }
 
-    /// Routes an update for the reader's watcher, if the entity is a member and the change calls
-    /// for one.
-    #[inline(always)]
-    pub(super) fn update(
-        &mut self,
-        reader: &Reader,
-        watcher: u16,
-        entity: Entity,
-        column: ColumnId,
-        change: Change,
-    ) {
-        let (id, slot) = (reader.query, entity.slot());
-        let Some(query) = self
-            .queries
-            .get_mut(id)
-            .filter(|q| q.members.contains(slot))
-        else {
+    /// Routes an update for one watcher, if the entity is a member and the change calls for one.
+    #[inline(never)]
+    pub(super) fn update(&mut self, id: QueryId, index: u16, entity: Entity, change: Change) {
+        let slot = entity.slot();
+        let Some(query) = (self.queries.get_mut(id)).filter(|q| q.members.contains(slot)) else {
             return;
         };
         query.changed = true;
-        let is_owned = self.values.owns(column, slot);
-        let is_present = is_owned || self.values.has(column, slot);
-        let options = || &query.watchers[usize::from(watcher)].options;
+        let Watcher {
+            column, options, ..
+        } = &query.watchers[usize::from(index)];
+        let is_present = self.values.has(*column, slot);
         let fires = match change {
             Change::Set | Change::Edges => is_present,
-            Change::Added => is_present && options().optional && options().on_enter,
-            Change::Removed => !is_present && options().on_remove,
+            Change::Added => is_present && options.optional && options.on_enter,
+            Change::Removed => !is_present && options.on_remove,
         };
         if fires
             && !self.is_silenced(id)
-            && !(is_owned
-                && reader.pins_lazily
-                && self.try_post_unpinned(id, entity, watcher, column))
+            && !(self.unpinned_updates).try_post(
+                id,
+                &mut self.queries[id],
+                index,
+                entity,
+                &self.values,
+            )
         {
-            self.route(id, entity, Event::Update(watcher));
+            self.route(id, entity, Event::Update(index));
         }
     }
 
@@ -164,7 +253,7 @@ impl World {
 
     /// Whether the query ignores the updates of the system that is running or draining, or those
     /// of the host's import.
-    #[inline]
+    #[inline(never)]
     fn is_silenced(&self, id: QueryId) -> bool {
         let Some(system) = self.running_system() else {
             return self.queries.importing && self.queries[id].ignores_imports;

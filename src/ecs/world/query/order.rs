@@ -56,11 +56,14 @@ impl QueryState {
     /// Records that an entity has joined or left, or that its key has changed.
     #[inline]
     pub(super) fn note_change(&mut self, slot: u32) {
-        self.note_changes(slot / WORD_BITS, 1 << (slot % WORD_BITS));
+        self.changed = true;
+        if self.order.is_some() || self.changes.is_some() {
+            self.note_changes(slot / WORD_BITS, 1 << (slot % WORD_BITS));
+        }
     }
 
     /// [`Self::note_change`] for the slots `bits` of one word.
-    #[inline]
+    #[inline(never)]
     pub(super) fn note_changes(&mut self, word: u32, bits: u64) {
         self.changed = true;
         if let Some(order) = &mut self.order {
@@ -232,8 +235,8 @@ impl World {
     /// Sorts the queries that have a key in `column`, before a callback borrows one mutably.
     pub(in crate::ecs) fn refresh_orders_keyed_by(&mut self, column: ColumnId) {
         for key in self.column_and_interfaces(column) {
-            for index in 0..self.registry[key].readers.len() {
-                let reader = self.registry[key].readers[index];
+            for index in 0..self.registry[key].readers.of_value.len() {
+                let reader = self.registry[key].readers.of_value[index];
                 if reader.direct.or(reader.indirect).includes(Interest::KEY) {
                     self.refresh_order(reader.query);
                 }

@@ -1,7 +1,5 @@
 //! The queries that a write to one component concerns.
 
-use std::ops::Deref;
-
 use foldhash::HashMap;
 
 use super::QueryId;
@@ -67,8 +65,10 @@ pub(crate) struct Reader {
     pub has_callbacks: bool,
     /// One of its events is handed the column's value.
     pub takes_value: bool,
-    /// Its updates go to an inbox, and need not pin the value until one is about to be removed.
-    pub pins_lazily: bool,
+    /// It may have something to do when a value is replaced, and not only when one comes or goes.
+    pub hears_sets: bool,
+    /// A change concerns only the entity's own membership and events, and runs no user code.
+    pub is_local: bool,
     /// A dying entity finds the query through this column. Where the query requires several
     /// columns, one of them is enough.
     pub finds_members: bool,
@@ -78,54 +78,60 @@ pub(crate) struct Reader {
     pub scene: Option<Scene>,
 }
 
-/// A column's readers, in the order they were built.
+/// A column's readers. Each list is in the order they were built.
 #[derive(Clone, Default)]
 pub(crate) struct Readers {
-    all: Vec<Reader>,
     /// Those that are limited to no scene.
     shared: Vec<Reader>,
     /// For each scene with readers of its own, those and the shared ones.
     by_scene: HashMap<Scene, Vec<Reader>>,
+    /// Those of any scene that sort, group, test or record by the value.
+    pub of_value: Vec<Reader>,
+    len: usize,
     with_callbacks: usize,
     taking_value: usize,
 }
 
 impl Readers {
     pub fn push(&mut self, reader: Reader) {
+        self.len += 1;
         self.with_callbacks += usize::from(reader.has_callbacks);
         self.taking_value += usize::from(reader.takes_value);
-        self.all.push(reader);
+        if reader.reads_value() {
+            self.of_value.push(reader);
+        }
         if let Some(scene) = reader.scene {
             let list = self.by_scene.entry(scene);
             return list.or_insert_with(|| self.shared.clone()).push(reader);
         }
         self.shared.push(reader);
-        self.by_scene
-            .values_mut()
-            .for_each(|list| list.push(reader));
+        (self.by_scene.values_mut()).for_each(|list| list.push(reader));
     }
 
-    /// Removes the reader with this [order](Reader::order), if there is one.
-    pub fn remove(&mut self, order: u64) {
+    /// Removes the reader with this [order](Reader::order), if there is one. `scene` is its query's.
+    pub fn remove(&mut self, order: u64, scene: Option<Scene>) {
         let remove_from = |list: &mut Vec<Reader>| {
             let index = list.binary_search_by_key(&order, |reader| reader.order);
             index.ok().map(|index| list.remove(index))
         };
-        let Some(reader) = remove_from(&mut self.all) else {
-            return;
-        };
-        self.with_callbacks -= usize::from(reader.has_callbacks);
-        self.taking_value -= usize::from(reader.takes_value);
-        let Some(scene) = reader.scene else {
-            remove_from(&mut self.shared);
-            return (self.by_scene.values_mut()).for_each(|list| _ = remove_from(list));
-        };
-        if let Some(list) = self.by_scene.get_mut(&scene) {
-            remove_from(list);
+        let reader = if let Some(reader) = remove_from(&mut self.shared) {
+            (self.by_scene.values_mut()).for_each(|list| _ = remove_from(list));
+            reader
+        } else if let Some(scene) = scene
+            && let Some(list) = self.by_scene.get_mut(&scene)
+            && let Some(reader) = remove_from(list)
+        {
             if list.len() == self.shared.len() {
                 self.by_scene.remove(&scene);
             }
-        }
+            reader
+        } else {
+            return;
+        };
+        remove_from(&mut self.of_value);
+        self.len -= 1;
+        self.with_callbacks -= usize::from(reader.has_callbacks);
+        self.taking_value -= usize::from(reader.takes_value);
     }
 
     /// The readers that a write to an entity of this scene concerns.
@@ -142,7 +148,17 @@ impl Readers {
         self.by_scene.get(&scene).unwrap_or(&self.shared)
     }
 
+    /// The readers of all scenes, in no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = &Reader> {
+        let limited = self.by_scene.values().flatten();
+        (self.shared.iter()).chain(limited.filter(|reader| reader.scene.is_some()))
+    }
+
     #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
     pub fn have_callbacks(&self) -> bool {
         self.with_callbacks != 0
     }
@@ -152,11 +168,9 @@ impl Readers {
     }
 }
 
-impl Deref for Readers {
-    type Target = [Reader];
-
-    #[inline]
-    fn deref(&self) -> &[Reader] {
-        &self.all
+impl Reader {
+    /// Whether the query depends on the column's values, and not just on their presence.
+    pub fn reads_value(&self) -> bool {
+        self.direct.or(self.indirect).reads_value()
     }
 }

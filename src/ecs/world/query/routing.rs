@@ -1,14 +1,22 @@
 //! Taking a write to the queries that it concerns.
 
-use std::cmp::Reverse;
-
 use smallvec::SmallVec;
 
-use super::{Change, Interest, Reader, Readers};
+use super::{Change, Interest, Queries, QueryId, Reader, membership::Move};
 use crate::{
     ecs::World,
     storage::{ColumnId, Entity, by_words},
 };
+
+/// A change on its way through a list of readers. It holds no borrow of the list, since a reader
+/// may run callbacks that change it.
+#[derive(Clone, Copy)]
+struct Notice {
+    entity: Entity,
+    /// `None` for a new entity, of which the open queries are told.
+    column: Option<ColumnId>,
+    change: Change,
+}
 
 impl World {
     /// Tells the column's readers of a change to a live entity, in the order they were built.
@@ -21,67 +29,115 @@ impl World {
 
     #[inline(never)]
     fn notify_readers(&mut self, entity: Entity, column: ColumnId, change: Change) {
-        self.for_each_reader(
+        let column = Some(column);
+        self.deliver(Notice {
             entity,
-            #[inline(always)]
-            |world| &world.registry[column].readers,
-            #[inline(always)]
-            |world, reader| _ = world.inform(reader, entity, column, change),
-        );
+            column,
+            change,
+        });
     }
 
     /// Lets the queries that can match an empty entity see a new one.
-    #[inline]
     pub(in crate::ecs) fn offer_to_open_queries(&mut self, entity: Entity) {
         if !self.queries.open.is_empty() && self.entities.is_live(entity) {
-            let retest = |world: &mut Self, reader: Reader| _ = world.retest(reader.query, entity);
-            self.for_each_reader(entity, |world| &world.queries.open, retest);
+            let (column, change) = (None, Change::Added);
+            self.deliver(Notice {
+                entity,
+                column,
+                change,
+            });
         }
     }
 
-    /// Visits the `readers` that may have to do with a live entity, for as long as it lives.
     #[inline(always)]
-    fn for_each_reader(
+    fn deliver(&mut self, notice: Notice) {
+        if let Some((place, outcome)) = self.deliver_locally(notice, 0, u64::MAX) {
+            self.deliver_from(notice, place, outcome);
+        }
+    }
+
+    #[inline(always)]
+    fn readers_of(&self, notice: Notice) -> &[Reader] {
+        let readers = (notice.column).map_or(&self.queries.open, |c| &self.registry[c].readers);
+        readers.for_scene(self.scenes.at(notice.entity.slot()))
+    }
+
+    /// Goes through the readers from the place `from`, as far as each query can take the change in
+    /// by itself. Returns the place of the first that needs the whole world, and how far it got.
+    #[inline(always)]
+    fn deliver_locally(
         &mut self,
-        entity: Entity,
-        readers: impl Fn(&Self) -> &Readers,
-        mut visit: impl FnMut(&mut Self, Reader),
-    ) {
+        notice: Notice,
+        from: usize,
+        newest: u64,
+    ) -> Option<(usize, Move)> {
+        let Notice {
+            entity,
+            column,
+            change,
+        } = notice;
+        let Queries { states, open, .. } = &mut self.queries;
+        let readers = column.map_or(&*open, |column| &self.registry[column].readers);
+        let readers = readers.for_scene(self.scenes.at(entity.slot()));
+        for (place, reader) in readers.iter().enumerate().skip(from) {
+            if reader.order > newest {
+                break;
+            }
+            // Inside a reaction a member may fail the gate, because its query may not have heard
+            // yet of the write that set the reaction off.
+            let may_concern =
+                || self.values.passes(entity.slot(), reader.gate) || self.reactions.is_running();
+            if change == Change::Set && !reader.hears_sets {
+                continue;
+            }
+            let query = &mut states[reader.query];
+            match (change, reader.watcher) {
+                (Change::Set, Some(watcher)) if reader.is_local => {
+                    let unpinned = &mut self.unpinned_updates;
+                    if query.try_update(reader.query, watcher, entity, &self.values, unpinned) {
+                        continue;
+                    }
+                }
+                _ if !may_concern() => continue,
+                _ if reader.is_local && reader.direct.retests(change) => {
+                    match query.retest_by_masks(entity, &self.values) {
+                        Some(Move::Done) => continue,
+                        Some(Move::None) if reader.watcher.is_none() => continue,
+                        outcome => return Some((place, outcome.unwrap_or(Move::None))),
+                    }
+                }
+                _ => {}
+            }
+            return Some((place, Move::None));
+        }
+        None
+    }
+
+    /// Finishes with the reader at `place`, and goes on for as long as the entity lives.
+    #[inline(never)]
+    fn deliver_from(&mut self, notice: Notice, mut place: usize, mut outcome: Move) {
         // A query that a callback builds meanwhile has seen the entity as it is.
-        let (slot, newest) = (entity.slot(), self.queries.built);
-        let mut scene = self.scenes.at(slot);
-        let mut next = 0;
+        let (entity, newest) = (notice.entity, self.queries.built);
         loop {
-            let list = readers(self).for_scene(scene);
-            while list
-                .get(next)
-                .is_some_and(|reader| !self.passes_gate(slot, reader))
-            {
-                next += 1;
+            let readers = self.readers_of(notice);
+            let (reader, is_last) = (readers[place], place + 1 == readers.len());
+            if !self.finish_move(reader.query, entity, outcome) {
+                self.inform(reader, notice);
             }
-            let Some(&reader) = list.get(next).filter(|reader| reader.order <= newest) else {
-                return;
-            };
-            next += 1;
-            let is_last = next == list.len();
-            visit(self, reader);
-            if is_last || (reader.has_callbacks && !self.entities.is_live(entity)) {
+            if is_last || !self.entities.is_live(entity) {
                 return;
             }
+            place += 1;
             if reader.has_callbacks {
                 // The callback may have ended queries, or moved the entity to another scene.
-                scene = self.scenes.at(slot);
-                let list = readers(self).for_scene(scene);
-                next = list.partition_point(|other| other.order <= reader.order);
+                place =
+                    (self.readers_of(notice)).partition_point(|other| other.order <= reader.order);
             }
+            let Some(next) = self.deliver_locally(notice, place, newest) else {
+                return;
+            };
+            (place, outcome) = next;
         }
-    }
-
-    /// Whether the slot could be in the reader's query. Inside a reaction any slot could, because
-    /// the query may not have heard yet of the write that set the reaction off.
-    #[inline(always)]
-    fn passes_gate(&self, slot: u32, reader: &Reader) -> bool {
-        self.values.passes(slot, reader.gate) || self.reactions.is_running()
     }
 
     /// [`Self::notify`] for a component together with its interfaces, on an entity that a hook
@@ -113,7 +169,14 @@ impl World {
             // Joining counts as entry only, however many of the columns the query watches.
             if joined != Some(reader.order)
                 && self.entities.is_live(entity)
-                && self.inform(reader, entity, column, change)
+                && self.inform(
+                    reader,
+                    Notice {
+                        entity,
+                        column: Some(column),
+                        change,
+                    },
+                )
             {
                 joined = Some(reader.order);
             }
@@ -122,7 +185,8 @@ impl World {
 
     /// Tells one query of a change to a live entity. Returns whether that entered or left it.
     #[inline(always)]
-    fn inform(&mut self, reader: Reader, entity: Entity, column: ColumnId, change: Change) -> bool {
+    fn inform(&mut self, reader: Reader, notice: Notice) -> bool {
+        let Notice { entity, change, .. } = notice;
         let moved = reader.direct.retests(change) && self.retest_live(reader.query, entity);
         // Regrouping runs callbacks, which may destroy the entity.
         let is_gone = !moved && reader.direct.includes(Interest::KEY) && {
@@ -132,20 +196,28 @@ impl World {
         if !(moved || is_gone)
             && let Some(watcher) = reader.watcher
         {
-            self.update(&reader, watcher, entity, column, change);
+            self.update(reader.query, watcher, entity, change);
         }
-        if reader.indirect != Interest::default() {
-            self.inform_sources(reader, entity, column, change);
+        if let Some(column) = notice.column
+            && reader.indirect != Interest::default()
+        {
+            self.inform_sources(reader.query, reader.indirect, entity, column, change);
         }
         moved
     }
 
     /// Reaches the entities whose predicate or keys look at `entity` across relationships.
     #[inline(never)]
-    fn inform_sources(&mut self, reader: Reader, entity: Entity, column: ColumnId, change: Change) {
-        let retests = reader.indirect.retests(change);
-        let rekeys = reader.indirect.includes(Interest::KEY);
-        let Some(query) = self.queries.get(reader.query).filter(|_| retests || rekeys) else {
+    fn inform_sources(
+        &mut self,
+        id: QueryId,
+        interest: Interest,
+        entity: Entity,
+        column: ColumnId,
+        change: Change,
+    ) {
+        let (retests, rekeys) = (interest.retests(change), interest.includes(Interest::KEY));
+        let Some(query) = self.queries.get(id).filter(|_| retests || rekeys) else {
             return;
         };
         let leads_here = |path: &[ColumnId]| {
@@ -160,7 +232,7 @@ impl World {
         query.expr.note_change(self, entity.slot());
         self.with_scratch(|world, slots| {
             let mut via = None;
-            for (named, path) in &world.queries[reader.query].paths {
+            for (named, path) in &world.queries[id].paths {
                 if named.is_none_or(|named| named == column) {
                     via = match **path {
                         [relationship] if slots.is_empty() => Some(relationship),
@@ -173,19 +245,18 @@ impl World {
                 slots.sort_unstable();
                 slots.dedup();
             }
-            if !reader.has_callbacks && !rekeys {
+            if !world.queries[id].has_callbacks() && !rekeys {
                 for (word, bits) in by_words(slots) {
                     let among = bits & world.entities.live_word(word);
-                    let matching =
-                        (world.queries[reader.query].expr).matching(world, word, among, via);
-                    world.set_members(reader.query, word, among, matching);
+                    let matching = (world.queries[id].expr).matching(world, word, among, via);
+                    world.set_members(id, word, among, matching);
                 }
                 return;
             }
             for &slot in &*slots {
                 let source = world.entities.handle(slot);
-                if !(retests && world.retest(reader.query, source)) && rekeys {
-                    world.rekey(reader.query, source);
+                if !(retests && world.retest(id, source)) && rekeys {
+                    world.rekey(id, source);
                 }
             }
         });
@@ -217,49 +288,5 @@ impl World {
             }
         }
         self.queries.scene_changes -= 1;
-    }
-
-    /// Takes a dying entity, which has values in `columns`, out of its queries. `has_callbacks`
-    /// says whether a reader of those columns runs user code.
-    #[inline(always)]
-    pub(in crate::ecs) fn leave_all_queries(
-        &mut self,
-        entity: Entity,
-        columns: &[ColumnId],
-        has_callbacks: bool,
-    ) {
-        let (slot, base) = (entity.slot(), self.queries.exits.len());
-        let (scene, is_reacting) = (self.scenes.at(slot), self.reactions.is_running());
-        let (exits, open) = (&mut self.queries.exits, &self.queries.open);
-        // Inside a reaction, the entity may still be in queries that have yet to hear of its change
-        // of scene, or of a column that it has just lost.
-        let in_any_scene = self.queries.scene_changes > 0;
-        let mut find_exits = |readers: &Readers| {
-            for reader in if in_any_scene {
-                readers
-            } else {
-                readers.for_scene(scene)
-            } {
-                if reader.finds_members && (self.values.passes(slot, reader.gate) || is_reacting) {
-                    exits.push((reader.order, reader.query));
-                }
-            }
-        };
-        for &column in columns {
-            find_exits(&self.registry[column].readers);
-        }
-        for lost in self.departures.iter().filter(|lost| lost.entity == entity) {
-            find_exits(&self.registry[lost.column].readers);
-        }
-        find_exits(open);
-        // Only a callback can tell in which order the queries are left.
-        if has_callbacks || is_reacting || open.have_callbacks() {
-            exits[base..].sort_unstable_by_key(|&(order, _)| Reverse(order));
-        }
-        while self.queries.exits.len() > base
-            && let Some((_, id)) = self.queries.exits.pop()
-        {
-            self.set_member(id, entity, false);
-        }
     }
 }

@@ -80,6 +80,8 @@ impl Handler {
 
 pub(crate) struct Watcher {
     pub column: ColumnId,
+    /// The column is an interface's, whose updates must pin their values at once.
+    pub is_interface: bool,
     pub options: Watch,
     pub handler: Handler,
 }
@@ -90,8 +92,12 @@ pub(crate) struct QueryState {
     pub calls_user_code: bool,
     /// Whether it has an `enter`, `exit` or `update` callback.
     pub reactive: bool,
-    /// It is a system with no groups, whose enters and exits carry nothing but the entity.
-    pub has_bare_events: bool,
+    /// An entry or an exit has more to do than to change the set of members.
+    pub follows_moves: bool,
+    /// It is a system with no groups, whose enters carry nothing but the entity.
+    pub has_bare_enters: bool,
+    /// The same for its exits.
+    pub has_bare_exits: bool,
     pub changed: bool,
     /// It routes no more events, since its destruction has been queued.
     pub ended: bool,
@@ -158,13 +164,6 @@ impl QueryState {
         self.reactive || self.groups.is_some()
     }
 
-    /// Posts an entry or an exit, if that takes no more than a free place in the inbox.
-    #[inline(always)]
-    pub fn try_post_move(&mut self, entity: Entity, entered: bool) -> bool {
-        let event = if entered { Event::Enter } else { Event::Exit };
-        self.has_bare_events && self.try_post_bare(entity, event).is_some()
-    }
-
     /// Posts an event with no pins, if this is a system that takes events and has room for one.
     #[inline(always)]
     pub fn try_post_bare(&mut self, entity: Entity, event: Event) -> Option<&mut Inbox> {
@@ -195,7 +194,7 @@ impl QueryState {
 
 #[derive(Default)]
 pub(crate) struct Queries {
-    states: SlotMap<QueryId, QueryState>,
+    pub(super) states: SlotMap<QueryId, QueryState>,
     by_slot: Store<QueryId>,
     created: u64,
     pub built: u64,
@@ -212,9 +211,7 @@ pub(crate) struct Queries {
     /// Spare lists of slots, so that passes allocate nothing.
     scratch: Vec<Vec<u32>>,
     /// How many changes of scene are being taken to the queries, one inside the other.
-    pub(super) scene_changes: u32,
-    /// The queries that dying entities have yet to leave, each with its order. The next is last.
-    pub(super) exits: Vec<(u64, QueryId)>,
+    pub scene_changes: u32,
 }
 
 impl Queries {
@@ -269,7 +266,9 @@ impl Queries {
             expr: Expr::NOTHING,
             calls_user_code: false,
             reactive: false,
-            has_bare_events: false,
+            follows_moves: false,
+            has_bare_enters: false,
+            has_bare_exits: false,
             changed: false,
             ended: false,
             system,

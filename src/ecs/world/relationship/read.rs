@@ -117,9 +117,20 @@ impl World {
         !matches!(self.entities.life(entity), Life::Gone | Life::Free)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn target_in(&self, column: ColumnId, source: Entity) -> Option<Entity> {
-        self.targets_in(column, source).next()
+        let edges = self.edges(column);
+        if edges.many {
+            return self.lowest_target(edges, source);
+        }
+        let target = edges.target(source.slot())?;
+        (self.entities.is_latest(source) && self.shows_edge(source, target))
+            .then(|| self.entities.handle(target))
+    }
+
+    #[inline(never)]
+    fn lowest_target(&self, edges: &Edges, source: Entity) -> Option<Entity> {
+        self.targets_of(Some(edges), source).next()
     }
 
     #[inline]

@@ -91,7 +91,7 @@ impl World {
     #[track_caller]
     pub fn add<T: Component + Default>(&mut self, entity: Entity) {
         if self.is_alive(entity) {
-            let added = self.try_add::<T>(entity);
+            let added = self.add_default::<T>(entity);
             self.keep_write(added);
         }
     }
@@ -101,6 +101,12 @@ impl World {
     #[track_caller]
     pub fn try_add<T: Component + Default>(&mut self, entity: Entity) -> Result {
         self.require_alive(entity)?;
+        self.add_default::<T>(entity)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn add_default<T: Component + Default>(&mut self, entity: Entity) -> Result {
         let column = self.column::<T>()?;
         self.registry.declare_default::<T>(column);
         if self.is_deferred() {

@@ -3,8 +3,8 @@
 use super::store::Held;
 use crate::{
     ecs::{
-        EdgeChange, Hook, Result, Stage, World, Write, WriteKind, system::inject::Visit,
-        world::query::Change,
+        EdgeChange, Hook, Result, Stage, World, Write, WriteKind, schema::WritePlan,
+        system::inject::Visit, world::query::Change,
     },
     storage::{ColumnId, Detached, Entity, Place},
 };
@@ -30,17 +30,17 @@ impl World {
         if !self.is_alive(entity) {
             return Ok(());
         }
+        let plan = *self.registry.plan(column);
         match self.held(entity, column) {
             Held::Not => {}
             Held::Inherited => self.hide_inherited(entity, column),
-            Held::Owned if self.registry.plan(column).has_rules => {
-                return self.detach_if_allowed(entity, column);
-            }
-            Held::Owned => self.detach_owned(entity, column),
+            Held::Owned if plan.has_rules => return self.detach_if_allowed(entity, column),
+            Held::Owned => self.detach_owned(entity, column, plan),
         }
         Ok(())
     }
 
+    #[inline(never)]
     fn detach_if_allowed(&mut self, entity: Entity, column: ColumnId) -> Result {
         let (_, edge) = self.departing_edges(entity, column);
         if self.run_guards(&self.describe_write(entity, column, WriteKind::Remove, edge))? {
@@ -52,20 +52,26 @@ impl World {
     /// Removes the entity's own value, if it has one, with the normal events. No guard is asked.
     pub(in crate::ecs) fn detach(&mut self, entity: Entity, column: ColumnId) {
         if self.holds(entity, column) {
-            self.detach_owned(entity, column);
+            let plan = *self.registry.plan(column);
+            self.detach_owned(entity, column, plan);
         }
     }
 
     #[inline(always)]
-    fn detach_owned(&mut self, entity: Entity, column: ColumnId) {
-        if self.registry.plan(column).keeps_removed_value {
-            let mark = self.departures.len();
-            self.depart_and_announce(entity, column);
-            self.end_departures(mark);
+    fn detach_owned(&mut self, entity: Entity, column: ColumnId, plan: WritePlan) {
+        if plan.keeps_removed_value {
+            self.detach_keeping_value(entity, column);
         } else {
             self.discard_value(column, entity.slot());
             self.notify(entity, column, Change::Removed);
         }
+    }
+
+    #[inline(never)]
+    fn detach_keeping_value(&mut self, entity: Entity, column: ColumnId) {
+        let mark = self.departures.len();
+        self.depart_and_announce(entity, column);
+        self.end_departures(mark);
     }
 
     fn depart_and_announce(&mut self, entity: Entity, column: ColumnId) {

@@ -6,8 +6,10 @@
 use super::Op;
 use crate::{
     ecs::{
-        Component, EdgeChange, Hook, Result, Stage, World, Write, WriteKind, schema::Kind,
-        system::inject::Visit, world::query::Change,
+        Component, EdgeChange, Hook, Result, Stage, World, Write, WriteKind,
+        schema::{Kind, WritePlan},
+        system::inject::Visit,
+        world::query::Change,
     },
     storage::{ColumnId, Detached, Entity, Flag, Values},
 };
@@ -135,14 +137,16 @@ impl World {
         value: impl NewValue,
         mode: WriteMode,
     ) -> Result {
-        let plan = *self.registry.plan(column);
+        let mut plan = *self.registry.plan(column);
         let held = if !plan.has_checks && self.entities.is_live(entity) {
             Ok(self.held_if_replaceable(entity, column, mode))
         } else if plan.is_relationship && !self.holds(entity, column) {
             let data = value.into_detached(&mut self.values, column);
             return self.apply_without_target(entity, column, data, mode);
         } else {
-            self.prepare_store(entity, column, mode)
+            let held = self.prepare_store(entity, column, mode);
+            plan = *self.registry.plan(column);
+            held
         };
         let Ok(Some(held)) = held else {
             let unused = value.into_detached(&mut self.values, column);
@@ -150,7 +154,7 @@ impl World {
             return held.map(drop);
         };
         let old = value.put(self, column, entity.slot());
-        self.announce_store(entity, column, held, mode);
+        self.announce_store(entity, column, plan, held, mode);
         // The old value is dropped last, so that a panic in its `Drop` costs no event.
         self.drop_guarded(old);
         Ok(())
@@ -228,8 +232,15 @@ impl World {
     }
 
     #[inline(always)]
-    fn announce_store(&mut self, entity: Entity, column: ColumnId, held: Held, mode: WriteMode) {
-        if self.registry.plan(column).has_reactions {
+    fn announce_store(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        plan: WritePlan,
+        held: Held,
+        mode: WriteMode,
+    ) {
+        if plan.has_reactions {
             self.announce_with_reactions(entity, column, held, mode, false);
         } else if held == Held::Not {
             self.notify(entity, column, Change::Added);
@@ -285,34 +296,52 @@ impl World {
     ) -> Result {
         if self.prepare_store(entity, column, WriteMode::Set)? == Some(Held::Owned) {
             edit(self)?;
-            self.announce_store(entity, column, Held::Owned, WriteMode::Set);
+            let plan = *self.registry.plan(column);
+            self.announce_store(entity, column, plan, Held::Owned, WriteMode::Set);
         }
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn apply_modified(&mut self, entity: Entity, column: ColumnId) -> Result {
-        let held = if self.has_column(entity, column) {
-            self.prepare_store(entity, column, WriteMode::Set)
-        } else {
-            Ok(None)
-        };
-        let inherited = match held {
-            Ok(Some(Held::Owned)) if self.registry.plan(column).has_reactions => {
-                self.announce_with_reactions(entity, column, Held::Owned, WriteMode::Set, true);
+        let mut plan = *self.registry.plan(column);
+        let is_owned = self.entities.is_live(entity) && self.values.owns(column, entity.slot());
+        if plan.has_checks || !is_owned {
+            if !self.prepare_modified(entity, column)? {
                 return Ok(());
             }
-            Ok(Some(Held::Inherited)) => self.values.locate(column, entity.slot()),
-            _ => None,
-        };
-        self.unmark(entity, column);
-        if let Some(place) = inherited {
-            let copy = self.copy_inherited(entity, column, place)?;
-            self.values.put_detached(column, entity.slot(), copy);
+            plan = *self.registry.plan(column);
         }
-        if let Some(held) = held?.filter(|&held| held == Held::Owned || inherited.is_some()) {
-            self.announce_store(entity, column, held, WriteMode::Set);
+        if plan.has_reactions {
+            self.announce_with_reactions(entity, column, Held::Owned, WriteMode::Set, true);
+        } else {
+            self.unmark(entity, column);
+            self.notify(entity, column, Change::Set);
         }
         Ok(())
+    }
+
+    /// Runs the guards of a `modified`, and returns whether the entity's own value is then to be
+    /// announced. An inherited value is copied, and announced here as a new one.
+    #[inline(never)]
+    fn prepare_modified(&mut self, entity: Entity, column: ColumnId) -> Result<bool> {
+        let held = match self.has_column(entity, column) {
+            true => self.prepare_store(entity, column, WriteMode::Set),
+            false => Ok(None),
+        };
+        if let Ok(Some(Held::Owned)) = held {
+            return Ok(true);
+        }
+        self.unmark(entity, column);
+        if held? == Some(Held::Inherited)
+            && let Some(place) = self.values.locate(column, entity.slot())
+        {
+            let copy = self.copy_inherited(entity, column, place)?;
+            self.values.put_detached(column, entity.slot(), copy);
+            let plan = *self.registry.plan(column);
+            self.announce_store(entity, column, plan, Held::Inherited, WriteMode::Set);
+        }
+        Ok(false)
     }
 
     #[inline]

@@ -1,0 +1,127 @@
+//! What destroying an entity comes to, worked out once for each set of components.
+
+use crate::{
+    ecs::{
+        Scene, World,
+        world::query::{QueryId, Reader, Readers},
+    },
+    storage::{ColumnId, Entity},
+};
+
+/// How many plans are kept. Tags can make any number of combinations, so the cache is bounded, and a
+/// plan takes the place of another with the same hash.
+const CACHE_LEN: usize = 256;
+
+/// The steps in destroying the entities that have one signature.
+#[derive(Default)]
+pub(super) struct DestroyPlan {
+    /// The queries that the entity may be in, in the order they were built.
+    pub exits: Vec<QueryId>,
+    /// Its columns. If the destruction is observed, they ascend by component id.
+    pub columns: Vec<ColumnId>,
+    /// A hook or an effect hears of the loss of a component.
+    pub is_observed: bool,
+    pub has_edges: bool,
+    signature: Vec<u64>,
+    /// The registry's version and the entity's scene, if the plan can be used again.
+    compiled_for: Option<(u64, Option<Scene>)>,
+    place: u8,
+}
+
+/// A plan leaves the cache while it is followed, since a callback may destroy other entities.
+pub(super) struct DestroyPlans([Option<Box<DestroyPlan>>; CACHE_LEN]);
+
+impl Default for DestroyPlans {
+    fn default() -> Self {
+        Self([const { None }; CACHE_LEN])
+    }
+}
+
+impl DestroyPlans {
+    #[inline(always)]
+    pub fn put_back(&mut self, plan: Box<DestroyPlan>) {
+        let place = usize::from(plan.place);
+        self.0[place] = Some(plan);
+    }
+}
+
+impl World {
+    /// Takes the plan for a dying entity out of the cache, or makes it.
+    #[inline(always)]
+    pub(super) fn take_destroy_plan(&mut self, entity: Entity) -> Box<DestroyPlan> {
+        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+        let (slot, scene) = (entity.slot(), self.scenes.at(entity.slot()));
+        let seed = scene.map_or(0, |scene| scene.entity().slot().into());
+        let mix = |hash: u64, word: u64| (hash.rotate_left(32) ^ word).wrapping_mul(GOLDEN_RATIO);
+        let place = (self.values.signature(slot).fold(seed, mix) >> 56) as u8;
+
+        // Adding a plane to the signatures changes the version, so the two are equally long.
+        let fits = |plan: &DestroyPlan| {
+            plan.compiled_for == Some((self.registry.version(), scene))
+                && (self.values.signature(slot).zip(&plan.signature)).all(|(a, &b)| a == b)
+        };
+        match self.teardown.plans.0[usize::from(place)].take() {
+            Some(plan) if fits(&plan) && !self.queries_may_lag() => plan,
+            spare => self.compile_destroy_plan(entity, place, spare.unwrap_or_default()),
+        }
+    }
+
+    /// Whether an entity may still be in queries that have yet to hear of a write to it, or of its
+    /// change of scene. Its signature then does not tell which queries it is in.
+    #[inline(always)]
+    fn queries_may_lag(&self) -> bool {
+        self.reactions.is_running() || self.queries.scene_changes > 0
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn compile_destroy_plan(
+        &mut self,
+        entity: Entity,
+        place: u8,
+        mut plan: Box<DestroyPlan>,
+    ) -> Box<DestroyPlan> {
+        let (slot, may_lag) = (entity.slot(), self.queries_may_lag());
+        let scene = self.scenes.at(slot);
+        plan.place = place;
+        plan.compiled_for = (!may_lag).then_some((self.registry.version(), scene));
+        plan.signature.clear();
+        plan.signature.extend(self.values.signature(slot));
+        plan.columns.clear();
+        plan.columns.extend(self.values.columns_at(slot));
+        (plan.is_observed, plan.has_edges) = (false, false);
+        for &column in &plan.columns {
+            let write_plan = self.registry.plan(column);
+            plan.is_observed |= write_plan.is_observed;
+            plan.has_edges |= write_plan.is_relationship;
+        }
+        if plan.is_observed {
+            (plan.columns).sort_unstable_by_key(|&column| self.registry.id(column));
+        }
+
+        plan.exits.clear();
+        let mut add_exits = |readers: &Readers| {
+            let may_hold_it = |reader: &&Reader| {
+                reader.finds_members && (may_lag || self.values.passes(slot, reader.gate))
+            };
+            let query = |reader: &Reader| reader.query;
+            match self.queries.scene_changes {
+                0 => (plan.exits).extend(
+                    readers
+                        .for_scene(scene)
+                        .iter()
+                        .filter(may_hold_it)
+                        .map(query),
+                ),
+                _ => (plan.exits).extend(readers.iter().filter(may_hold_it).map(query)),
+            }
+        };
+        let lost = self.departures.iter().filter(|lost| lost.entity == entity);
+        for column in (plan.columns.iter().copied()).chain(lost.map(|lost| lost.column)) {
+            add_exits(&self.registry[column].readers);
+        }
+        add_exits(&self.queries.open);
+        (plan.exits).sort_unstable_by_key(|&id| self.queries[id].built);
+        plan
+    }
+}
