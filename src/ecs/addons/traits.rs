@@ -22,18 +22,34 @@ pub use traversable::Traversable;
 pub use with::{Requires, With};
 
 use crate::{
-    ecs::{ErrorKind, Result, World, Write, WriteKind, world::relationship::Edges},
+    ecs::{
+        Component, ErrorKind, Result, Stage, World, Write, WriteKind, world::relationship::Edges,
+    },
     storage::{ColumnId, Entity},
 };
 
 pub(crate) fn install(world: &mut World) -> Result {
-    singleton::install(world)?;
+    declare::<Singleton>(world, singleton::check, singleton::govern)?;
     implements::install(world)?;
-    multi_target::install(world)?;
-    traversable::install(world)?;
-    owned_target::install(world)?;
-    one_of::install(world)?;
+    declare::<MultiTarget>(world, multi_target::check, multi_target::govern)?;
+    declare::<Traversable>(world, traversable::check, traversable::govern)?;
+    declare::<OwnedTarget>(world, owned_target::check, owned_target::govern)?;
+    world.builtin_relationship::<OneOf>()?;
+    declare::<OneOf>(world, one_of::check, one_of::govern)?;
     with::install(world)
+}
+
+/// Makes `T` a built-in trait. `check` guards its writes, and `govern` follows each of them.
+fn declare<T: Component + Default + Clone>(
+    world: &mut World,
+    check: impl Fn(&World, &Write) -> Result + Send + Sync + 'static,
+    govern: impl Fn(&mut World, &Write) -> Result + Send + Sync + 'static,
+) -> Result {
+    world.builtin_marker::<T>()?;
+    (world.component::<T>())
+        .guard::<T>(check)
+        .effect::<T>(Stage::After, govern);
+    Ok(())
 }
 
 fn refuse<T>(why: &'static str) -> Result<T> {

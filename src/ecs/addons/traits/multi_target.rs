@@ -1,5 +1,5 @@
 use super::{OwnedTarget, Traversable, refuse, relationship, require_unused};
-use crate::ecs::{Result, Stage, World, Write, WriteKind};
+use crate::ecs::{Result, World, Write, WriteKind};
 
 /// The trait of a relationship that holds many targets. Its data belongs to the component, not to
 /// an edge.
@@ -9,15 +9,7 @@ use crate::ecs::{Result, Stage, World, Write, WriteKind};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct MultiTarget;
 
-pub(super) fn install(world: &mut World) -> Result {
-    world.builtin_marker::<MultiTarget>()?;
-    (world.component::<MultiTarget>())
-        .guard::<MultiTarget>(check)
-        .effect::<MultiTarget>(Stage::After, govern);
-    Ok(())
-}
-
-fn check(world: &World, write: &Write) -> Result {
+pub(super) fn check(world: &World, write: &Write) -> Result {
     if write.kind == WriteKind::Change {
         return Ok(());
     }
@@ -32,7 +24,7 @@ fn check(world: &World, write: &Write) -> Result {
     require_unused(world, write.entity)
 }
 
-fn govern(world: &mut World, write: &Write) -> Result {
+pub(super) fn govern(world: &mut World, write: &Write) -> Result {
     if world.is_alive(write.entity) {
         let (column, _) = relationship(world, write.entity)?;
         world.edges_mut(column).many = write.kind != WriteKind::Remove;

@@ -1,6 +1,6 @@
 use super::{refuse, relationship, require_unused};
 use crate::{
-    ecs::{ComponentMut, ErrorKind, Relationship, Result, Stage, World, Write, WriteKind},
+    ecs::{ComponentMut, ErrorKind, Relationship, Result, World, Write, WriteKind},
     storage::Entity,
 };
 
@@ -22,15 +22,7 @@ impl<R: Relationship> ComponentMut<'_, R> {
     }
 }
 
-pub(super) fn install(world: &mut World) -> Result {
-    world.builtin_relationship::<OneOf>()?;
-    (world.component::<OneOf>())
-        .guard::<OneOf>(check)
-        .effect::<OneOf>(Stage::After, govern);
-    Ok(())
-}
-
-fn check(world: &World, write: &Write) -> Result {
+pub(super) fn check(world: &World, write: &Write) -> Result {
     if write.edge.old.is_some() {
         return refuse("`OneOf` cannot be changed or removed");
     }
@@ -41,7 +33,7 @@ fn check(world: &World, write: &Write) -> Result {
     Ok(())
 }
 
-fn govern(world: &mut World, write: &Write) -> Result {
+pub(super) fn govern(world: &mut World, write: &Write) -> Result {
     if write.kind == WriteKind::Add {
         world
             .component_by_key(write.entity)

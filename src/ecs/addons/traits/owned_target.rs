@@ -9,15 +9,7 @@ use crate::ecs::{ErrorKind, Result, Stage, World, Write, WriteKind, world::built
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct OwnedTarget;
 
-pub(super) fn install(world: &mut World) -> Result {
-    world.builtin_marker::<OwnedTarget>()?;
-    (world.component::<OwnedTarget>())
-        .guard::<OwnedTarget>(check)
-        .effect::<OwnedTarget>(Stage::After, govern);
-    Ok(())
-}
-
-fn check(world: &World, write: &Write) -> Result {
+pub(super) fn check(world: &World, write: &Write) -> Result {
     if !arrives_for_good(write)? {
         return Ok(());
     }
@@ -28,7 +20,7 @@ fn check(world: &World, write: &Write) -> Result {
     Ok(())
 }
 
-fn govern(world: &mut World, write: &Write) -> Result {
+pub(super) fn govern(world: &mut World, write: &Write) -> Result {
     if write.kind == WriteKind::Add {
         let (column, _) = relationship(world, write.entity)?;
         world.edges_mut(column).makes_targets = true;

@@ -1,5 +1,5 @@
 use super::require_unused;
-use crate::ecs::{Component, ComponentMut, ErrorKind, Result, Stage, World, Write, WriteKind};
+use crate::ecs::{Component, ComponentMut, ErrorKind, Result, World, Write, WriteKind};
 
 /// The trait of a component that only its own component entity may carry.
 ///
@@ -16,15 +16,7 @@ impl<C: Component + Default> ComponentMut<'_, C> {
     }
 }
 
-pub(super) fn install(world: &mut World) -> Result {
-    world.builtin_marker::<Singleton>()?;
-    (world.component::<Singleton>())
-        .guard::<Singleton>(check)
-        .effect::<Singleton>(Stage::After, govern);
-    Ok(())
-}
-
-fn check(world: &World, write: &Write) -> Result {
+pub(super) fn check(world: &World, write: &Write) -> Result {
     let Some(column) = world
         .lookup(write.entity.into())
         .filter(|_| write.kind == WriteKind::Add)
@@ -41,7 +33,7 @@ fn check(world: &World, write: &Write) -> Result {
     require_unused(world, write.entity)
 }
 
-fn govern(world: &mut World, write: &Write) -> Result {
+pub(super) fn govern(world: &mut World, write: &Write) -> Result {
     let component = write.entity;
     match write.kind {
         WriteKind::Add => {

@@ -1,5 +1,5 @@
 use super::{arrives_for_good, refuse, relationship};
-use crate::ecs::{ErrorKind, Result, Stage, World, Write, WriteKind};
+use crate::ecs::{ErrorKind, Result, World, Write, WriteKind};
 
 /// The trait of a one-target relationship that forms trees: an edge that would close a cycle is an
 /// error, each entity has a [depth](World::depth), and queries can `cascade` along it.
@@ -8,15 +8,7 @@ use crate::ecs::{ErrorKind, Result, Stage, World, Write, WriteKind};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Traversable;
 
-pub(super) fn install(world: &mut World) -> Result {
-    world.builtin_marker::<Traversable>()?;
-    (world.component::<Traversable>())
-        .guard::<Traversable>(check)
-        .effect::<Traversable>(Stage::After, govern);
-    Ok(())
-}
-
-fn check(world: &World, write: &Write) -> Result {
+pub(super) fn check(world: &World, write: &Write) -> Result {
     if !arrives_for_good(write)? {
         return Ok(());
     }
@@ -30,7 +22,7 @@ fn check(world: &World, write: &Write) -> Result {
     Ok(())
 }
 
-fn govern(world: &mut World, write: &Write) -> Result {
+pub(super) fn govern(world: &mut World, write: &Write) -> Result {
     if write.kind == WriteKind::Add {
         world
             .component_by_key(write.entity)
