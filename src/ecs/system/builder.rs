@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use super::{
     System, TickSource,
+    clock::Rule,
     inject::{Access, Injection, Refusal, own},
     phase,
     run::{Code, EachCallback, SystemState},
@@ -249,7 +250,7 @@ impl SystemBuilder<'_> {
     /// the earlier cadence.
     #[track_caller]
     pub fn interval(self, interval: Duration) -> Self {
-        self.set_cadence(|world, clock| world.clocks.set_interval(clock, interval))
+        self.set_cadence(|world, clock| world.clocks.set(clock, Rule::Interval(interval)))
     }
 
     /// Runs on every `n`th tick of the cadence so far, which at first is the frame.
@@ -263,7 +264,7 @@ impl SystemBuilder<'_> {
     pub fn rate_of(self, n: u32, source: impl Into<TickSource>) -> Self {
         self.set_cadence(|world, clock| {
             let source = world.clock_of(source.into())?;
-            world.clocks.set_rate(clock, n, Some(source))
+            world.clocks.set(clock, Rule::Rate(n, Some(source)))
         })
     }
 
@@ -272,7 +273,7 @@ impl SystemBuilder<'_> {
     pub fn tick_source(self, source: impl Into<TickSource>) -> Self {
         self.set_cadence(|world, clock| {
             let source = world.clock_of(source.into())?;
-            world.clocks.follow(clock, source)
+            world.clocks.set(clock, Rule::Follow(source))
         })
     }
 

@@ -82,7 +82,7 @@ pub enum Cadence {
 }
 
 #[derive(Clone, Copy, Default)]
-enum Rule {
+pub(super) enum Rule {
     #[default]
     EveryFrame,
     Interval(Duration),
@@ -178,7 +178,7 @@ impl Clocks {
         std::iter::successors(Some(clock), |&clock| self.0[clock].rule.source())
     }
 
-    fn set(&mut self, clock: ClockId, rule: Rule) -> Result {
+    pub(super) fn set(&mut self, clock: ClockId, rule: Rule) -> Result {
         let why = match rule {
             Rule::Interval(Duration::ZERO) => "an interval must be longer than zero",
             Rule::Rate(0, _) => "a rate must be at least 1",
@@ -196,18 +196,6 @@ impl Clocks {
         Err(ErrorKind::InvalidCadence(why).into())
     }
 
-    pub(super) fn set_interval(&mut self, clock: ClockId, interval: Duration) -> Result {
-        self.set(clock, Rule::Interval(interval))
-    }
-
-    pub(super) fn set_rate(&mut self, clock: ClockId, n: u32, source: Option<ClockId>) -> Result {
-        self.set(clock, Rule::Rate(n, source))
-    }
-
-    pub(super) fn follow(&mut self, clock: ClockId, source: ClockId) -> Result {
-        self.set(clock, Rule::Follow(source))
-    }
-
     /// Makes the clock tick on every `n`th tick of what it was.
     pub(super) fn divide(&mut self, clock: ClockId, n: u32) -> Result {
         let source = match self.0[clock].rule {
@@ -218,7 +206,7 @@ impl Clocks {
                 ..ClockState::default()
             })),
         };
-        self.set_rate(clock, n, source)
+        self.set(clock, Rule::Rate(n, source))
     }
 
     pub(super) fn cadence(&self, clock: ClockId) -> Cadence {
