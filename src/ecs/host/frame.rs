@@ -60,20 +60,12 @@ impl World {
 
     /// Whether the system was due in this frame, but one of its `run_if` conditions failed.
     pub(crate) fn was_held_back(&self, system: System) -> bool {
-        let state = self
-            .queries
-            .id_of(*system)
-            .and_then(|id| self.system_state(id));
-        state.is_some_and(|state| state.held_back_in == Some(self.frame()))
+        (system.state(self)).is_some_and(|state| state.held_back_in == Some(self.frame()))
     }
 
     /// Whether the system has never run, and will when its cadence and conditions let it.
     pub(crate) fn awaits_first_run(&self, system: System) -> bool {
-        let state = self
-            .queries
-            .id_of(*system)
-            .and_then(|id| self.system_state(id));
-        state.is_some_and(|state| !state.has_started && state.has_work())
+        (system.state(self)).is_some_and(|state| !state.has_started && state.has_work())
     }
 
     /// Whether a `begin_defer` has yet to be ended.

@@ -63,8 +63,9 @@ impl World {
 
     /// The column that each `update` of a query watches, by the index that its events have.
     pub(crate) fn watched_columns(&self, query: Entity) -> impl Iterator<Item = ColumnId> {
-        let id = self.queries.id_of(Query(query)).into_iter();
-        id.flat_map(|id| &self.queries[id].watchers)
+        let state = Query(query).state(self).into_iter();
+        state
+            .flat_map(|state| &state.watchers)
             .map(|watcher| watcher.column)
     }
 
@@ -97,12 +98,11 @@ impl World {
         label: impl Fn(ColumnId) -> String,
         tag_label: fn(&str) -> String,
     ) -> Option<String> {
-        let Some(id) = self.queries.id_of(Query(entity)) else {
+        let Some(query) = Query(entity).state(self) else {
             let module = self.modules.iter().find(|module| module.0 == entity);
             let scene = self.is_scene_with_set_up(entity).then_some("set-up");
             return module.map(|(_, name)| name).or(scene).map(Into::into);
         };
-        let query = &self.queries[id];
         let callback = |kind: String, access: &Access| {
             let columns = access.terms.iter().filter_map(|term| term.column);
             columns.fold(kind, |text, column| text + " " + &label(column))

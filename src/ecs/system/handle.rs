@@ -126,7 +126,7 @@ impl System {
 
     /// Which kinds of callback the system has.
     pub fn callbacks(self, world: &World) -> Callbacks {
-        let query = world.queries.id_of(self.0).map(|id| &world.queries[id]);
+        let query = self.0.state(world);
         (query.zip(self.state(world))).map_or_else(Callbacks::default, |(query, system)| {
             Callbacks {
                 enter: query.enter.is_some(),
@@ -140,9 +140,7 @@ impl System {
 
     /// The component entities that the system has an `update` for.
     pub fn watched(self, world: &World) -> impl Iterator<Item = Entity> {
-        let id = world.queries.id_of(self.0).into_iter();
-        id.flat_map(|id| &world.queries[id].watchers)
-            .map(|watcher| world.registry[watcher.column].entity)
+        (world.watched_columns(self.entity())).map(|column| world.registry[column].entity)
     }
 
     /// The number of events that wait for the next run.
@@ -155,7 +153,7 @@ impl System {
         self.state(world).map(|s| s.stats).unwrap_or_default()
     }
 
-    pub(super) fn state(self, world: &World) -> Option<&SystemState> {
+    pub(in crate::ecs) fn state(self, world: &World) -> Option<&SystemState> {
         world.system_state(world.queries.id_of(self.0)?)
     }
 }

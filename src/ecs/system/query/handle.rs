@@ -1,6 +1,9 @@
 use super::Pass;
 use crate::{
-    ecs::{Callback, Errors, Result, World, world::query::QueryId},
+    ecs::{
+        Callback, Errors, Result, World,
+        world::query::{QueryId, QueryState},
+    },
     storage::Entity,
 };
 
@@ -36,8 +39,8 @@ impl Query {
 
     /// Whether the query has been built, and has not ended.
     pub fn is_built(self, world: &World) -> bool {
-        let query = world.queries.id_of(self).map(|id| &world.queries[id]);
-        query.is_some_and(|query| query.built.is_some() && !query.ended)
+        self.state(world)
+            .is_some_and(|query| query.built.is_some() && !query.ended)
     }
 
     /// The number of members.
@@ -53,15 +56,14 @@ impl Query {
     /// Whether the entity matches the predicate now, tracked or not.
     #[doc(alias("belongs"))]
     pub fn matches(self, world: &World, entity: Entity) -> bool {
-        let id = world.queries.id_of(self).filter(|_| self.is_built(world));
-        id.is_some_and(|id| {
-            world.is_alive(entity) && world.queries[id].expr.matches(world, entity.slot())
-        })
+        let query = self.state(world).filter(|_| self.is_built(world));
+        query
+            .is_some_and(|query| world.is_alive(entity) && query.expr.matches(world, entity.slot()))
     }
 
     /// Whether membership or watched data has changed since the last [`for_each`](Self::for_each).
     pub fn is_changed(self, world: &World) -> bool {
-        (world.queries.id_of(self)).is_some_and(|id| world.queries[id].changed)
+        self.state(world).is_some_and(|query| query.changed)
     }
 
     /// The members, in the query's order or else by ascending slot.
@@ -109,6 +111,10 @@ impl Query {
             world.queries[id].ended = true;
             world.destroy(self.0);
         }
+    }
+
+    pub(in crate::ecs) fn state(self, world: &World) -> Option<&QueryState> {
+        Some(&world.queries[world.queries.id_of(self)?])
     }
 
     /// The query's id, if reads show its members.
