@@ -116,18 +116,9 @@ impl World {
         let mut parts: Vec<_> = terms
             .map(|&(key, how)| format!("{how} {}", key_label(key)))
             .collect();
-        parts.extend(
-            query
-                .enter
-                .iter()
-                .map(|h| callback("enter".into(), &h.access)),
-        );
-        parts.extend(
-            query
-                .exit
-                .iter()
-                .map(|h| callback("exit".into(), &h.access)),
-        );
+        for (kind, handler) in [("enter", &query.enter), ("exit", &query.exit)] {
+            parts.extend(handler.iter().map(|h| callback(kind.into(), &h.access)));
+        }
         parts.extend(query.watchers.iter().map(|watcher| {
             let kind = format!("update {}:", label(watcher.column));
             callback(kind, &watcher.handler.access)
