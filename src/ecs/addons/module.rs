@@ -122,23 +122,10 @@ impl Modules {
     }
 
     /// Each module's entity and name, from the first loaded.
-    pub fn iter(&self) -> impl Iterator<Item = (Entity, &str)> {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Entity, &str)> {
         self.loaded
             .iter()
             .map(|module| (module.entity, &*module.name))
-    }
-
-    pub fn newest_first(&self) -> Vec<Entity> {
-        self.loaded
-            .iter()
-            .rev()
-            .map(|module| module.entity)
-            .collect()
-    }
-
-    fn remove(&mut self, type_id: TypeId) -> Option<Loaded> {
-        let index = self.loaded.iter().position(|m| m.type_id == type_id)?;
-        Some(self.loaded.remove(index))
     }
 }
 
@@ -226,7 +213,7 @@ impl World {
         };
         let (config, init) = module.split();
         let name = Arc::<str>::from(disqualified::ShortName::of::<M>().to_string());
-        self.modules.remove(type_id);
+        self.modules.loaded.retain(|other| other.type_id != type_id);
         self.modules.loaded.push(Loaded {
             type_id,
             entity,
@@ -238,7 +225,7 @@ impl World {
         self.set_up_scene(self.scene_of(entity));
         let outcome = self.run_set_up(entity, Some(name), |w| w.guarded(|w| init(w, entity)));
         if !matches!(outcome, Some(Ok(()))) {
-            self.modules.remove(type_id);
+            self.modules.loaded.retain(|other| other.type_id != type_id);
             self.discard_module(entity)?;
         }
         self.resume_panic();

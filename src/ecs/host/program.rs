@@ -36,7 +36,7 @@ impl World {
     }
 
     /// Every module, in the order they were loaded.
-    pub(crate) fn module_list(&self) -> impl Iterator<Item = Entity> {
+    pub(crate) fn module_list(&self) -> impl DoubleEndedIterator<Item = Entity> {
         self.modules.iter().map(|(module, _)| module)
     }
 

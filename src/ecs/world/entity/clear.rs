@@ -81,7 +81,7 @@ impl World {
         }
         self.teardown.mode = second_stage;
         self.destroy_repeatedly(|world, entity| world.has::<Query>(entity));
-        for module in self.modules.newest_first() {
+        for module in self.module_list().rev().collect::<Vec<_>>() {
             self.destroy_reporting(module);
         }
         self.destroy_repeatedly(|world, entity| !world.is_component(entity));
