@@ -4,7 +4,7 @@ use super::{Hook, HookHandler, ListenerId, Stage, Write, hooks::Handlers};
 use crate::{
     ecs::{
         Component, ErrorKind, OnDeleteTarget, Reaction, Relationship, Result, World,
-        schema::Key,
+        schema::{ComponentInfo, Key},
         system::inject::{SharedCallback, share},
     },
     storage::{ColumnId, Entity},
@@ -135,6 +135,13 @@ impl<'w, C: ?Sized> ComponentMut<'w, C> {
         self
     }
 
+    fn edit(self, edit: impl FnOnce(&mut ComponentInfo)) -> Self {
+        if let Some(column) = self.column {
+            edit(&mut self.world.registry[column]);
+        }
+        self
+    }
+
     /// Names the component entity.
     #[track_caller]
     pub fn name(self, name: &str) -> Self {
@@ -158,10 +165,7 @@ impl<'w, C: ?Sized> ComponentMut<'w, C> {
 
     /// Sets what destroying the component entity does to the carriers.
     pub fn on_delete(self, policy: OnDelete) -> Self {
-        self.apply(|world, column| {
-            world.registry[column].on_delete = policy;
-            Ok(())
-        })
+        self.edit(|info| info.on_delete = policy)
     }
 
     /// Sets what the destruction of a target does to this relationship's sources.
@@ -303,10 +307,7 @@ impl<C: ?Sized> ComponentMut<'_, C> {
         self,
         guard: impl Fn(&World, &Write) -> Result + Send + Sync + 'static,
     ) -> Self {
-        self.apply(|world, column| {
-            world.registry[column].rules.guard::<T>(guard);
-            Ok(())
-        })
+        self.edit(|info| info.rules.guard::<T>(guard))
     }
 
     /// Runs as a part of each write to this component. Unlike a hook's, its own writes are applied
@@ -316,18 +317,12 @@ impl<C: ?Sized> ComponentMut<'_, C> {
         stage: Stage,
         effect: impl Fn(&mut World, &Write) -> Result + Send + Sync + 'static,
     ) -> Self {
-        self.apply(|world, column| {
-            world.registry[column].rules.effect::<T>(stage, effect);
-            Ok(())
-        })
+        self.edit(|info| info.rules.effect::<T>(stage, effect))
     }
 
     /// Removes the guard and effects filed under `T`.
     pub fn remove_rules<T: 'static>(self) -> Self {
-        self.apply(|world, column| {
-            world.registry[column].rules.remove::<T>();
-            Ok(())
-        })
+        self.edit(|info| info.rules.remove::<T>())
     }
 }
 
@@ -350,7 +345,7 @@ impl<C: Component> ComponentMut<'_, C> {
         self.declare(|info| info.declare_clone::<C>())
     }
 
-    fn declare(self, declare: fn(&mut crate::ecs::schema::ComponentInfo)) -> Self {
+    fn declare(self, declare: fn(&mut ComponentInfo)) -> Self {
         // `World::interface` can name a sized type, whose column then holds no `C`.
         let own = self.world.lookup(Key::of::<C>());
         if let Some(column) = own.filter(|_| own == self.column) {
