@@ -252,7 +252,7 @@ impl<K: GroupKey> Group<K> {
         let ordered =
             (self.query.visible(world)).is_some_and(|id| world.queries[id].order.is_some());
         if ordered {
-            self.collect(world, &mut sorted);
+            self.list(world, &mut sorted);
         }
         let unsorted = self
             .slots(world)
@@ -278,8 +278,10 @@ impl<K: GroupKey> Group<K> {
     fn slots<'w>(&self, world: &'w World) -> Option<&'w SlotSet> {
         self.query.buckets::<K>(world)?.get(&self.key)
     }
+}
 
-    fn collect(&self, world: &World, slots: &mut Vec<u32>) {
+impl<K: GroupKey> Source for Group<K> {
+    fn list(&self, world: &World, slots: &mut Vec<u32>) {
         slots.extend(self.slots(world).into_iter().flat_map(SlotSet::iter));
         let order = self
             .query
@@ -288,12 +290,6 @@ impl<K: GroupKey> Group<K> {
         if let Some(order) = order {
             order.sort(world, slots);
         }
-    }
-}
-
-impl<K: GroupKey> Source for Group<K> {
-    fn list(&self, world: &World, slots: &mut Vec<u32>) {
-        self.collect(world, slots);
     }
 }
 
