@@ -90,12 +90,7 @@ fn shared_value_stored(world: &mut World, write: &Write) -> Result {
         return Ok(());
     }
     // The removal's own events announce a shadowed value that comes back.
-    if let Some(template) = world.due_owner(entity, column) {
-        world
-            .values
-            .set_template(column, entity.slot(), Some(template));
-        world.attach_aliases(column, entity.slot());
-    }
+    world.share_without_events(entity, column);
     world.pass_down(entity, column, false);
     Ok(())
 }
@@ -320,25 +315,27 @@ impl World {
 
     /// Shares whatever the entity's template offers and nothing stands in the way of.
     pub(super) fn inherit_shared_values(&mut self, entity: Entity) {
-        for column in self
-            .template(entity)
-            .map(|t| self.columns_by_id(t))
-            .unwrap_or_default()
-        {
+        for column in self.offered_columns(entity) {
             self.inherit_shared_value(entity, column);
         }
     }
 
     /// [`Self::inherit_shared_values`] with no event, and for this entity alone.
     pub(in crate::ecs) fn inherit_without_events(&mut self, entity: Entity) {
-        let offered = self.template(entity).map(|t| self.columns_by_id(t));
-        for column in offered.unwrap_or_default() {
-            if let Some(template) = self.due_owner(entity, column) {
-                self.values
-                    .set_template(column, entity.slot(), Some(template));
-                self.attach_aliases(column, entity.slot());
-            }
+        for column in self.offered_columns(entity) {
+            self.share_without_events(entity, column);
         }
+    }
+
+    fn share_without_events(&mut self, entity: Entity, column: ColumnId) {
+        if let Some(owner) = self.due_owner(entity, column) {
+            self.values.set_template(column, entity.slot(), Some(owner));
+            self.attach_aliases(column, entity.slot());
+        }
+    }
+
+    fn offered_columns(&self, heir: Entity) -> Vec<ColumnId> {
+        (self.template(heir)).map_or_else(Vec::new, |template| self.columns_by_id(template))
     }
 
     /// Drops an inherited value, from the entity and from those that inherit it through the entity.
