@@ -53,6 +53,11 @@ pub(crate) struct Group {
 }
 
 impl Group {
+    /// The members' handles, whether or not they still live.
+    pub fn entities(&self, allocator: &Entities) -> impl Iterator<Item = Entity> {
+        self.members.iter().map(|bits| allocator.with_bits(bits))
+    }
+
     fn is_small(&self) -> bool {
         self.digests.len() == self.members.len()
     }
@@ -142,7 +147,7 @@ impl Record {
         self.recorded = Paged::default();
         for group in &self.groups {
             let is_small = group.is_small();
-            for entity in group.members.iter().map(|bits| entities.with_bits(bits)) {
+            for entity in group.entities(entities) {
                 let may_be_revived = is_small && self.recorded.get(entity.slot()) == 0;
                 if entities.is_alive(entity) || may_be_revived {
                     *self.recorded.get_mut(entity.slot()) = entity.generation();

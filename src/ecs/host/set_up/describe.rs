@@ -64,23 +64,18 @@ pub(super) fn pending_entities(world: &World, record: &mut Record) {
 
 /// For a group whose set-up has run again, as a state's does, so that the new members take over.
 fn forget_dead_members(world: &World, group: &mut Group) {
-    let mut lives = group.members.iter().map(|bits| is_alive(world, bits));
-    group.digests.retain(|_| lives.next() == Some(true));
-    drop(lives);
-    group.members = group
-        .members
-        .iter()
-        .filter(|&bits| is_alive(world, bits))
-        .collect();
+    let is_alive = |&bits: &u64| world.is_alive(world.entities.with_bits(bits));
+    let mut members = group.members.iter();
+    group
+        .digests
+        .retain(|_| members.next().is_some_and(|bits| is_alive(&bits)));
+    drop(members);
+    group.members = group.members.iter().filter(is_alive).collect();
 }
 
 fn has_died_with_owner(world: &World, group: &Group) -> bool {
     group.owner.is_some_and(|owner| !world.is_alive(owner))
-        && !group.members.iter().any(|bits| is_alive(world, bits))
-}
-
-fn is_alive(world: &World, bits: u64) -> bool {
-    world.is_alive(world.entities.with_bits(bits))
+        && !group.entities(&world.entities).any(|e| world.is_alive(e))
 }
 
 /// The scene's entities, and those of the scenes in it that have no set-up of their own.
@@ -217,8 +212,9 @@ impl<'a> Describer<'a> {
         let mut groups = mem::take(&mut self.record.groups);
         for group in &mut groups {
             let count = Some(group.members.len()).filter(|&count| count <= MAX_DIGESTS);
-            let members = group.members.iter().take(count.unwrap_or(SAMPLED_DIGESTS));
-            let members = members.map(|bits| self.world.entities.with_bits(bits));
+            let members = group
+                .entities(&self.world.entities)
+                .take(count.unwrap_or(SAMPLED_DIGESTS));
             group.digests = members.map(|entity| self.digest(entity)).collect();
         }
         self.record.groups = groups;

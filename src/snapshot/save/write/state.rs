@@ -101,13 +101,6 @@ impl Writer<'_> {
         }
     }
 
-    fn members<'a>(&'a self, group: &'a Group) -> impl Iterator<Item = Entity> {
-        group
-            .members
-            .iter()
-            .map(|bits| self.world.allocator().with_bits(bits))
-    }
-
     /// A group that is no part of saves is described only if something saved refers to it.
     fn lists(&self, group: &Group) -> bool {
         let is_unmentioned = |entity: Entity| {
@@ -119,7 +112,7 @@ impl Writer<'_> {
             .description
             .scene
             .is_none_or(|scene| self.world.is_alive(scene.0))
-            && !self.members(group).all(is_unmentioned)
+            && !group.entities(self.world.allocator()).all(is_unmentioned)
     }
 
     fn member_runs(&self, group: &Group) -> Vec<MemberRun> {
@@ -130,7 +123,7 @@ impl Writer<'_> {
                 0
             }
         };
-        let members: Members = self.members(group).map(living).collect();
+        let members: Members = group.entities(self.world.allocator()).map(living).collect();
         let runs = members.runs().iter();
         runs.map(|run| MemberRun(run.count, run.first, run.step, run.generation))
             .collect()
