@@ -137,29 +137,20 @@ impl Part {
             Some(_) => WriteMode::Set,
             None => WriteMode::Add,
         };
-        let linked = self.try_link(world, source, target, mode);
-        world.keep_write(linked);
+        self.link_as(world, source, target, mode);
     }
 
     #[track_caller]
-    pub fn try_link(
-        &self,
-        world: &mut World,
-        source: Entity,
-        target: Entity,
-        mode: WriteMode,
-    ) -> Result {
+    pub fn link_as(&self, world: &mut World, source: Entity, target: Entity, mode: WriteMode) {
         let edge = self.edge.as_ref().expect("the part should be an edge");
-        let relationship = edge.relationship;
-        self.value.link(
-            world,
-            NewEdge {
-                source,
-                relationship,
-                target,
-                mode,
-            },
-        )
+        let edge = NewEdge {
+            source,
+            relationship: edge.relationship,
+            target,
+            mode,
+        };
+        let linked = self.value.link(world, edge);
+        world.keep_write(linked);
     }
 }
 

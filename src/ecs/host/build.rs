@@ -82,15 +82,10 @@ impl World {
         edge: NewEdge,
         data: impl FnOnce() -> T,
     ) -> Result {
-        let NewEdge {
-            source,
-            target,
-            mode,
-            ..
-        } = edge;
-        self.require_alive(source)?;
+        self.require_alive(edge.source)?;
         let column = self.resolve(edge.relationship)?;
         let data = self.values.stage(column, data());
-        self.submit(source, Op::Link(column, target, Some(data), mode))
+        let link = Op::Link(column, edge.target, Some(data), edge.mode);
+        self.submit(edge.source, link)
     }
 }

@@ -111,8 +111,7 @@ impl World {
                     (Some(old_part), target) => {
                         self.amend(entity, old_part, part, registry);
                         if let Some(&target) = target.filter(|_| target != old_targets.get(&edge)) {
-                            let linked = part.try_link(self, entity, target, WriteMode::Add);
-                            self.keep_write(linked);
+                            part.link_as(self, entity, target, WriteMode::Add);
                         }
                     }
                 }
