@@ -21,6 +21,7 @@ mod patch;
 mod raw;
 mod reflected;
 mod resolver;
+mod seed;
 mod shape;
 mod source;
 mod twin;

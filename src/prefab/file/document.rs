@@ -21,6 +21,7 @@ use super::{
     error::unknown,
     number::WholeNumber,
     parser::Parser,
+    seed,
     source::{Format, Source},
 };
 use crate::prefab::{EdgeTarget, part::Part};
@@ -150,6 +151,7 @@ impl<'a> Visitor<'a> for NodeReader<'_, 'a> {
 
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Node, A::Error> {
         let (parser, mut node, mut seen) = (self.parser, Node::default(), Vec::new());
+        let parts = |section| seed::Map(Parts(self, section));
         while let Some(key) = map.next_key_seed(parser.key())? {
             let refuse = |message: &str| Err(parser.fail(key.offset, message));
             if seen.contains(&key.text) {
@@ -157,7 +159,7 @@ impl<'a> Visitor<'a> for NodeReader<'_, 'a> {
             }
             match &*key.text {
                 "version" if self.depth > 0 => return refuse("a child has no `version`"),
-                "version" => match map.next_value_seed(WholeNumber::U64)? as u64 {
+                "version" => match map.next_value_seed(seed::Any(WholeNumber::U64))? as u64 {
                     1..=VERSION => {}
                     other => {
                         return refuse(&format!(
@@ -168,12 +170,12 @@ impl<'a> Visitor<'a> for NodeReader<'_, 'a> {
                 "slot" if self.depth == 0 => return refuse("only a child has a `slot`"),
                 "slot" => node.slot = Some(self.slot(map.next_value_seed(parser.raw())?)?),
                 "base" => node.base = Some(self.refer(map.next_value_seed(parser.raw())?)?),
-                "bundles" => node.bundles = map.next_value_seed(Bundles(self))?,
+                "bundles" => node.bundles = map.next_value_seed(seed::Seq(Bundles(self)))?,
                 "components" => {
-                    node.components = map.next_value_seed(Parts(self, Section::Components))?
+                    node.components = map.next_value_seed(parts(Section::Components))?
                 }
-                "edges" => node.edges = map.next_value_seed(Parts(self, Section::Edges))?,
-                "children" => node.children = map.next_value_seed(Children(self))?,
+                "edges" => node.edges = map.next_value_seed(parts(Section::Edges))?,
+                "children" => node.children = map.next_value_seed(seed::Seq(Children(self)))?,
                 other if parser.catalog.named(other).is_ok() => {
                     return refuse(&format!("`{other}` belongs under `components`"));
                 }
@@ -238,14 +240,6 @@ pub(super) fn normalize(path: &Path) -> PathBuf {
 
 struct Bundles<'p, 'a>(NodeReader<'p, 'a>);
 
-impl<'a> DeserializeSeed<'a> for Bundles<'_, 'a> {
-    type Value = Vec<PathBuf>;
-
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        deserializer.deserialize_seq(self)
-    }
-}
-
 impl<'a> Visitor<'a> for Bundles<'_, 'a> {
     type Value = Vec<PathBuf>;
 
@@ -268,14 +262,6 @@ impl<'a> Visitor<'a> for Bundles<'_, 'a> {
 }
 
 struct Children<'p, 'a>(NodeReader<'p, 'a>);
-
-impl<'a> DeserializeSeed<'a> for Children<'_, 'a> {
-    type Value = Vec<Node>;
-
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Vec<Node>, D::Error> {
-        deserializer.deserialize_seq(self)
-    }
-}
 
 impl<'a> Visitor<'a> for Children<'_, 'a> {
     type Value = Vec<Node>;
@@ -302,14 +288,6 @@ enum Section {
 
 /// Reads a map whose keys are the names of components.
 struct Parts<'p, 'a>(NodeReader<'p, 'a>, Section);
-
-impl<'a> DeserializeSeed<'a> for Parts<'_, 'a> {
-    type Value = Vec<Part>;
-
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Vec<Part>, D::Error> {
-        deserializer.deserialize_map(self)
-    }
-}
 
 impl<'a> Visitor<'a> for Parts<'_, 'a> {
     type Value = Vec<Part>;

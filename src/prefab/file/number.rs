@@ -3,10 +3,7 @@
 use std::fmt;
 
 use bevy_reflect::TypeInfo;
-use serde::{
-    Deserializer,
-    de::{self, DeserializeSeed, Unexpected, Visitor},
-};
+use serde::de::{self, Unexpected, Visitor};
 
 /// Up to here an `f64` holds every whole number exactly.
 const MAX_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
@@ -35,14 +32,6 @@ impl WholeNumber {
         }
         first_of!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
         None
-    }
-}
-
-impl<'a> DeserializeSeed<'a> for WholeNumber {
-    type Value = i128;
-
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<i128, D::Error> {
-        deserializer.deserialize_any(self)
     }
 }
 

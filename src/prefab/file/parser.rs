@@ -8,15 +8,13 @@ use std::{
 };
 
 use ron::extensions::Extensions;
-use serde::{
-    Deserializer,
-    de::{self, DeserializeSeed, Visitor},
-};
+use serde::de::{self, DeserializeSeed, Visitor};
 
 use super::{
     Context, LoadAsset, MAX_VALUE_DEPTH,
     mention::Notes,
     raw::RawSeed,
+    seed,
     source::{Format, Source},
     types::Catalog,
 };
@@ -134,18 +132,12 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads the name of a field, key or component.
-    pub fn key(&self) -> NameSeed<'a> {
-        NameSeed {
-            source: self.source,
-            is_variant: false,
-        }
+    pub fn key(&self) -> seed::Str<NameReader<'a>> {
+        seed::Str(NameReader(self.source))
     }
 
-    pub fn variant(&self) -> NameSeed<'a> {
-        NameSeed {
-            source: self.source,
-            is_variant: true,
-        }
+    pub fn variant(&self) -> seed::Identifier<NameReader<'a>> {
+        seed::Identifier(NameReader(self.source))
     }
 
     /// Reads a value as its text.
@@ -261,25 +253,9 @@ pub(super) struct Name<'a> {
     pub offset: Option<usize>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct NameSeed<'a> {
-    source: &'a Source,
-    is_variant: bool,
-}
+pub(super) struct NameReader<'a>(&'a Source);
 
-impl<'a> DeserializeSeed<'a> for NameSeed<'a> {
-    type Value = Name<'a>;
-
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Name<'a>, D::Error> {
-        if self.is_variant {
-            deserializer.deserialize_identifier(self)
-        } else {
-            deserializer.deserialize_str(self)
-        }
-    }
-}
-
-impl<'a> Visitor<'a> for NameSeed<'a> {
+impl<'a> Visitor<'a> for NameReader<'a> {
     type Value = Name<'a>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -287,10 +263,10 @@ impl<'a> Visitor<'a> for NameSeed<'a> {
     }
 
     fn visit_borrowed_str<E>(self, text: &'a str) -> Result<Name<'a>, E> {
-        let at_quote = |offset| offset - usize::from(self.source.text[..offset].ends_with('"'));
+        let at_quote = |offset| offset - usize::from(self.0.text[..offset].ends_with('"'));
         Ok(Name {
             text: text.into(),
-            offset: self.source.offset_of(text).map(at_quote),
+            offset: self.0.offset_of(text).map(at_quote),
         })
     }
 

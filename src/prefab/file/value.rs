@@ -232,7 +232,7 @@ impl<'a> ValueReader<'_, 'a> {
                 deserializer.deserialize_enum(name, &[], Variants(self, variants))
             }
             _ => match WholeNumber::of(info).filter(|_| !self.is_key) {
-                Some(whole) => match whole.deserialize(deserializer)? {
+                Some(whole) => match deserializer.deserialize_any(whole)? {
                     negative @ ..0 => self.opaque((negative as i64).into_deserializer()),
                     number => self.opaque((number as u64).into_deserializer()),
                 },
