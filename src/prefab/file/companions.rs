@@ -43,7 +43,7 @@ impl World {
     ) -> Vec<TypeId> {
         let is_incidental = |part: &Part| {
             let found = ComponentType::of(part, registry)?;
-            let vecs = found.vecs()?;
+            let vecs = found.vecs?;
             let template = self.target::<IsA>(root);
             let is_needed = self.is_brought_on(root, part.key) || is_required(part.type_id);
             let inherited = template.and_then(|template| (vecs.current)(self, template));

@@ -12,7 +12,7 @@ use super::{
     shape::without_newtypes,
     source::Format,
     twin::TwinComponent,
-    types::{ComponentType, Side},
+    types::ComponentType,
     value::ValueReader,
 };
 use crate::prefab::part::Part;
@@ -24,12 +24,10 @@ pub(super) fn read_component<'a>(
 ) -> Result<Part, Fault> {
     let text = parser.skip_blank(raw);
     let mention = read_mention(parser, found, text)?;
-    Ok(match found.side {
-        Side::Vecs(vecs) if mention.patch.is_empty() && mention.field_defaults.is_none() => {
-            (vecs.add)()
-        }
-        Side::Vecs(vecs) => (vecs.mention)(mention),
-        Side::Bevy => {
+    Ok(match found.vecs {
+        Some(vecs) if mention.patch.is_empty() && mention.field_defaults.is_none() => (vecs.add)(),
+        Some(vecs) => (vecs.mention)(mention),
+        None => {
             let name = parser.catalog.name_of(found);
             TwinComponent::part(found.info().type_id(), name, parser.excerpt(text), mention)
         }

@@ -116,7 +116,7 @@ pub struct ReflectedComponent<'r> {
 impl<'r> ReflectedComponent<'r> {
     fn new(found: ComponentType<'r>, catalog: &Catalog<'r>) -> Option<Self> {
         Some(Self {
-            functions: found.vecs()?,
+            functions: found.vecs?,
             name: catalog.name_of(found),
             found,
             registry: catalog.registry,

@@ -18,7 +18,7 @@ use super::{
     document::{Document, Node, normalize, too_many_entities},
     error::unknown,
     twin,
-    types::{ComponentType, Side, short_name},
+    types::{ComponentType, short_name},
 };
 use crate::prefab::{
     Prefab,
@@ -217,7 +217,7 @@ impl Resolver {
 
 fn check_value(part: &Part, found: ComponentType, registry: &TypeRegistry) -> Result<(), String> {
     let mentions = part.value.mentions();
-    if let Side::Bevy = found.side {
+    if found.vecs.is_none() {
         twin::build(mentions, found.registration, registry)?;
     }
     let is_due = mentions

@@ -108,25 +108,17 @@ static BUILT_IN: LazyLock<[TypeRegistration; 2]> = LazyLock::new(|| {
 #[derive(Clone, Copy)]
 pub(super) struct ComponentType<'a> {
     pub registration: &'a TypeRegistration,
-    pub side: Side<'a>,
-}
-
-/// Which world a component is given to. A type that suits both is vecs's.
-#[derive(Clone, Copy)]
-pub(super) enum Side<'a> {
-    Vecs(&'a ReflectVecsComponent),
-    Bevy,
+    /// `None` for a Bevy component, which is given to the twin. A type that suits both worlds is
+    /// vecs's.
+    pub vecs: Option<&'a ReflectVecsComponent>,
 }
 
 impl<'a> ComponentType<'a> {
     fn new(registration: &'a TypeRegistration) -> Option<Self> {
         let relationship = registration.data::<ReflectVecsRelationship>();
         match registration.data().or(relationship.map(|r| &r.component)) {
-            Some(vecs) => Some(Self {
-                registration,
-                side: Side::Vecs(vecs),
-            }),
             None => Self::for_bevy(registration),
+            vecs => Some(Self { registration, vecs }),
         }
     }
 
@@ -135,8 +127,8 @@ impl<'a> ComponentType<'a> {
         let fits = registration.contains::<ReflectComponent>()
             && !registration.contains::<ReflectResource>()
             && !registration.contains::<NotForFiles>();
-        let side = Side::Bevy;
-        fits.then_some(Self { registration, side })
+        let vecs = None;
+        fits.then_some(Self { registration, vecs })
     }
 
     pub fn find_either(type_id: TypeId, registry: &'a TypeRegistry) -> Option<Self> {
@@ -153,7 +145,7 @@ impl<'a> ComponentType<'a> {
     pub fn of(part: &Part, registry: &'a TypeRegistry) -> Option<Self> {
         match TwinComponent::of(part) {
             Some(_) => Self::find_bevy(part.type_id, registry),
-            None => Self::find_either(part.type_id, registry).filter(|t| t.vecs().is_some()),
+            None => Self::find_either(part.type_id, registry).filter(|t| t.vecs.is_some()),
         }
     }
 
@@ -161,34 +153,27 @@ impl<'a> ComponentType<'a> {
         self.registration.type_info()
     }
 
-    pub fn vecs(self) -> Option<&'a ReflectVecsComponent> {
-        match self.side {
-            Side::Vecs(vecs) => Some(vecs),
-            Side::Bevy => None,
-        }
-    }
-
     pub fn relationship(self) -> Option<&'a ReflectVecsRelationship> {
         self.registration.data()
     }
 
     pub fn default(self) -> Option<Box<dyn PartialReflect>> {
-        match self.side {
-            Side::Vecs(vecs) => Some((vecs.default)()),
-            Side::Bevy => complete::default(self.registration),
+        match self.vecs {
+            Some(vecs) => Some((vecs.default)()),
+            None => complete::default(self.registration),
         }
     }
 
     /// The value that a spawn gives, or `None` if a mention with no data would do the same.
     pub fn data<'p>(self, part: &'p Part, registry: &TypeRegistry) -> Option<Data<'p>> {
-        match (self.side, part.value.data()) {
-            (Side::Vecs(vecs), Some(value)) => (vecs.reflect)(value).map(Data::Borrowed),
-            (Side::Vecs(vecs), None) => {
+        match (self.vecs, part.value.data()) {
+            (Some(vecs), Some(value)) => (vecs.reflect)(value).map(Data::Borrowed),
+            (Some(vecs), None) => {
                 let default = (vecs.default)();
                 field_defaults(&Patch::Fields(Vec::new()), &*default, registry)?;
                 Some(Data::Owned(default))
             }
-            (Side::Bevy, _) => {
+            (None, _) => {
                 let value = twin::build(part.value.mentions(), self.registration, registry);
                 value.ok().map(|value| Data::Owned(value))
             }
@@ -243,9 +228,9 @@ impl<'a> Catalog<'a> {
         for types in by_name.values_mut() {
             if types
                 .iter()
-                .any(|found: &ComponentType| found.vecs().is_some())
+                .any(|found: &ComponentType| found.vecs.is_some())
             {
-                types.retain(|found| found.vecs().is_some());
+                types.retain(|found| found.vecs.is_some());
             }
         }
         Self { registry, by_name }

@@ -177,7 +177,7 @@ impl World {
                 && part.target().is_none()
                 && self.has_key(entity, id)
             {
-                let vecs = ComponentType::of(part, registry).and_then(ComponentType::vecs);
+                let vecs = ComponentType::of(part, registry).and_then(|found| found.vecs);
                 let current = vecs.and_then(|vecs| (vecs.current)(self, entity));
                 survivors.push(current.unwrap_or_else(|| part.clone()));
             }
@@ -204,7 +204,7 @@ impl World {
             return;
         }
         let found = ComponentType::of(new, registry);
-        let Some((found, vecs)) = found.and_then(|found| Some((found, found.vecs()?))) else {
+        let Some((found, vecs)) = found.and_then(|found| Some((found, found.vecs?))) else {
             // The bridge finds out what differs in a Bevy component.
             return new.value.overlay(self, entity);
         };
@@ -220,7 +220,7 @@ impl World {
 
 /// A mention of the same vecs component with no data, if files can name that.
 fn default_of(part: &Part, registry: &TypeRegistry) -> Option<Part> {
-    Some((ComponentType::of(part, registry)?.vecs()?.add)())
+    Some((ComponentType::of(part, registry)?.vecs?.add)())
 }
 
 /// Whether `new` can be reached by editing `old`. An edge cannot lose its target that way.
