@@ -15,7 +15,7 @@ use super::{
     parser::{Fault, Parser},
     patch::{FieldPatches, Patch, contents, copy, fields, variant},
     types::short_name,
-    write::to_json_by_fields,
+    write::{Layout, Writer},
 };
 
 /// Runs a type's own deserialization.
@@ -160,7 +160,7 @@ pub(super) fn validate(value: &dyn PartialReflect, registry: &TypeRegistry) -> R
     };
     let json = match registration.data::<ReflectSerialize>() {
         Some(own) => serde_json::to_value(&*own.get_serializable(whole)),
-        None => to_json_by_fields(value, registry),
+        None => serde_json::to_value(Writer::new(registry, Layout::Fields).value(value)),
     };
     let refusal = json.ok().and_then(|json| custom.deserialize(json).err());
     match refusal.map(|refusal| refusal.to_string()) {

@@ -15,7 +15,7 @@ use super::{
     parser::Parser,
     source::{Format, Source},
     types::{Catalog, ComponentType, ReflectVecsComponent},
-    write::to_json,
+    write::{Layout, Writer},
 };
 use crate::{
     ecs::{Error, ErrorKind, Key, Result, World},
@@ -180,7 +180,8 @@ impl<'r> ReflectedComponent<'r> {
     /// # Errors
     /// If it holds something that JSON cannot, such as an asset that has no path.
     pub fn to_json(self, value: &dyn Reflect) -> Result<String> {
-        to_json(value.as_partial_reflect(), self.registry)
+        let writer = Writer::new(self.registry, Layout::Custom);
+        serde_json::to_string(&writer.value(value.as_partial_reflect()))
             .map_err(|cause| refusal(format!("`{}` cannot be written: {cause}", self.name)))
     }
 

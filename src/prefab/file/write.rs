@@ -9,8 +9,7 @@ use serde::{
     ser::{Error, SerializeStruct},
 };
 
-use self::value::{Layout, Writer};
-pub(super) use self::value::{to_json, to_json_by_fields};
+pub(super) use self::value::{Layout, Writer};
 use super::{
     Context, MAX_CHILD_DEPTH, MAX_ENTITIES, PrefabError, VERSION,
     document::{children_too_deep, too_many_entities},

@@ -25,12 +25,13 @@ use crate::storage::Entity;
 
 /// How a type that has its own serde code is written.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Layout {
+pub(in crate::prefab::file) enum Layout {
     Fields,
+    /// As Bevy's own tools would write it.
     Custom,
 }
 
-pub(super) struct Writer<'a> {
+pub(in crate::prefab::file) struct Writer<'a> {
     pub registry: &'a TypeRegistry,
     layout: Layout,
     /// Those that have been written, for reading the text back.
@@ -55,24 +56,9 @@ impl<'a> Writer<'a> {
     }
 }
 
-pub(in crate::prefab::file) fn to_json_by_fields(
-    value: &dyn PartialReflect,
-    registry: &TypeRegistry,
-) -> serde_json::Result<serde_json::Value> {
-    serde_json::to_value(Writer::new(registry, Layout::Fields).value(value))
-}
-
-/// The value as Bevy's own tools would write it, where a type has serde code of its own.
-pub(in crate::prefab::file) fn to_json(
-    value: &dyn PartialReflect,
-    registry: &TypeRegistry,
-) -> serde_json::Result<String> {
-    serde_json::to_string(&Writer::new(registry, Layout::Custom).value(value))
-}
-
 /// A value in the layout that [`crate::prefab::file::value`] reads.
 #[derive(Clone, Copy)]
-pub(super) struct Value<'a> {
+pub(in crate::prefab::file) struct Value<'a> {
     value: &'a dyn PartialReflect,
     depth: usize,
     writer: &'a Writer<'a>,
