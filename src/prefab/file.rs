@@ -79,7 +79,7 @@ type LoadAsset<'a> = &'a dyn Fn(TypeId, AssetPath<'static>) -> Option<UntypedHan
 
 /// What the names in a file refer to.
 pub(crate) struct Context<'a> {
-    registry: &'a TypeRegistry,
+    pub registry: &'a TypeRegistry,
     /// Made on demand, because it takes a pass over the whole registry.
     catalog: OnceCell<Catalog<'a>>,
     load_asset: Option<LoadAsset<'a>>,
@@ -102,10 +102,6 @@ impl<'a> Context<'a> {
     ) -> R {
         let load = |type_id, path| Some(server?.load_builder().load_erased(type_id, path));
         body(&Context::new(registry, server.and(Some(&load))))
-    }
-
-    pub fn registry(&self) -> &'a TypeRegistry {
-        self.registry
     }
 
     fn catalog(&self) -> &Catalog<'a> {

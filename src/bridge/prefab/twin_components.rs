@@ -87,7 +87,7 @@ impl Mirror for FileMirror {
 impl FileMirror {
     /// Works out what the entity's twin must gain, lose and change. Returns whether there is any.
     fn gather(&mut self, sides: &mut Sides, entity: vecs::Entity, context: &Context) -> bool {
-        let registry = context.registry();
+        let registry = context.registry;
         let twin = twin::get(sides.world, entity);
         let twin = twin.filter(|&twin| sides.bevy.get_entity(twin).is_ok());
         let old = twin.and_then(|twin| sides.bevy.get::<Applied>(twin).cloned());

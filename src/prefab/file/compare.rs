@@ -67,12 +67,6 @@ pub(super) struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    /// For values whose incomparable fields are to count as different.
-    pub fn strict(registry: &'a TypeRegistry) -> Self {
-        let mentions = None;
-        Self { registry, mentions }
-    }
-
     /// For values that began as the default. With no mentions, that is all there is to one.
     pub fn of_mentions(
         a: &'a [Arc<Mention>],
@@ -85,10 +79,10 @@ impl<'a> Comparison<'a> {
 
     pub fn of_parts(a: &'a Part, b: &'a Part, registry: &'a TypeRegistry) -> Self {
         let is_from_code = |p: &Part| p.value.mentions().is_empty() && p.value.data().is_some();
-        match is_from_code(a) || is_from_code(b) {
-            true => Self::strict(registry),
-            false => Self::of_mentions(a.value.mentions(), b.value.mentions(), registry),
-        }
+        // With no text to go by, the incomparable fields count as different.
+        let has_text = !is_from_code(a) && !is_from_code(b);
+        let mentions = has_text.then(|| [a.value.mentions(), b.value.mentions()]);
+        Self { registry, mentions }
     }
 
     /// Unlike `reflect_partial_eq`, this holds for a NaN, and for a type that has no `PartialEq`.

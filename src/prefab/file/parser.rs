@@ -68,11 +68,6 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub fn with_handles_of(self, world: &'a World) -> Self {
-        let world = Some(world);
-        Self { world, ..self }
-    }
-
     /// Whether the value in a variant such as `Some(..)` may go without brackets of its own.
     pub fn unwraps_variants(&self) -> bool {
         (self.extensions.get()).contains(Extensions::UNWRAP_VARIANT_NEWTYPES)

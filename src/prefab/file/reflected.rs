@@ -205,7 +205,8 @@ impl<'r> ReflectedComponent<'r> {
         }
         let source = Source::excerpt(Format::Json, json.trim());
         let mention = Context::with_server(self.registry, assets, |context| {
-            let parser = Parser::new(&source, context).with_handles_of(world);
+            let mut parser = Parser::new(&source, context);
+            parser.world = Some(world);
             read_mention(&parser, self.found, &source.text)
         });
         let mention = mention.map_err(|fault| invalid(fault.message))?;
