@@ -8,7 +8,8 @@ use std::{collections::BTreeSet, rc::Rc};
 use smallvec::{SmallVec, smallvec};
 
 use super::{
-    LoadOptions, context,
+    LoadOptions,
+    context::Context,
     document::Role,
     handles::Handles,
     id::Id,
@@ -105,7 +106,7 @@ impl Contents {
             .parts
             .reserve(placed.save.part_count());
         let entries = placed.save.entries.iter().zip(&placed.handles.entities);
-        context::reading(placed.handles.clone(), || {
+        Context::Reading(placed.handles.clone()).run(|| {
             (entries.zip(&placed.matches.entries)).try_for_each(|((entry, &entity), &matched)| {
                 (decoder.add(entry, entity, matched)).map_err(|why| entry.blame(why))
             })

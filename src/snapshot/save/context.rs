@@ -11,11 +11,17 @@ thread_local! {
 }
 
 /// How handles are turned into ids and back.
-enum Context {
+pub(super) enum Context {
     Writing(Writing),
     Reading(Rc<Handles>),
     /// Every handle is written as the dead one, so that a checksum does not depend on handles.
     Digesting,
+}
+
+impl Context {
+    pub fn run<R>(self, body: impl FnOnce() -> R) -> R {
+        with_value(&CONTEXT, self, body).1
+    }
 }
 
 pub(super) struct Writing {
@@ -24,18 +30,6 @@ pub(super) struct Writing {
     pub unmentioned: Bitset,
     /// A handle to the component entity of a type that is not saved was written as the dead one.
     pub has_lost_handles: bool,
-}
-
-pub(super) fn writing<R>(writing: Writing, body: impl FnOnce() -> R) -> R {
-    with_value(&CONTEXT, Context::Writing(writing), body).1
-}
-
-pub(super) fn reading<R>(handles: Rc<Handles>, body: impl FnOnce() -> R) -> R {
-    with_value(&CONTEXT, Context::Reading(handles), body).1
-}
-
-pub(super) fn digesting<R>(body: impl FnOnce() -> R) -> R {
-    with_value(&CONTEXT, Context::Digesting, body).1
 }
 
 /// `None` unless a save is being written. `body` must call no user code.

@@ -6,7 +6,8 @@ use foldhash::HashMap;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    SaveFormat, context,
+    SaveFormat,
+    context::Context,
     id::Id,
     parse::Save,
     value::{self, Encoded, ReadError, Scratch},
@@ -72,7 +73,8 @@ fn downcast<C: Any>(value: &dyn Any) -> &C {
 /// Saves hold these, so the way in which one is worked out must stay as it is.
 fn digest<C: Any + Serialize>(value: &dyn Any) -> u32 {
     let mut bytes = Vec::new();
-    let written = context::digesting(|| ciborium::into_writer(downcast::<C>(value), &mut bytes));
+    let written =
+        Context::Digesting.run(|| ciborium::into_writer(downcast::<C>(value), &mut bytes));
     // A value that cannot be written is reported when it is saved.
     written.map_or(0, |()| crc32fast::hash(&bytes))
 }

@@ -12,7 +12,7 @@ use serde::{
 
 use super::{
     SaveFormat, Saved, codec,
-    context::{self, Writing},
+    context::{Context, Writing},
     document::{Document, Record, Role, VERSION},
     fixtures::Fixtures,
     packed::Packer,
@@ -187,7 +187,7 @@ impl<'w> Writer<'w> {
             entities: Records(&writer, entities),
             world: is_whole.then_some(State(&writer)),
         };
-        let bytes = context::writing(writing, || format.encode(&document));
+        let bytes = Context::Writing(writing).run(|| format.encode(&document));
         let mut writer = writer.into_inner();
         let bytes = bytes.map_err(|why| writer.error.take().unwrap_or_else(|| cannot_save(why)))?;
         let unsaved = writer.unsaved_names();
