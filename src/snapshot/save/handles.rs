@@ -33,7 +33,7 @@ pub(super) struct Handles {
 
 impl Handles {
     /// `made` has a handle for each entry that is new.
-    pub fn for_load(save: &Save<'_>, types: Rc<Types>, matches: &Matches, made: &[Entity]) -> Self {
+    pub fn for_load(matcher: Matcher<'_>, matches: &Matches, made: &[Entity]) -> Self {
         let mut made = made.iter().copied();
         let entities = matches.entries.iter().map(|matched| match *matched {
             Match::New => made.next().unwrap_or_default(),
@@ -41,8 +41,8 @@ impl Handles {
             _ => Entity::DEAD,
         });
         Self {
-            types,
-            index: save.index.clone(),
+            types: matcher.types.clone(),
+            index: matcher.save.index.clone(),
             entities: entities.collect(),
             allocator: None,
         }
@@ -54,15 +54,13 @@ impl Handles {
     /// Adds to the differences each handle that is not the saved one.
     pub fn for_resume(
         matcher: Matcher<'_>,
-        types: Rc<Types>,
         state: &WorldState,
         matches: &mut Matches,
     ) -> Result<Self> {
-        let Matcher { world, save, .. } = matcher;
+        let (world, save, types) = (matcher.world, matcher.save, matcher.types);
         let vacant = vacant_slots(save, state)?;
         let mut allocator = world.allocator().blank(vacant_spans(state)?);
-        let fixtures = matcher.fixtures.list.iter().map(|fixture| fixture.0);
-        for entity in fixtures.chain(world.occupants(&matches.spared)) {
+        for entity in matcher.staying(matches) {
             allocator.insert(entity);
         }
         let mut entities = place_entries(matcher, matches, &mut allocator);
@@ -114,7 +112,7 @@ impl Handles {
             ));
         }
         Ok(Self {
-            types,
+            types: types.clone(),
             index: save.index.clone(),
             entities,
             allocator: Some(allocator),

@@ -133,7 +133,7 @@ impl World {
         let placed = Placed {
             save: &save,
             matches: &matches,
-            handles: &Rc::new(Handles::for_load(&save, types.clone(), &matches, &made)),
+            handles: &Rc::new(Handles::for_load(matcher, &matches, &made)),
             options,
             root: self.scene_for_new_entities(),
         };

@@ -5,6 +5,8 @@ mod by_description;
 mod by_name;
 mod set_up;
 
+use std::rc::Rc;
+
 use super::{document::Role, fixtures::Fixtures, parse::Save, types::Types};
 use crate::{
     ecs::{Result, World, host::SaveHistory},
@@ -71,7 +73,7 @@ pub(super) struct Matches {
 #[derive(Clone, Copy)]
 pub(super) struct Matcher<'a> {
     pub world: &'a World,
-    pub types: &'a Types,
+    pub types: &'a Rc<Types>,
     pub fixtures: &'a Fixtures,
     pub save: &'a Save<'a>,
     pub history: SaveHistory,
@@ -106,6 +108,12 @@ impl Matcher<'_> {
     /// The entry that this world itself wrote for a live entity, if there is one.
     pub fn own_entry(self, entity: Entity) -> Option<usize> {
         self.entry_since(self.history.made, entity)
+    }
+
+    /// The entities that a resume leaves in place: the fixtures, and those that it spares.
+    pub fn staying(self, matches: &Matches) -> impl Iterator<Item = Entity> {
+        let fixtures = self.fixtures.list.iter().map(|fixture| fixture.0);
+        fixtures.chain(self.world.occupants(&matches.spared))
     }
 
     /// Whether the world made the save.

@@ -74,12 +74,7 @@ impl Plan {
             history: world.history_of_save(checksum),
         };
         let mut matches = matcher.for_resume()?;
-        let handles = Rc::new(Handles::for_resume(
-            matcher,
-            types.clone(),
-            state,
-            &mut matches,
-        )?);
+        let handles = Rc::new(Handles::for_resume(matcher, state, &mut matches)?);
         let placed = Placed {
             save,
             matches: &matches,
@@ -89,8 +84,7 @@ impl Plan {
         };
         let contents = Contents::read(matcher, placed)?;
 
-        let mut survivors: Vec<_> = fixtures.list.iter().map(|fixture| fixture.0).collect();
-        survivors.extend(world.occupants(&matches.spared));
+        let mut survivors: Vec<_> = matcher.staying(&matches).collect();
         for (index, (&matched, &entity)) in
             matches.entries.iter().zip(&handles.entities).enumerate()
         {

@@ -52,14 +52,7 @@ fn check_trees(matcher: Matcher<'_>, placed: Placed<'_>, contents: &Contents) ->
     let mut trees: HashMap<_, _> = columns.map(|column| (column, Tree::default())).collect();
     // The edges of the entities that a resume leaves in place can close a cycle too.
     if let Some(allocator) = &placed.handles.allocator {
-        let spared = world.occupants(&placed.matches.spared);
-        for entity in matcher
-            .fixtures
-            .list
-            .iter()
-            .map(|fixture| fixture.0)
-            .chain(spared)
-        {
+        for entity in matcher.staying(placed.matches) {
             for (&column, tree) in &mut trees {
                 let target = world.target_in(column, entity);
                 tree.link(entity, target.filter(|&target| allocator.is_alive(target)));
