@@ -92,14 +92,9 @@ pub(super) struct Packed {
 }
 
 impl Packed {
-    /// `set_aside` keeps the rows' bytes, and gives the place of the first.
-    pub fn unpack(
-        self,
-        entries: &mut Entries,
-        set_aside: impl FnOnce(&[u8]) -> usize,
-    ) -> Result<(), String> {
+    pub fn unpack(self, entries: &mut Entries) -> Result<(), String> {
         let (Bytes(rows), damaged) = (&self.rows, |_| "a row is damaged".to_owned());
-        let start = set_aside(rows);
+        let start = RawValue::set_aside(rows).0.start;
         let types: Vec<_> = self
             .types
             .iter()

@@ -266,36 +266,38 @@ impl Parser {
     fn with<R>(body: impl FnOnce(&mut Self) -> R) -> R {
         PARSER.with_borrow_mut(|parser| body(parser.as_mut().expect("a save should be parsing")))
     }
+}
 
+impl RawValue {
     /// `value` must be a slice of the text.
-    fn locate(&self, value: &str) -> RawValue {
-        let start = value.as_ptr().addr() - self.text_address;
-        RawValue(start..start + value.len())
+    fn in_text(value: &str) -> Self {
+        let start = value.as_ptr().addr() - Parser::with(|parser| parser.text_address);
+        Self(start..start + value.len())
     }
 
-    fn set_aside(&mut self, value: &[u8]) -> RawValue {
-        let start = self.binary_values.len();
-        self.binary_values.extend_from_slice(value);
-        RawValue(start..self.binary_values.len())
+    /// Keeps a copy of the bytes with the save that is being parsed.
+    pub fn set_aside(value: &[u8]) -> Self {
+        Parser::with(|Parser { binary_values, .. }| {
+            binary_values.extend_from_slice(value);
+            Self(binary_values.len() - value.len()..binary_values.len())
+        })
     }
 }
 
 impl<'de> Deserialize<'de> for RawValue {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = match Parser::with(|parser| parser.embedding) {
-            Embedding::Ron => <&ron::value::RawValue>::deserialize(deserializer)?.get_ron(),
-            Embedding::Json => <&serde_json::value::RawValue>::deserialize(deserializer)?.get(),
-            Embedding::CborBytes => {
-                let Bytes(bytes) = Bytes::deserialize(deserializer)?;
-                return Ok(Parser::with(|parser| parser.set_aside(&bytes)));
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Ok(match Parser::with(|parser| parser.embedding) {
+            Embedding::Ron => Self::in_text(<&ron::value::RawValue>::deserialize(from)?.get_ron()),
+            Embedding::Json => {
+                Self::in_text(<&serde_json::value::RawValue>::deserialize(from)?.get())
             }
+            Embedding::CborBytes => Self::set_aside(&Bytes::deserialize(from)?.0),
             Embedding::CborItems => {
-                let (value, mut bytes) = (ciborium::Value::deserialize(deserializer)?, Vec::new());
+                let (value, mut bytes) = (ciborium::Value::deserialize(from)?, Vec::new());
                 ciborium::into_writer(&value, &mut bytes).map_err(de::Error::custom)?;
-                return Ok(Parser::with(|parser| parser.set_aside(&bytes)));
+                Self::set_aside(&bytes)
             }
-        };
-        Ok(Parser::with(|parser| parser.locate(text)))
+        })
     }
 }
 
@@ -405,10 +407,7 @@ impl<'de> de::Visitor<'de> for Entries {
     fn visit_map<A: MapAccess<'de>>(mut self, map: A) -> Result<Self, A::Error> {
         let packed = Packed::deserialize(MapAccessDeserializer::new(map))?;
         Parser::with(|parser| parser.embedding = Embedding::CborBytes);
-        let set_aside = |rows: &[u8]| Parser::with(|parser| parser.set_aside(rows).0.start);
-        packed
-            .unpack(&mut self, set_aside)
-            .map_err(de::Error::custom)?;
+        packed.unpack(&mut self).map_err(de::Error::custom)?;
         Ok(self)
     }
 }
