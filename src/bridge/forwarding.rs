@@ -81,7 +81,7 @@ fn report_waiting(world: &mut vecs::World, logs: &mut [EventLog]) {
         let names: Vec<_> = waiting.map(|log| log.name.as_str()).collect();
         let what = (!names.is_empty())
             .then(|| format!("{} that wait for a vecs system", names.join(" and ")));
-        world.report_unsaved_state("messages", what);
+        world.report_unsaved_state("messages", what.map(Into::into));
     }
 }
 

@@ -227,7 +227,9 @@ impl Driver {
 fn push(bevy: &mut World, frame: Option<&Frame>, phases: &PhaseOrder) {
     let world = VecsWorld::of(bevy);
     let is_unfinished = frame.is_some_and(|frame| frame.has_systems_left(world, phases));
-    world.report_unfinished_frame(is_unfinished);
+    // A resume would skip those systems. This changes in most frames, so it allocates nothing.
+    let what = "the rest of the frame in which the game was saved; save in `Last`";
+    world.report_unsaved_state("frame", is_unfinished.then(|| what.into()));
     sync::push(bevy);
     forwarding::collect(bevy, false);
 }

@@ -1,7 +1,7 @@
 //! What a save needs to know of the program: its scenes, modules, queries and systems, and how far
 //! those have come.
 
-use std::any::Any;
+use std::{any::Any, borrow::Cow};
 
 use crate::{
     ecs::{
@@ -144,20 +144,14 @@ impl World {
 
     /// Says that the host holds state which a save made now would miss, or with `None` that it no
     /// longer does. A resume of such a save is not exact, and lists `what`.
-    pub(crate) fn report_unsaved_state(&mut self, key: &'static str, what: Option<String>) {
+    pub(crate) fn report_unsaved_state(
+        &mut self,
+        key: &'static str,
+        what: Option<Cow<'static, str>>,
+    ) {
         match what {
-            Some(what) => self.host.unsaved_state.insert(key, what.into()),
+            Some(what) => self.host.unsaved_state.insert(key, what),
             None => self.host.unsaved_state.remove(key),
-        };
-    }
-
-    /// Says whether the host has stopped in a frame that has systems still to run, which a resume
-    /// would skip. This changes in most frames, so unlike a report it allocates nothing.
-    pub(crate) fn report_unfinished_frame(&mut self, is_unfinished: bool) {
-        let what = "the rest of the frame in which the game was saved; save in `Last`";
-        match is_unfinished {
-            true => self.host.unsaved_state.insert("frame", what.into()),
-            false => self.host.unsaved_state.remove("frame"),
         };
     }
 
