@@ -306,27 +306,32 @@ pub(super) struct TypeName(pub Arc<str>);
 
 impl<'de> Deserialize<'de> for TypeName {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Visitor;
+        let share = |name: &str| {
+            Parser::with(|Parser { type_names, .. }| {
+                let shared = type_names.get(name).cloned().unwrap_or_else(|| {
+                    let name = Arc::<str>::from(name);
+                    type_names.insert(name.clone());
+                    name
+                });
+                Some(Self(shared))
+            })
+        };
+        deserializer.deserialize_str(FromText("the name of a type", share))
+    }
+}
 
-        impl de::Visitor<'_> for Visitor {
-            type Value = TypeName;
+/// Reads a string without copying it. It has what is expected, and the function that parses that.
+pub(super) struct FromText<F>(pub &'static str, pub F);
 
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("the name of a type")
-            }
+impl<T, F: Fn(&str) -> Option<T>> de::Visitor<'_> for FromText<F> {
+    type Value = T;
 
-            fn visit_str<E>(self, name: &str) -> Result<TypeName, E> {
-                Ok(TypeName(Parser::with(|Parser { type_names, .. }| {
-                    type_names.get(name).cloned().unwrap_or_else(|| {
-                        let name = Arc::<str>::from(name);
-                        type_names.insert(name.clone());
-                        name
-                    })
-                })))
-            }
-        }
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
 
-        deserializer.deserialize_str(Visitor)
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        self.1(text).ok_or_else(|| E::invalid_value(de::Unexpected::Str(text), &self))
     }
 }
 
