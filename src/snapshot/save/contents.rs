@@ -49,19 +49,10 @@ pub(super) struct Placed<'a> {
 impl<'a> Placed<'a> {
     /// The entities that are to be made or restored. Scenes come first, each after the one around it.
     pub fn members(self) -> impl Iterator<Item = Labels<'a>> {
-        let all = self
-            .save
-            .entries
-            .iter()
-            .zip(&self.handles.entities)
-            .zip(&self.matches.entries);
-        let all = all
-            .filter(|entry| entry.1.is_restored())
-            .map(|entry| entry.0);
-        let scenes = all.clone().filter(|entry| entry.0.role() == Role::Scene);
-        let others = all.filter(|entry| entry.0.role() != Role::Scene);
-        scenes.chain(others).map(move |(entry, &entity)| Labels {
-            entity,
+        let all = self.save.scenes_first();
+        let restored = all.filter(move |&(index, _)| self.matches.entries[index].is_restored());
+        restored.map(move |(index, entry)| Labels {
+            entity: self.handles.entities[index],
             name: entry.name(),
             is_shadowed: entry.details().shadowed,
             pause: entry.pause(),

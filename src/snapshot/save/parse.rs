@@ -83,11 +83,9 @@ pub(super) struct Index(Paged<(u32, u32), 256>);
 
 impl Index {
     pub fn get(&self, id: &Id) -> Option<usize> {
-        let &Id::Handle(slot, generation) = id else {
-            return None;
-        };
-        let (listed, index) = self.0.get(slot);
-        (listed == generation && listed != 0).then_some(index as usize)
+        let (slot, generation) = id.handle()?;
+        let (listed, index) = self.at(slot)?;
+        (listed == generation).then_some(index)
     }
 
     /// The entry in this slot, with its generation.
@@ -150,6 +148,13 @@ impl<'a> Save<'a> {
         &self.values[entry.values.start as usize..entry.values.end as usize]
     }
 
+    /// The entries with their indices: the scenes, and then the rest.
+    pub fn scenes_first(&self) -> impl Iterator<Item = (usize, &Entry)> {
+        let all = self.entries.iter().enumerate();
+        let scenes = all.clone().filter(|entry| entry.1.role() == Role::Scene);
+        scenes.chain(all.filter(|entry| entry.1.role() != Role::Scene))
+    }
+
     /// About how many values and edges there are.
     pub fn part_count(&self) -> usize {
         self.values.len()
@@ -186,12 +191,7 @@ impl<'a> Save<'a> {
     /// Each entry must lie in a scene of the save, and each scene in one that is listed earlier.
     fn check_scenes(&self) -> Result {
         let mut depths = HashMap::default();
-        let (scenes, others) = [true, false]
-            .map(|is_scene| {
-                (self.entries.iter()).filter(move |e| is_scene == (e.role() == Role::Scene))
-            })
-            .into();
-        for entry in Iterator::chain(scenes, others) {
+        for (_, entry) in self.scenes_first() {
             let (id, mut depth) = (&entry.id, 0);
             if let Some(scene) = &entry.scene {
                 let unknown = || invalid(format!("{id} lies in {scene}, which is no scene"));
