@@ -53,6 +53,7 @@ impl Open {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Resolver {
     /// Each was asked for by the one before it.
     open: Vec<Open>,
@@ -63,11 +64,7 @@ pub(crate) struct Resolver {
 
 impl Resolver {
     pub fn new(path: &Path, bytes: &[u8], context: &Context) -> Result<Self, PrefabError> {
-        let mut resolver = Self {
-            open: Vec::new(),
-            closed: Vec::new(),
-            extents: HashMap::default(),
-        };
+        let mut resolver = Self::default();
         resolver.enter(path, bytes, context)?;
         Ok(resolver)
     }
