@@ -6,7 +6,6 @@ use super::{
     contents::{Contents, Placed},
     fixtures::Fixtures,
     handles::Handles,
-    id::Id,
     invalid,
     matching::{Match, Matcher},
     parse::Save,
@@ -121,12 +120,8 @@ impl World {
             history: Default::default(),
         };
         let matches = matcher.for_load();
-        let is_new = matches.entries.iter().map(|&matched| matched == Match::New);
-        let new = save
-            .entries
-            .iter()
-            .zip(is_new)
-            .filter_map(|(entry, is_new)| is_new.then_some(entry));
+        let entries = save.entries.iter().zip(&matches.entries);
+        let new = entries.filter(|&(_, &matched)| matched == Match::New);
         let count = new.clone().count();
         // The handles are only predicted here, not reserved, so that a bad save leaves no trace.
         let made = self.upcoming_entities(count)?;
@@ -144,11 +139,9 @@ impl World {
             copies: Vec::with_capacity(count),
             skipped: std::mem::take(&mut contents.skipped),
         };
-        for (entry, copy) in new.zip(made) {
+        for ((entry, _), copy) in new.zip(made) {
             loaded.roots.extend(entry.parent.is_none().then_some(copy));
-            if let Id::Handle(slot, generation) = entry.id {
-                loaded.copies.push(((slot, generation), copy));
-            }
+            loaded.copies.extend(entry.id.handle().map(|id| (id, copy)));
         }
         loaded.copies.sort_unstable();
         let labels: Vec<_> = placed.members().collect();
