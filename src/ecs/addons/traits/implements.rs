@@ -174,18 +174,14 @@ fn recompute(world: &mut World, _: &Write) -> Result {
         let mut declared = Vec::new();
         world.collect_interfaces(concrete, concrete, None, &mut declared);
         declared.sort_by_key(|entry| world.registry.id(entry.0));
+        let info = &mut world.registry[concrete];
         if !declared.is_empty() {
             // A query may sort, group or test the value through one of these interfaces.
             world.values.track_edits(concrete);
-        }
-        let info = &mut world.registry[concrete];
-        if !declared.is_empty() {
-            info.rules
-                .effect::<Implementer>(Stage::Before, evict_other_implementers);
-            info.rules
-                .effect::<Implementer>(Stage::After, attach_aliases);
-            info.rules
-                .effect::<Implementer>(Stage::Settled, readmit_inherited);
+            let rules = &mut info.rules;
+            rules.effect::<Implementer>(Stage::Before, evict_other_implementers);
+            rules.effect::<Implementer>(Stage::After, attach_aliases);
+            rules.effect::<Implementer>(Stage::Settled, readmit_inherited);
         }
         for (interface, _) in &declared {
             if !info.aliases.ever.contains(interface) {
