@@ -131,3 +131,20 @@ fn memory_is_given_back_after_a_crowd_has_gone() {
         assert!(!crowd.iter().any(|&entity| world.is_alive(entity)));
     }
 }
+
+/// ENT-33
+#[test]
+fn waves_of_entities_do_not_rebuild_the_tables_each_time() {
+    let mut world = world();
+    let mut crowd = Vec::with_capacity(40_000);
+    let mut wave = || {
+        crowd.extend((0..40_000).map(|n| world.spawn_with((A(n),))));
+        frames(&mut world, 1);
+        crowd.drain(..).for_each(|entity| world.destroy(entity));
+        frames(&mut world, 1);
+    };
+    let first = bytes_allocated(&mut wave);
+    wave();
+    let third = bytes_allocated(wave);
+    assert!(third < first / 10, "{third} bytes, after {first}");
+}

@@ -11,6 +11,7 @@ mod event_targets;
 mod frames;
 mod inbox;
 mod inspection;
+mod long_runs;
 mod model;
 mod panics;
 mod parallel;
