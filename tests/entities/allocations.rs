@@ -148,3 +148,19 @@ fn waves_of_entities_do_not_rebuild_the_tables_each_time() {
     let third = bytes_allocated(wave);
     assert!(third < first / 10, "{third} bytes, after {first}");
 }
+
+/// ENT-33
+#[cfg(feature = "save")]
+#[test]
+fn resuming_again_and_again_keeps_no_memory() {
+    let mut world = world();
+    frames(&mut world, 1);
+    (0..2000).for_each(|_| _ = world.spawn());
+    let saved = world.save(bevy_vecs::vecs::SaveFormat::Binary).unwrap();
+    let mut held_after = |resumes| {
+        (0..resumes).for_each(|_| drop(world.resume(saved.bytes()).unwrap()));
+        bytes_held()
+    };
+    let (early, late) = (held_after(3), held_after(20));
+    assert!(late - early < 20_000, "{} bytes", late - early);
+}

@@ -116,3 +116,23 @@ fn a_destruction_heeds_a_query_or_hook_that_came_after_the_last_one_like_it() {
     world.destroy(crowd[2]);
     assert_eq!(logged(), "exit 1, exit 2, remove 2");
 }
+
+/// QRY-33
+#[test]
+fn an_order_follows_the_optional_values_that_earlier_updates_wrote() {
+    let mut world = new_world();
+    let ranked = world.query("Ranked").with(has::<Other>());
+    let ranked = ranked
+        .order_by(|a: &Other, b: &Other| a.0.cmp(&b.0))
+        .build();
+    world.system("Flip").update(
+        move |world: &mut World, _, (_, other): (&Num, Option<&mut Other>)| match other {
+            Some(other) => other.0 = -other.0,
+            None => ranked.for_each(world, |other: &Other| log(other.0)),
+        },
+    );
+    for (n, entity) in (0..MANY - 1).zip(crowd(&mut world)) {
+        world.set(entity, Other(n));
+    }
+    assert_eq!(frame(&mut world), numbers(2 - MANY..=0));
+}

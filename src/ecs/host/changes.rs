@@ -45,7 +45,9 @@ impl World {
 
     #[inline(always)]
     pub(in crate::ecs) fn record_destruction(&mut self, entity: Entity) {
-        self.host.destroyed.push(entity);
+        if self.is_followed(entity) {
+            self.host.destroyed.push(entity);
+        }
     }
 
     /// Moves to `into` the followed entities that were destroyed since the last call.

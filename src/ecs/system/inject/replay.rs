@@ -11,7 +11,7 @@ use super::{
 use crate::{
     ecs::{
         Result, World,
-        system::event_queue::{EventQueue, QueuedEvent},
+        system::{EventQueue, event_queue::QueuedEvent},
     },
     storage::{Entity, WORD_BITS},
 };
@@ -32,13 +32,20 @@ pub(crate) fn own<M: 'static, F: Callback<M> + Send + Sync + 'static>(
     world.note_callback(size_of::<F>());
     let injection = Injection::<F::Inject>::new(world)?;
     let access = injection.access.clone();
+    // A sweep would hold an optional value for writing even where the entity has none, and the
+    // orders that are keyed by it would not be sorted meanwhile.
+    let may_sweep = (access.direct()).all(|(_, term)| term.required || !term.writable);
     let erased: OwnedCallback = Box::new(move |world, queue, unread| {
         injection.assert_planned_in(world);
         let kind = queue.events[unread.start].kind;
         let mut callback = |world: &mut World, entity, item: <F::Inject as Inject>::Item<'_>| {
             callback.call(world, entity, item)
         };
-        if F::Inject::PLAIN && names_columns::<F::Inject>() && unread.len() >= SHORTEST_SWEEP {
+        if F::Inject::PLAIN
+            && names_columns::<F::Inject>()
+            && may_sweep
+            && unread.len() >= SHORTEST_SWEEP
+        {
             let swept = injection.sweep_events(world, &queue.events, unread, &mut callback);
             if swept.is_none() {
                 return;

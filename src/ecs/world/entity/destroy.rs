@@ -233,12 +233,10 @@ impl World {
         }
         self.teardown.plans.put_back(plan);
 
+        self.record_destruction(entity);
         let record = self.entities.end_dying(slot);
         if !self.teardown.held_targets.is_empty() {
             self.release_held_targets();
-        }
-        if record.has(Flag::Followed) {
-            self.record_destruction(entity);
         }
         if record.has(Flag::Labelled) {
             self.unlabel(slot);
