@@ -12,6 +12,11 @@ fn crowd(world: &mut World) -> Vec<Entity> {
     world.spawn_batch((0..MANY).map(|n| (Num(n),)))
 }
 
+fn announce(world: &mut World, entities: &[Entity]) {
+    world.flush().unwrap();
+    (entities.iter()).for_each(|&entity| world.modified::<Num>(entity));
+}
+
 fn numbers(numbers: impl Iterator<Item = i32>) -> String {
     Vec::from_iter(numbers.map(|n| n.to_string())).join(", ")
 }
@@ -27,12 +32,12 @@ fn a_removed_value_is_handed_over_in_the_middle_of_many_updates() {
 
     world.modified::<Num>(crowd[0]);
     world.remove::<Num>(crowd[0]);
-    (crowd[1..].iter()).for_each(|&entity| world.modified::<Num>(entity));
+    announce(&mut world, &crowd[1..]);
     world.set(crowd[9], Other(100));
     let with_other = |n| if n == 9 { 109 } else { n };
     assert_eq!(frame(&mut world), numbers((0..MANY).map(with_other)));
 
-    (crowd[1..].iter()).for_each(|&entity| world.modified::<Num>(entity));
+    announce(&mut world, &crowd[1..]);
     assert_eq!(frame(&mut world), numbers((1..MANY).map(with_other)));
 }
 
@@ -50,6 +55,7 @@ fn each_of_many_updates_holds_only_its_own_value() {
         }
         log(num.0);
     });
+    announce(&mut world, &crowd);
     assert_eq!(frame(&mut world), numbers([0].into_iter().chain(2..=MANY)));
 }
 
@@ -62,6 +68,7 @@ fn a_test_follows_what_many_updates_write() {
     let negative = world.query("Negative").with(negative).build();
     (world.system("Lower")).update(|num: &mut Num| num.0 -= 5);
     let crowd = crowd(&mut world);
+    announce(&mut world, &crowd);
     frame(&mut world);
     assert_eq!(Vec::from_iter(negative.iter(&world)), crowd[..5]);
 }
@@ -74,7 +81,8 @@ fn the_updates_after_a_panic_wait_for_the_next_run() {
         assert!(num.0 != 9, "nine");
         log(num.0);
     });
-    crowd(&mut world);
+    let crowd = crowd(&mut world);
+    announce(&mut world, &crowd);
     assert_eq!(panic_of(|| try_frame(&mut world)), "nine");
     assert_eq!(logged(), numbers(0..9));
     assert_eq!(frame(&mut world), numbers(10..MANY));
@@ -131,8 +139,10 @@ fn an_order_follows_the_optional_values_that_earlier_updates_wrote() {
             None => ranked.for_each(world, |other: &Other| log(other.0)),
         },
     );
-    for (n, entity) in (0..MANY - 1).zip(crowd(&mut world)) {
+    let crowd = crowd(&mut world);
+    for (n, &entity) in (0..MANY - 1).zip(&crowd) {
         world.set(entity, Other(n));
     }
+    announce(&mut world, &crowd);
     assert_eq!(frame(&mut world), numbers(2 - MANY..=0));
 }
