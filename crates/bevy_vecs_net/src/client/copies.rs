@@ -93,7 +93,7 @@ impl Copies {
     ) {
         for entries in journal.chunk_by_mut(|a, b| a.tick == b.tick) {
             self.destroy_abandoned(world);
-            let work = self.record(protocol, playhead.frame_of(entries[0].tick), entries);
+            let work = self.record(protocol, playhead, entries);
             self.carry_out(world, protocol, work);
         }
         // The game, or a cascade that only the client has, may have destroyed what is still in view.
@@ -109,7 +109,14 @@ impl Copies {
     }
 
     /// Takes in one frame's entries without touching the world.
-    fn record(&mut self, protocol: &Protocol, frame: i64, entries: &mut [Entry]) -> Work {
+    fn record(
+        &mut self,
+        protocol: &Protocol,
+        playhead: &mut Playhead,
+        entries: &mut [Entry],
+    ) -> Work {
+        let frame = playhead.frame_of(entries[0].tick);
+        let rest = playhead.rest_before(frame);
         let mut work = Work::default();
         // Departures come first in a frame, but an entity's id may come after its values.
         for entry in &*entries {
@@ -133,7 +140,7 @@ impl Copies {
                 let blended = (protocol.types[index].blend.as_ref()).and_then(|_| value.clone());
                 if let Some((old, new)) = self.replace(place, value).zip(blended) {
                     let track = self.tracks.entry(place);
-                    (track.or_insert_with(|| Track::starting(old, frame))).push(frame, new);
+                    (track.or_insert_with(|| Track::starting(rest, old))).push(frame, new);
                 } else {
                     self.tracks.remove(&place);
                     work.changed.insert(place);

@@ -23,6 +23,8 @@ pub(super) struct Playhead {
     /// How long ago that was. `None` in the client frame in which it was heard.
     newest_age: Option<Duration>,
     position: Option<f64>,
+    /// The newest frame as of the last client frame.
+    newest_before: Option<i64>,
 }
 
 impl Playhead {
@@ -33,6 +35,7 @@ impl Playhead {
             newest: None,
             newest_age: None,
             position: None,
+            newest_before: None,
         }
     }
 
@@ -51,8 +54,15 @@ impl Playhead {
         frame
     }
 
+    /// The last frame in which a value that has changed by this one is known to have been at rest.
+    /// Of the frames that arrive together, only the newest gives its values.
+    pub fn rest_before(&self, frame: i64) -> i64 {
+        self.newest_before.unwrap_or(frame).min(frame - 1)
+    }
+
     /// Moves on by one client frame, and gives the new position.
     pub fn advance(&mut self, delta: Duration) -> Option<f64> {
+        self.newest_before = self.newest;
         let newest = self.newest? as f64;
         if self.frame_len.is_zero() {
             // With no pace to go by, the newest values are shown.
@@ -87,9 +97,8 @@ pub(super) enum Shown<'a> {
 }
 
 impl Track {
-    /// A value that was at rest stayed so until the frame before its change.
-    pub fn starting(at_rest: Payload, frame_of_change: i64) -> Self {
-        Self([(frame_of_change - 1, at_rest)].into())
+    pub fn starting(frame: i64, at_rest: Payload) -> Self {
+        Self([(frame, at_rest)].into())
     }
 
     pub fn push(&mut self, frame: i64, value: Payload) {

@@ -99,3 +99,18 @@ fn a_new_entity_is_not_blended_from_the_last_in_its_slot() {
         assert_abs_diff_eq!(shown, 500.0);
     }
 }
+
+/// NET-21
+#[test]
+fn a_client_that_draws_slowly_blends_across_the_frames_that_it_merges() {
+    let mut show = Show::new(1);
+    let clock = TimeUpdateStrategy::ManualDuration(FRAME * 6);
+    show.game.client().app.insert_resource(clock);
+    for frame in 1..=6 {
+        show.game.world().set(show.lift, Height(frame as f32));
+        show.game.step_server();
+    }
+    show.game.step_client(0);
+    let Height(shown) = show.game.client().get(1).unwrap();
+    assert_abs_diff_eq!(shown, 3.0, epsilon = 0.01);
+}
