@@ -31,7 +31,7 @@ impl World {
     }
 
     /// Whether the entity has the component, other than by inheriting it.
-    pub(crate) fn owns_key(&self, entity: Entity, key: Key) -> bool {
+    pub fn owns_key(&self, entity: Entity, key: Key) -> bool {
         let owns = |column| self.values.owns(column, entity.slot());
         self.is_alive(entity) && self.lookup(key).is_some_and(owns)
     }

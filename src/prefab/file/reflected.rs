@@ -4,7 +4,7 @@
 use std::{fmt, sync::Arc};
 
 use bevy_asset::AssetServer;
-use bevy_reflect::{Reflect, TypeRegistration, TypeRegistry};
+use bevy_reflect::{PartialReflect, Reflect, TypeRegistration, TypeRegistry};
 
 use super::{
     Context, MAX_FILE_BYTES, MIB,
@@ -13,6 +13,7 @@ use super::{
     error::unknown,
     mention::apply_all,
     parser::Parser,
+    patch::contents,
     source::{Format, Source},
     types::{Catalog, ComponentType, ReflectVecsComponent},
     write::{Layout, Writer},
@@ -178,11 +179,17 @@ impl<'r> ReflectedComponent<'r> {
     /// `"1004v2"`.
     ///
     /// # Errors
-    /// If it holds something that JSON cannot, such as an asset that has no path.
+    /// If it holds something that JSON cannot, such as a NaN or an asset that has no path.
     pub fn to_json(self, value: &dyn Reflect) -> Result<String> {
+        let value = value.as_partial_reflect();
+        let refuse = |cause| refusal(format!("`{}` cannot be written: {cause}", self.name));
         let writer = Writer::new(self.registry, Layout::Custom);
-        serde_json::to_string(&writer.value(value.as_partial_reflect()))
-            .map_err(|cause| refusal(format!("`{}` cannot be written: {cause}", self.name)))
+        let json = serde_json::to_string(&writer.value(value));
+        let json = json.map_err(|cause| refuse(cause.to_string()))?;
+        match non_finite(value) {
+            Some(number) => Err(refuse(format!("it holds {number}, which JSON cannot"))),
+            None => Ok(json),
+        }
     }
 
     /// The entity's value, or else the default, with the fields that `json` gives laid over it.
@@ -232,6 +239,15 @@ impl<'r> ReflectedComponent<'r> {
 impl fmt::Debug for ReflectedComponent<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name)
+    }
+}
+
+/// The first NaN or infinity in the value. JSON would show it as `null`, which reads back as `None`.
+fn non_finite(value: &dyn PartialReflect) -> Option<f64> {
+    let single = value.try_downcast_ref::<f32>().map(|&number| number.into());
+    match single.or(value.try_downcast_ref::<f64>().copied()) {
+        Some(number) => Some(number).filter(|number| !number.is_finite()),
+        None => contents(value).into_iter().find_map(non_finite),
     }
 }
 

@@ -12,7 +12,7 @@ use super::{
     system::selects_entities,
     values,
 };
-use crate::entities::title;
+use crate::entities::{is_removable, title};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Page {
@@ -74,8 +74,15 @@ fn show_components(ui: &mut Ui, scope: &mut Scope, entity: Entity) {
                 let hint = "To see its value, give it `#[reflect(VecsComponent)]` and register it.";
                 ui.weak("not reflected").on_hover_text(hint);
             }
+            if !world.owns_key(entity, component.into()) {
+                ui.weak("inherited")
+                    .on_hover_text("An edit gives the entity its own copy.");
+                return;
+            }
             let remove = Button::new(RichText::new("🗙").small().weak()).frame(false);
-            if ui.add(remove).on_hover_text("Remove").clicked() {
+            if is_removable(world, entity, component)
+                && ui.add(remove).on_hover_text("Remove").clicked()
+            {
                 scope.edit(move |world| world.try_remove_key(entity, component));
             }
         };

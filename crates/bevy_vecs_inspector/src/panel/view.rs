@@ -44,8 +44,10 @@ pub fn show(bevy: &mut World, ui: &mut Ui) {
     let mut scope = Scope::new(bevy.resource::<VecsWorld>(), &registry);
     view.show(ui, &mut scope, &mut playback);
 
-    for edit in scope.edits {
-        view.refusal = bevy.with_vecs(edit).err().map(|error| error.to_string());
+    let edits = scope.edits;
+    if !edits.is_empty() {
+        let made = bevy.with_vecs(|world| edits.into_iter().try_for_each(|edit| edit(world)));
+        view.refusal = made.err().map(|error| error.to_string());
     }
     bevy.resource_mut::<Playback>().set_if_neq(playback);
     *bevy.resource_mut::<View>() = view;

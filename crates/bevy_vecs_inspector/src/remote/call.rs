@@ -30,6 +30,11 @@ impl<'a> Call<'a> {
         self.components.named(name).map_err(|unknown| {
             let is_reflected = |&known: &Entity| self.components.of(self.world, known).is_some();
             match self.in_world(name).find(|known| !is_reflected(known)) {
+                Some(known) if self.world.relationships().any(|kind| kind == known) => {
+                    BrpError::component_error(format!(
+                        "`{name}` is a relationship with no reflected data; `vecs.list_edges` reads its edges"
+                    ))
+                }
                 Some(_) => BrpError::component_error(format!(
                     "`{name}` is not reflected; give it `#[reflect(VecsComponent)]` and register it"
                 )),

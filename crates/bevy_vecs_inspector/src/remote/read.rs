@@ -91,7 +91,11 @@ fn row<'a>(
     wanted: impl IntoIterator<Item = ReflectedComponent<'a>>,
 ) -> Value {
     let (mut components, mut errors) = (Map::new(), Map::new());
+    let (world, mut inherited) = (&*call.world, Vec::new());
     for component in wanted {
+        if world.has_key(entity, component.key()) && !world.owns_key(entity, component.key()) {
+            inherited.push(component.name());
+        }
         match value(call, entity, component) {
             Ok(value) => components.insert(component.name().into(), value),
             Err(cause) => errors.insert(component.name().into(), json!(cause)),
@@ -99,10 +103,13 @@ fn row<'a>(
     }
     let mut row = json!({
         "entity": entity.to_string(),
-        "name": call.world.name(entity),
+        "name": world.name(entity).map(String::from).or_else(|| world.is_component(entity).then(|| call.name_of(entity))),
         "twin": call.world.twin(entity),
         "components": components,
     });
+    if !inherited.is_empty() {
+        row["inherited"] = inherited.into();
+    }
     if !errors.is_empty() {
         row["errors"] = errors.into();
     }

@@ -45,7 +45,7 @@ fn an_entity_is_read_with_its_components_and_edges() {
     let (ship, boat) = (game.handle("ship"), game.handle("boat"));
     assert_eq!(
         game.ok("vecs.list_components", Value::Null),
-        json!(["Aim", "Hull", "Identity", "IsA", "Seal"])
+        json!(["Aim", "Hull", "Identity", "IsA", "Seal", "Speed"])
     );
     assert_eq!(
         game.ok("vecs.list_components", json!({ "entity": boat })),
@@ -206,4 +206,53 @@ fn systems_are_listed_with_their_times_and_explain_their_members() {
         game.ok("vecs.explain", params),
         json!({ "matches": false, "terms": terms })
     );
+}
+
+/// INS-10
+#[test]
+fn the_program_cannot_be_taken_apart() {
+    let mut game = Game::start();
+    let seal = game.world_mut().component::<Seal>().id().to_string();
+    let level = game.world_mut().scene("Level").entity().to_string();
+    let patrol = game.handle("Patrol");
+    let remove = |entity, name| json!({ "entity": entity, "components": [name] });
+    for (method, params) in [
+        ("vecs.destroy_entity", json!({ "entity": seal })),
+        ("vecs.destroy_entity", json!({ "entity": patrol })),
+        ("vecs.remove_components", remove(&patrol, "DependsOn")),
+        ("vecs.remove_components", remove(&level, "Scene")),
+    ] {
+        let error = game.call(method, params).unwrap_err();
+        assert!(error.message.contains("the program"), "{error:?}");
+    }
+    assert_eq!(game.world().pipeline().len(), 2);
+}
+
+/// INS-9
+#[test]
+fn a_partial_value_is_laid_over_what_an_earlier_write_left() {
+    let mut game = Game::start();
+    let components = json!({ "Hull": { "points": 1 }, "remote::support::Hull": { "plates": [] } });
+    let params = json!({ "entity": game.handle("ship"), "components": components });
+    game.ok("vecs.set_components", params);
+    assert_eq!(game.reports().last(), Some(&1));
+}
+
+/// INS-4, INS-8
+#[test]
+fn rows_keep_tags_and_tell_of_inherited_and_unwritable_values() {
+    let mut game = Game::start();
+    let world = game.world_mut();
+    world.component::<Speed>().inheritable();
+    let template = world.spawn_with((Speed(Some(f32::INFINITY)),));
+    let (ship, boat) = (world.named("ship"), world.named("boat"));
+    world.set_target::<vecs::IsA>(ship, template);
+    world.add_key(boat, ship);
+
+    let data = json!({ "components": ["Hull", "Speed"] });
+    let rows = game.ok("vecs.query", json!({ "data": data }));
+    assert_eq!(names(&rows), ["ship"]);
+    assert_eq!(rows[0]["inherited"], json!(["Speed"]));
+    let message = rows[0]["errors"]["Speed"]["message"].as_str().unwrap();
+    assert!(message.contains("holds inf"), "{message}");
 }

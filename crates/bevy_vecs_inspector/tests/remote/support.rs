@@ -34,6 +34,10 @@ pub struct Aim(pub vecs::Entity);
 #[reflect(VecsComponent)]
 pub struct Seal(pub u32);
 
+#[derive(Clone, Default, Reflect)]
+#[reflect(VecsComponent)]
+pub struct Speed(pub Option<f32>);
+
 /// Not reflected.
 pub struct Docked;
 
@@ -76,7 +80,7 @@ impl Game {
         app.add_plugins((TaskPoolPlugin::default(), VecsPlugin.panic_on_error()))
             .add_plugins((VecsRemotePlugin, RemotePlugin::default()))
             .add_plugins(RemoteHttpPlugin::default().with_port(port))
-            .register_type::<(Hull, Aim, Seal)>()
+            .register_type::<(Hull, Aim, Seal, Speed)>()
             .mirror::<Hull>(Flow::ToBevy)
             .add_vecs_module(rules)
             .update();
@@ -85,6 +89,11 @@ impl Game {
 
     pub fn world(&self) -> &vecs::World {
         self.app.world().resource::<VecsWorld>()
+    }
+
+    pub fn world_mut(&mut self) -> &mut vecs::World {
+        let bevy = self.app.world_mut();
+        bevy.resource_mut::<VecsWorld>().into_inner()
     }
 
     /// The handle of the entity with this name, as a client writes it.
