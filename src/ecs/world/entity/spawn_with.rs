@@ -34,6 +34,8 @@ impl World {
             self.enqueue(entity, Op::Spawn(spawn));
         } else {
             self.follow_plan(plan, entity, components);
+            // A query that records its events has cloned the values, which may have panicked.
+            self.resume_panic();
         }
         entity
     }
@@ -110,6 +112,7 @@ impl World {
             let (query, enters) = self.spawn_plans.list[index].moves[position];
             self.set_members(query, word, bits, if enters { bits } else { 0 });
         }
+        self.resume_panic();
         Some(())
     }
 
