@@ -21,11 +21,9 @@ pub(super) fn resume<R>(outcome: thread::Result<R>) -> R {
 /// used up some of the work.
 #[inline]
 pub(super) fn finish_despite_panics(mut work: impl FnMut()) {
-    let mut outcome = Ok(());
-    while let Err(payload) = attempt(&mut work) {
-        outcome = outcome.and(Err(payload));
-    }
-    resume(outcome);
+    let mut panic = FirstPanic::default();
+    while panic.catch(&mut work).is_none() {}
+    panic.resume();
 }
 
 pub(super) trait FinishDespitePanics: Iterator + Sized {
@@ -43,11 +41,17 @@ impl<I: Iterator> FinishDespitePanics for I {}
 pub(super) struct FirstPanic(Option<Box<dyn Any + Send>>);
 
 impl FirstPanic {
+    /// Gives `None` if the step panics.
     #[inline]
-    pub fn catch(&mut self, step: impl FnOnce()) {
-        if let Err(payload) = attempt(step) {
-            self.0.get_or_insert(payload);
-        }
+    pub fn catch<R>(&mut self, step: impl FnOnce() -> R) -> Option<R> {
+        let keep = |payload| _ = self.0.get_or_insert(payload);
+        attempt(step).map_err(keep).ok()
+    }
+
+    /// Passes the panic on, if there was one.
+    #[inline]
+    pub fn resume(self) {
+        resume(self.0.map_or(Ok(()), Err));
     }
 
     /// Gives the panic to Bevy's error handler, as a command's. If the handler carries on, so does

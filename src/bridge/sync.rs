@@ -301,9 +301,7 @@ impl Syncer {
         let mut has_imports = false;
         for mirror in &mut self.mirrors {
             // A mirror that panics over one entity may have gathered the others.
-            let mut has_any = true;
-            panic.catch(|| has_any = mirror.read(&mut sides));
-            has_imports |= has_any;
+            has_imports |= panic.catch(|| mirror.read(&mut sides)).unwrap_or(true);
         }
         self.watches.forget_sent();
         self.insertions.needs_pull = false;

@@ -358,3 +358,19 @@ fn an_inbox_that_opens_before_the_first_sync_waits_for_the_twins() {
     app.update();
     assert_eq!(log.take(), ["true"]);
 }
+
+/// BRG-27
+#[test]
+fn a_batch_arrives_in_order_with_each_value_of_its_moment() {
+    let (mut app, log) = reading::<Health, Without<Hidden>>();
+    let world = app.vecs();
+    let crowd = world.spawn_batch((0..70).map(|points| (Health(points), Enemy)));
+    world.spawn_with((Health(-1), Hidden));
+    world.modify_batch([(crowd[0], 5)], |health: &mut Health, to| health.0 = to);
+    world.modify_quietly(crowd[0], |health: &mut Health| health.0 = 6);
+    world.remove::<Health>(crowd[0]);
+
+    let enters: String = (0..70).map(|n| format!("Enter Health({n}), ")).collect();
+    let rest = "Enter Health(-1), Exit Health(-1), Update Health(5), Exit Health(6)";
+    assert_eq!(frame(&mut app, &log), enters + rest);
+}

@@ -14,7 +14,7 @@ use disqualified::ShortName;
 use super::sealed::BundleFn;
 use crate::{
     bridge::{
-        panics::{FinishDespitePanics, attempt, resume},
+        panics::{FinishDespitePanics, FirstPanic},
         sync::{self, Changes, Mirror, Removals, Share, Sides, Step, WatchId},
         twin,
         world::VecsWorld,
@@ -72,17 +72,17 @@ impl<V: vecs::Component, B: Bundle, F: BundleFn<V, B>> Mirror for Built<V, B, F>
             }
         }
         self.slots.extend(watch.dirty.iter());
-        let (mut built, mut outcome) = (0, Ok(()));
+        let (mut built, mut panic) = (0, FirstPanic::default());
         for index in 0..self.slots.len() {
             let slot = self.slots[index];
-            if let Err(payload) = attempt(|| built += usize::from(self.settle(sides, slot))) {
-                sides.watches[self.watch].failed.insert(slot);
-                outcome = outcome.and(Err(payload));
+            match panic.catch(|| self.settle(sides, slot)) {
+                Some(is_new) => built += usize::from(is_new),
+                None => _ = sides.watches[self.watch].failed.insert(slot),
             }
         }
         self.slots.clear();
         sides.watches[self.watch].clean();
-        resume(outcome);
+        panic.resume();
         self.removals.len() + built
     }
 

@@ -18,7 +18,7 @@ use self::{
 use super::{register_for_twins, sealed::Same};
 use crate::{
     bridge::{
-        panics::{FinishDespitePanics, attempt, resume},
+        panics::{FinishDespitePanics, FirstPanic},
         sync::{self, Changes, Mirror, Removals, Share, Sides, Step},
         twin,
         world::VecsWorld,
@@ -91,30 +91,25 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
     fn export(&mut self, sides: &mut Sides) -> usize {
         let mut unsettled = std::mem::take(&mut self.unsettled);
         unsettled.extend(sides.insertions.slots_with_base(self.component));
-        let (mut written, mut outcome) = (0, Ok(()));
+        let (mut written, mut marks_all, mut panic) = (0, false, FirstPanic::default());
         for source in &self.sources {
             if sides.watches[source.watch()].dirty.is_empty() {
                 continue;
             }
-            match attempt(|| source.overwrite(sides, &mut self.tables, &mut unsettled)) {
-                Ok(count) => written += count,
+            let count = panic.catch(|| source.overwrite(sides, &mut self.tables, &mut unsettled));
+            written += count.unwrap_or(0);
+            if count.is_none() {
                 // Taking the slots one at a time keeps the panic from affecting the other entities.
-                Err(payload) => {
-                    unsettled.extend(sides.watches[source.watch()].dirty.iter());
-                    outcome = outcome.and(Err(payload));
-                }
+                unsettled.extend(sides.watches[source.watch()].dirty.iter());
+                // A bulk write that was cut short has not marked the values that it changed.
+                marks_all = true;
             }
         }
-        // A bulk write that was cut short has not marked the values that it changed.
-        let marks_all = outcome.is_err();
         for slot in unsettled.iter() {
-            match attempt(|| self.settle(sides, slot, marks_all)) {
-                Ok(has_crossed) => written += usize::from(has_crossed),
-                Err(payload) => {
-                    let watches = self.sources.iter().map(|source| source.watch());
-                    watches.for_each(|watch| _ = sides.watches[watch].failed.insert(slot));
-                    outcome = outcome.and(Err(payload));
-                }
+            match panic.catch(|| self.settle(sides, slot, marks_all)) {
+                Some(has_crossed) => written += usize::from(has_crossed),
+                None => (self.sources.iter())
+                    .for_each(|source| _ = sides.watches[source.watch()].failed.insert(slot)),
             }
         }
         unsettled.clear();
@@ -123,7 +118,7 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
         for source in &self.sources {
             sides.watches[source.watch()].clean();
         }
-        resume(outcome);
+        panic.resume();
         written
     }
 

@@ -21,6 +21,7 @@ use crate::{
         panics::finish_despite_panics,
         world::{Host, VecsWorld},
     },
+    ecs::host::IDENTITY,
     storage::Store,
     vecs,
 };
@@ -286,7 +287,7 @@ impl Insertions {
         let is_plain = |entity| {
             super::get(world, entity).is_none()
                 && may_have_twin(world, entity)
-                && world.name(entity).is_none()
+                && !world.has_column(entity, IDENTITY)
         };
         let each_entity = self.parts[*next..].chunk_by(|a, b| a.entity == b.entity);
         let alike = each_entity.map_while(|parts| match *parts {
