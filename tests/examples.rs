@@ -19,11 +19,11 @@ fn expected_output(source: &str) -> Option<Vec<&str>> {
 /// The examples' sources, or with `VECS_EXAMPLE=NAME` that one's alone.
 fn sources() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    // A packaged copy of this crate has no `crates`.
-    let crates = fs::read_dir(root.join("crates")).into_iter().flatten();
-    let packages = crates.map(|entry| entry.unwrap().path());
+    // The other crates need more than plain `cargo test` has, and check their own examples. A
+    // packaged copy of this crate has no `crates` at all.
+    let packages = [root.to_owned(), root.join("crates/bevy_vecs_physics")];
     let only = env::var_os("VECS_EXAMPLE");
-    let mut paths: Vec<_> = (packages.chain([root.to_owned()]))
+    let mut paths: Vec<_> = (packages.iter())
         .flat_map(|package| fs::read_dir(package.join("examples")).into_iter().flatten())
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension().is_some_and(|extension| extension == "rs"))
