@@ -225,12 +225,17 @@ fn encode(
     index: usize,
 ) -> Option<Payload> {
     let listed = &protocol.types[index];
-    let report = |why: postcard::Error| {
-        let message = format!("a networked `{}` cannot be encoded: {why}", listed.name);
-        vecs::Error::custom(message)
+    let has_target = || world.targets_key(entity, listed.key).next().is_some();
+    let value = if !listed.is_relationship && has_target() {
+        Err("it is a relationship, so list it with `networked_relationship`".into())
+    } else {
+        (listed.encode)(world, entity)?.map_err(|why| why.to_string())
     };
-    let value = (listed.encode)(world, entity)?.map_err(report);
-    value.map_err(|why| world.report_error(entity, why)).ok()
+    let report = |why: String| {
+        let message = format!("a networked `{}` cannot be encoded: {why}", listed.name);
+        world.report_error(entity, vecs::Error::custom(message));
+    };
+    value.map_err(report).ok()
 }
 
 /// Takes off the markers that have served. Replicon goes through the whole of an archetype that an

@@ -73,6 +73,25 @@ fn a_type_that_postcard_cannot_read_is_named_and_costs_no_other_value() {
     assert!(take_errors().contains("Loose` cannot be decoded"));
 }
 
+/// NET-1, NET-15
+#[test]
+fn a_relationship_that_is_listed_as_a_component_is_an_error_and_is_not_sent() {
+    #[derive(Default, Serialize, Deserialize)]
+    struct Escorts;
+    impl vecs::Relationship for Escorts {}
+
+    let mut game = Game::of(app(VecsPlugin, NetServerPlugin::default(), |app| {
+        log_errors(app.add_plugins(protocol).networked::<Escorts>());
+    }));
+    game.join(true, |app| _ = app.networked::<Escorts>());
+    let [ship, escort] = [1, 2].map(|label| game.spawn(label));
+    game.world().set_target::<Escorts>(escort, ship);
+    game.run(3);
+    let copy = game.client().copy(2);
+    assert!(!game.client().world().has::<Escorts>(copy));
+    assert!(take_errors().contains("list it with `networked_relationship`"));
+}
+
 /// NET-2
 #[test]
 fn a_write_in_any_phase_leaves_in_that_frame() {
