@@ -244,7 +244,9 @@ fn only_the_rows_in_sight_are_drawn_of_100_000() {
     screen.click(&last.to_string());
     let as_row_and_heading = screen.texts().filter(|&text| text == last.to_string());
     assert_eq!(as_row_and_heading.count(), 2);
-    assert!(!screen.shows("hub"));
+    // The tree has scrolled away from the hub, which is left only as the link to the parent.
+    assert_eq!(screen.texts().filter(|&text| text == "hub").count(), 1);
+    assert!(!screen.shows(&crowd[0].to_string()));
     assert_few_rows(&screen);
 
     screen.click("Pipeline");
