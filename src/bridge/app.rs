@@ -1,4 +1,4 @@
-use std::marker::PhantomData;
+use std::{borrow::BorrowMut, marker::PhantomData, panic::Location};
 
 use bevy_app::App;
 use bevy_ecs::{component::Mutable, prelude::*, relationship::Relationship, world::DeferredWorld};
@@ -17,13 +17,30 @@ use crate::vecs;
 /// # Panics
 /// A call that sets up a mirror panics, naming the types, if that mirror exists already or if it
 /// would give one value two sources.
-pub trait VecsAppExt: super::Sealed {
+pub trait VecsAppExt: super::Sealed + BorrowMut<App> {
     /// Loads a [module](vecs::World::module) now. It can use the resources that the app has so far.
-    fn add_vecs_module<M>(&mut self, module: impl vecs::IntoModule<M>) -> &mut Self;
+    #[track_caller]
+    fn add_vecs_module<M>(&mut self, module: impl vecs::IntoModule<M>) -> &mut Self {
+        let (location, bevy) = (Location::caller(), self.borrow_mut().world_mut());
+        // While the app is being built, a pull would settle conflicts before `bevy_wins` is called.
+        if VecsWorld::of(bevy).frame() > 0 {
+            sync::pull(bevy);
+        }
+        VecsWorld::lend(bevy, |world| {
+            if let Err(error) = world.try_module(module) {
+                world.report(error.at(location));
+            }
+        });
+        log::drain(bevy);
+        self
+    }
 
     /// Runs a vecs frame, and its phases' Bevy schedules, only if `condition` holds as it begins.
     /// Several must all hold. Syncs go on regardless.
-    fn run_vecs_if<M>(&mut self, condition: impl SystemCondition<M>) -> &mut Self;
+    fn run_vecs_if<M>(&mut self, condition: impl SystemCondition<M>) -> &mut Self {
+        let condition = Box::new(IntoSystem::into_system(condition));
+        edit(self, |bevy| frame::add_condition(bevy, condition))
+    }
 
     /// Makes a [scene](vecs::Scene) each time that Bevy enters `state`, and runs `set_up` in it.
     /// Leaving the state removes the scene, with its entities and systems.
@@ -35,16 +52,24 @@ pub trait VecsAppExt: super::Sealed {
         &mut self,
         state: impl bevy_state::state::States,
         set_up: impl FnMut(&mut vecs::World) -> R + Send + Sync + 'static,
-    ) -> &mut Self;
+    ) -> &mut Self {
+        super::scene::add(self.borrow_mut(), state, set_up);
+        self
+    }
 
     /// Lets vecs systems [read](super::BevyAccess::read_messages) the Bevy message `M`, which is
     /// added to the app if it is new.
-    fn forward_messages<M: Message + Clone>(&mut self) -> &mut Self;
+    fn forward_messages<M: Message + Clone>(&mut self) -> &mut Self {
+        forwarding::forward_messages::<M>(self.borrow_mut());
+        self
+    }
 
     /// Lets vecs systems ask what was [just pressed](super::BevyAccess::just_pressed) in Bevy's
     /// `ButtonInput<B>`. The plugin does this for `KeyCode`.
     #[cfg(feature = "input")]
-    fn forward_input<B: super::InputButton>(&mut self) -> &mut Self;
+    fn forward_input<B: super::InputButton>(&mut self) -> &mut Self {
+        edit(self, forwarding::forward_input::<B>)
+    }
 
     /// Triggers the events of an [`Inbox<W, F>`](super::Inbox) on its members' twins, which are made
     /// if need be: [`Entered`](super::Entered), [`Updated`](super::Updated) and
@@ -62,7 +87,9 @@ pub trait VecsAppExt: super::Sealed {
     ///     .add_inbox_events::<Health, ()>()
     ///     .add_observer(|exit: On<Exited<Health>>| println!("{} is gone", exit.twin));
     /// ```
-    fn add_inbox_events<W: Watched, F: InboxFilter>(&mut self) -> &mut Self;
+    fn add_inbox_events<W: Watched, F: InboxFilter>(&mut self) -> &mut Self {
+        edit(self, inbox::add_events::<W, F>)
+    }
 
     /// Keeps the Bevy component `M` on the twins of exactly the entities that match `predicate`.
     /// Those twins are made if need be.
@@ -80,8 +107,12 @@ pub trait VecsAppExt: super::Sealed {
     ///     .add_plugins(VecsPlugin)
     ///     .mirror_predicate::<OnRadar>(has::<Enemy>() & !has::<Cloaked>());
     /// ```
-    fn mirror_predicate<M: Component + Default>(&mut self, predicate: vecs::Predicate)
-    -> &mut Self;
+    fn mirror_predicate<M: Component + Default>(
+        &mut self,
+        predicate: vecs::Predicate,
+    ) -> &mut Self {
+        edit(self, |bevy| inbox::mirror_predicate::<M>(bevy, predicate))
+    }
 
     /// Mirrors a type that is a component on both sides: adding, changing and removing it all
     /// cross.
@@ -97,7 +128,10 @@ pub trait VecsAppExt: super::Sealed {
     /// ```
     fn mirror<T>(&mut self, flow: impl MirrorFlow<T>) -> &mut Self
     where
-        T: Component<Mutability = Mutable> + Clone;
+        T: Component<Mutability = Mutable> + Clone,
+    {
+        edit(self, |bevy| copy(bevy, flow))
+    }
 
     /// Writes a vecs component into a Bevy component of another type, which starts as its default.
     ///
@@ -117,14 +151,20 @@ pub trait VecsAppExt: super::Sealed {
     fn project<V, B>(&mut self, write: impl ToBevyFn<V, B>) -> &mut Self
     where
         V: vecs::Component,
-        B: Component<Mutability = Mutable> + Default;
+        B: Component<Mutability = Mutable> + Default,
+    {
+        edit(self, |bevy| mirror::to_bevy(bevy, Projected(write)))
+    }
 
     /// Sets a vecs component from a twin's Bevy component of another type, and removes it with
     /// that. Together with a [`project`](Self::project) of the same two types it runs both ways.
     fn project_from_bevy<B, V>(&mut self, read: impl FromBevyFn<B, V>) -> &mut Self
     where
         B: Component,
-        V: vecs::Component;
+        V: vecs::Component,
+    {
+        edit(self, |bevy| mirror::from_bevy(bevy, read))
+    }
 
     /// Builds a Bevy bundle from a vecs component, again whenever that changes, and removes it with
     /// that. The function can use Bevy's resources, assets among them.
@@ -134,7 +174,10 @@ pub trait VecsAppExt: super::Sealed {
     fn project_bundle<V, B>(&mut self, build: impl BundleFn<V, B>) -> &mut Self
     where
         V: vecs::Component,
-        B: Bundle;
+        B: Bundle,
+    {
+        edit(self, |bevy| mirror::bundle(bevy, build))
+    }
 
     /// [`project`](Self::project) for a value that holds handles. The function is also given a map
     /// from an entity to its twin, which is made if need be. The map gives `None` for an entity that
@@ -160,7 +203,10 @@ pub trait VecsAppExt: super::Sealed {
     ) -> &mut Self
     where
         V: vecs::Component,
-        B: Component<Mutability = Mutable> + Default + Clone + PartialEq;
+        B: Component<Mutability = Mutable> + Default + Clone + PartialEq,
+    {
+        self.project(Mapped(write))
+    }
 
     /// [`project_from_bevy`](Self::project_from_bevy) for a value that holds Bevy entities. The
     /// function is also given [a map](super::BevyAccess::entity_of) from a twin to its entity. If
@@ -171,7 +217,10 @@ pub trait VecsAppExt: super::Sealed {
     ) -> &mut Self
     where
         B: Component,
-        V: vecs::Component + PartialEq;
+        V: vecs::Component + PartialEq,
+    {
+        self.project_from_bevy(Mapped(read))
+    }
 
     /// [`project_bundle`](Self::project_bundle) with the map of
     /// [`project_mapped`](Self::project_mapped), as for a joint between two bodies.
@@ -184,7 +233,10 @@ pub trait VecsAppExt: super::Sealed {
     ) -> &mut Self
     where
         V: vecs::Component + Clone + PartialEq,
-        B: Bundle;
+        B: Bundle,
+    {
+        self.project_bundle(Mapped(build))
+    }
 
     /// Mirrors the [world-wide](vecs::World::global) `T`, such as a singleton, with the Bevy resource
     /// `T`. Inserting, changing and removing it all cross.
@@ -205,7 +257,11 @@ pub trait VecsAppExt: super::Sealed {
     /// ```
     fn mirror_resource<T>(&mut self, flow: impl MirrorFlow<T>) -> &mut Self
     where
-        T: Resource<Mutability = Mutable> + Clone;
+        T: Resource<Mutability = Mutable> + Clone,
+    {
+        let (flow, same) = (flow.flow(), flow.same());
+        edit(self, |bevy| mirror::resource(bevy, flow, same))
+    }
 
     /// Mirrors a one-target relationship with Bevy's `ChildOf`, both ways, so that transforms
     /// propagate along it.
@@ -249,15 +305,44 @@ pub trait VecsAppExt: super::Sealed {
     fn mirror_edges<R, B>(&mut self, mirror: EdgeMirror<R, B>) -> &mut Self
     where
         R: vecs::Relationship + Default,
-        B: Relationship;
+        B: Relationship,
+    {
+        edit(self, |bevy| mirror::edges(bevy, mirror))
+    }
 
     /// Shows a relationship with any number of targets on twins, as the read-only lists
     /// [`TwinTargets<R>`](super::TwinTargets) and [`TwinSources<R>`](super::TwinSources).
-    fn mirror_targets<R: vecs::Relationship>(&mut self) -> &mut Self;
+    fn mirror_targets<R: vecs::Relationship>(&mut self) -> &mut Self {
+        edit(self, mirror::lists::<R>)
+    }
 
     /// Lets Bevy win when both sides have changed the vecs type `V`, or what it is mirrored with,
     /// between two syncs. The next sync reports an error unless `V` is mirrored both ways by then.
-    fn bevy_wins<V: vecs::Component>(&mut self) -> &mut Self;
+    fn bevy_wins<V: vecs::Component>(&mut self) -> &mut Self {
+        sync::configure(self.borrow_mut().world_mut(), |bevy, syncer| {
+            syncer.claims.expect_two_way::<V>();
+            let column = VecsWorld::of(bevy).column_without_entity::<V>();
+            syncer.watches.won_by_bevy.push(column);
+        });
+        self
+    }
+}
+
+impl VecsAppExt for App {}
+
+/// Runs `change` on the app's Bevy world, and hands the app back for the next call.
+fn edit<A: BorrowMut<App> + ?Sized>(app: &mut A, change: impl FnOnce(&mut World)) -> &mut A {
+    change(app.borrow_mut().world_mut());
+    app
+}
+
+fn copy<T: Component<Mutability = Mutable> + Clone, F: MirrorFlow<T>>(bevy: &mut World, flow: F) {
+    if flow.flow().reaches_bevy() {
+        mirror::to_bevy::<T, T, _>(bevy, Copied::<F>(PhantomData));
+    }
+    if flow.flow().reaches_vecs() {
+        mirror::copy_from_bevy::<T>(bevy, Copied::<F>(PhantomData));
+    }
 }
 
 impl<H> vecs::Builder<'_, H> {
@@ -267,178 +352,5 @@ impl<H> vecs::Builder<'_, H> {
     #[track_caller]
     pub fn ignore_bevy_writes(self) -> Self {
         self.ignore_imports()
-    }
-}
-
-impl VecsAppExt for App {
-    #[track_caller]
-    fn add_vecs_module<M>(&mut self, module: impl vecs::IntoModule<M>) -> &mut Self {
-        let location = std::panic::Location::caller();
-        // While the app is being built, a pull would settle conflicts before `bevy_wins` is called.
-        if VecsWorld::of(self.world_mut()).frame() > 0 {
-            sync::pull(self.world_mut());
-        }
-        VecsWorld::lend(self.world_mut(), |world| {
-            if let Err(error) = world.try_module(module) {
-                world.report(error.at(location));
-            }
-        });
-        log::drain(self.world_mut());
-        self
-    }
-
-    fn run_vecs_if<M>(&mut self, condition: impl SystemCondition<M>) -> &mut Self {
-        frame::add_condition(
-            self.world_mut(),
-            Box::new(IntoSystem::into_system(condition)),
-        );
-        self
-    }
-
-    #[cfg(feature = "state")]
-    fn add_vecs_scene<R: vecs::Outcome>(
-        &mut self,
-        state: impl bevy_state::state::States,
-        set_up: impl FnMut(&mut vecs::World) -> R + Send + Sync + 'static,
-    ) -> &mut Self {
-        super::scene::add(self, state, set_up);
-        self
-    }
-
-    fn forward_messages<M: Message + Clone>(&mut self) -> &mut Self {
-        forwarding::forward_messages::<M>(self.world_mut());
-        self.add_message::<M>()
-    }
-
-    #[cfg(feature = "input")]
-    fn forward_input<B: super::InputButton>(&mut self) -> &mut Self {
-        forwarding::forward_input::<B>(self.world_mut());
-        self
-    }
-
-    fn add_inbox_events<W: Watched, F: InboxFilter>(&mut self) -> &mut Self {
-        inbox::add_events::<W, F>(self.world_mut());
-        self
-    }
-
-    fn mirror_predicate<M: Component + Default>(
-        &mut self,
-        predicate: vecs::Predicate,
-    ) -> &mut Self {
-        inbox::mirror_predicate::<M>(self.world_mut(), predicate);
-        self
-    }
-
-    fn mirror<T>(&mut self, flow: impl MirrorFlow<T>) -> &mut Self
-    where
-        T: Component<Mutability = Mutable> + Clone,
-    {
-        fn add<T, F: MirrorFlow<T>>(bevy: &mut World, flow: F)
-        where
-            T: Component<Mutability = Mutable> + Clone,
-        {
-            if flow.flow().reaches_bevy() {
-                mirror::to_bevy::<T, T, _>(bevy, Copied::<F>(PhantomData));
-            }
-            if flow.flow().reaches_vecs() {
-                mirror::copy_from_bevy::<T>(bevy, Copied::<F>(PhantomData));
-            }
-        }
-        add(self.world_mut(), flow);
-        self
-    }
-
-    fn project<V, B>(&mut self, write: impl ToBevyFn<V, B>) -> &mut Self
-    where
-        V: vecs::Component,
-        B: Component<Mutability = Mutable> + Default,
-    {
-        mirror::to_bevy(self.world_mut(), Projected(write));
-        self
-    }
-
-    fn project_from_bevy<B, V>(&mut self, read: impl FromBevyFn<B, V>) -> &mut Self
-    where
-        B: Component,
-        V: vecs::Component,
-    {
-        mirror::from_bevy(self.world_mut(), read);
-        self
-    }
-
-    fn project_bundle<V, B>(&mut self, build: impl BundleFn<V, B>) -> &mut Self
-    where
-        V: vecs::Component,
-        B: Bundle,
-    {
-        mirror::bundle(self.world_mut(), build);
-        self
-    }
-
-    fn project_mapped<V, B>(
-        &mut self,
-        write: impl Fn(&V, &mut B, &dyn Fn(vecs::Entity) -> Option<Entity>) + Send + Sync + 'static,
-    ) -> &mut Self
-    where
-        V: vecs::Component,
-        B: Component<Mutability = Mutable> + Default + Clone + PartialEq,
-    {
-        self.project(Mapped(write))
-    }
-
-    fn project_from_bevy_mapped<B, V>(
-        &mut self,
-        read: impl Fn(&B, &dyn Fn(Entity) -> Option<vecs::Entity>) -> V + Send + Sync + 'static,
-    ) -> &mut Self
-    where
-        B: Component,
-        V: vecs::Component + PartialEq,
-    {
-        self.project_from_bevy(Mapped(read))
-    }
-
-    fn project_bundle_mapped<V, B>(
-        &mut self,
-        build: impl Fn(&V, &mut DeferredWorld, &dyn Fn(vecs::Entity) -> Option<Entity>) -> B
-        + Send
-        + Sync
-        + 'static,
-    ) -> &mut Self
-    where
-        V: vecs::Component + Clone + PartialEq,
-        B: Bundle,
-    {
-        self.project_bundle(Mapped(build))
-    }
-
-    fn mirror_resource<T>(&mut self, flow: impl MirrorFlow<T>) -> &mut Self
-    where
-        T: Resource<Mutability = Mutable> + Clone,
-    {
-        mirror::resource(self.world_mut(), flow.flow(), flow.same());
-        self
-    }
-
-    fn mirror_edges<R, B>(&mut self, mirror: EdgeMirror<R, B>) -> &mut Self
-    where
-        R: vecs::Relationship + Default,
-        B: Relationship,
-    {
-        mirror::edges(self.world_mut(), mirror);
-        self
-    }
-
-    fn mirror_targets<R: vecs::Relationship>(&mut self) -> &mut Self {
-        mirror::lists::<R>(self.world_mut());
-        self
-    }
-
-    fn bevy_wins<V: vecs::Component>(&mut self) -> &mut Self {
-        sync::configure(self.world_mut(), |bevy, syncer| {
-            syncer.claims.expect_two_way::<V>();
-            let column = VecsWorld::of(bevy).column_without_entity::<V>();
-            syncer.watches.won_by_bevy.push(column);
-        });
-        self
     }
 }

@@ -22,8 +22,9 @@ impl<M: Message + Clone> Source for MessageCursor<M> {
     }
 }
 
-pub(crate) fn forward_messages<M: Message + Clone>(bevy: &mut World) {
-    super::add(bevy, MessageCursor::<M>::default());
+pub(crate) fn forward_messages<M: Message + Clone>(app: &mut bevy_app::App) {
+    super::add(app.world_mut(), MessageCursor::<M>::default());
+    app.add_message::<M>();
 }
 
 pub(crate) fn read_messages<M: Message + Clone>(world: &vecs::World) -> vecs::Result<Vec<M>> {
