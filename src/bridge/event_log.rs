@@ -15,18 +15,9 @@ use foldhash::{HashMap, HashSet};
 
 use crate::vecs::{self, System};
 
-/// Where one type of event comes from.
-pub(crate) trait Source: Send + Sync + 'static {
-    type Event: Send + Sync;
-
-    const KIND: Kind;
-
-    /// What these events are called in warnings, such as "`Contact` messages".
-    fn name() -> String;
-
-    /// This can be called several times in one of Bevy's frames.
-    fn poll(&mut self, bevy: &World, is_new_frame: bool, found: impl FnMut(Self::Event));
-}
+/// Appends the events that Bevy has now. It can be called several times in one of Bevy's frames,
+/// and is told whether this is the first.
+pub(crate) type Poll<E> = Box<dyn FnMut(&World, bool, &mut VecDeque<E>) + Send + Sync>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
@@ -36,9 +27,9 @@ pub(crate) enum Kind {
     Press,
 }
 
-struct Queue<S: Source> {
-    source: S,
-    events: VecDeque<S::Event>,
+struct Queue<E> {
+    poll: Poll<E>,
+    events: VecDeque<E>,
 }
 
 trait AnyQueue: Any + Send + Sync {
@@ -47,10 +38,9 @@ trait AnyQueue: Any + Send + Sync {
     fn keep(&mut self, positions: Range<usize>);
 }
 
-impl<S: Source> AnyQueue for Queue<S> {
+impl<E: Any + Send + Sync> AnyQueue for Queue<E> {
     fn poll(&mut self, bevy: &World, is_new_frame: bool) {
-        let found = |event| self.events.push_back(event);
-        self.source.poll(bevy, is_new_frame, found);
+        (self.poll)(bevy, is_new_frame, &mut self.events);
     }
 
     fn len(&self) -> usize {
@@ -72,6 +62,7 @@ pub(crate) struct EventLogs {
 }
 
 pub(crate) struct EventLog {
+    /// What these events are called in warnings, such as "`Contact` messages".
     pub name: String,
     /// Whether the world has been told that events of this log wait.
     pub is_reported: bool,
@@ -91,15 +82,13 @@ pub(crate) struct EventLog {
 }
 
 impl EventLog {
-    pub fn new<S: Source>(source: S) -> Self {
+    pub fn new<E: Any + Send + Sync>(name: String, kind: Kind, poll: Poll<E>) -> Self {
+        let events = VecDeque::new();
         Self {
-            name: S::name(),
+            name,
             is_reported: false,
-            kind: S::KIND,
-            queue: Box::new(Queue {
-                source,
-                events: VecDeque::new(),
-            }),
+            kind,
+            queue: Box::new(Queue { poll, events }),
             first: 0,
             frame_start: 0,
             cursors: HashMap::default(),
@@ -108,8 +97,8 @@ impl EventLog {
         }
     }
 
-    pub fn is_from<S: Source>(&self) -> bool {
-        (&*self.queue as &dyn Any).is::<Queue<S>>()
+    pub fn holds<E: Any>(&self) -> bool {
+        (&*self.queue as &dyn Any).is::<Queue<E>>()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -138,18 +127,14 @@ impl EventLog {
         self.cursors.clear();
     }
 
-    /// What has arrived since the system's last turn. The log must be [from](Self::is_from) `S`.
-    pub fn read<S: Source>(
-        &self,
-        world: &vecs::World,
-        system: System,
-    ) -> impl Iterator<Item = &S::Event> {
+    /// What has arrived since the system's last turn. The log must [hold](Self::holds) `E`s.
+    pub fn read<E: Any>(&self, world: &vecs::World, system: System) -> impl Iterator<Item = &E> {
         let mut readers = self.readers.lock().unwrap_or_else(PoisonError::into_inner);
         if readers.insert(system) {
             readers.retain(|reader| world.is_alive(reader.entity()));
         }
-        let queue = (&*self.queue as &dyn Any).downcast_ref::<Queue<S>>();
-        let events = &queue.expect("the log should be from `S`").events;
+        let queue = (&*self.queue as &dyn Any).downcast_ref::<Queue<E>>();
+        let events = &queue.expect("the log should hold `E`s").events;
         events.range(self.position(self.cursor(system))..)
     }
 

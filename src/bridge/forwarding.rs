@@ -3,34 +3,51 @@
 
 #[cfg(feature = "input")]
 mod buttons;
-mod messages;
 
-use std::ops::Range;
+use std::{any::Any, ops::Range};
 
-use bevy_ecs::prelude::*;
+use bevy_app::App;
+use bevy_ecs::{message::MessageCursor, prelude::*};
+use disqualified::ShortName;
 
 #[cfg(feature = "input")]
 pub use self::buttons::InputButton;
 #[cfg(feature = "input")]
 pub(super) use self::buttons::{Edge, forward_input, saw};
-pub(super) use self::messages::{forward_messages, read_messages};
 use super::{
     VecsWorld,
-    event_log::{EventLog, EventLogs, Source},
+    event_log::{EventLog, EventLogs, Kind, Poll},
     panics::{attempt, resume},
     world::Host,
 };
 use crate::vecs::{self, ErrorKind};
 
-fn add<S: Source>(bevy: &mut World, source: S) {
+pub(super) fn forward_messages<M: Message + Clone>(app: &mut App) {
+    let name = format!("`{}` messages", ShortName::of::<M>());
+    let mut cursor = MessageCursor::default();
+    let poll: Poll<M> = Box::new(move |bevy, _, events| {
+        if let Some(messages) = bevy.get_resource::<Messages<M>>() {
+            events.extend(cursor.read(messages).cloned());
+        }
+    });
+    add(app.world_mut(), name, Kind::Message, poll);
+    app.add_message::<M>();
+}
+
+pub(super) fn read_messages<M: Message + Clone>(world: &vecs::World) -> vecs::Result<Vec<M>> {
+    let set_up = || format!("forward_messages::<{}>", ShortName::of::<M>());
+    Ok(events::<M>(world, set_up)?.cloned().collect())
+}
+
+fn add<E: Any + Send + Sync>(bevy: &mut World, name: String, kind: Kind, poll: Poll<E>) {
     let world = VecsWorld::of(bevy);
     let resumes = world.resume_count();
     let events = &mut Host::of_mut(world).events;
     if events.logs.is_empty() {
         events.resumes = resumes;
     }
-    if !events.logs.iter().any(EventLog::is_from::<S>) {
-        events.logs.push(EventLog::new(source));
+    if !events.logs.iter().any(EventLog::holds::<E>) {
+        events.logs.push(EventLog::new(name, kind, poll));
     }
 }
 
@@ -48,11 +65,8 @@ pub(super) fn collect(bevy: &mut World, is_new_frame: bool) {
                 }
                 if has_resumed && has_new_messages {
                     // These may have been written just after the resume, for the new game.
-                    warn(
-                        world,
-                        &log.name,
-                        "that were written around a resume are dropped",
-                    );
+                    let what = "that were written around a resume are dropped";
+                    warn(world, &log.name, what);
                 }
                 if log.cap(limit) {
                     let what =
@@ -118,14 +132,14 @@ fn with_logs(world: &mut vecs::World, body: impl FnOnce(&mut vecs::World, &mut E
 }
 
 /// The running system's share of a log. `set_up` names the call that makes that log.
-fn events<S: Source>(
+fn events<E: Any>(
     world: &vecs::World,
     set_up: impl FnOnce() -> String,
-) -> vecs::Result<impl Iterator<Item = &S::Event>> {
+) -> vecs::Result<impl Iterator<Item = &E>> {
     let mut logs = Host::try_of(world)
         .into_iter()
         .flat_map(|host| &host.events.logs);
-    let Some(log) = logs.find(|log| log.is_from::<S>()) else {
+    let Some(log) = logs.find(|log| log.holds::<E>()) else {
         let why = format!("Bevy does not forward this; call `app.{}()`", set_up());
         return Err(world.error(ErrorKind::Custom(why)));
     };
@@ -133,5 +147,5 @@ fn events<S: Source>(
         let why = "only a vecs system can read Bevy's messages and presses";
         return Err(world.error(ErrorKind::Custom(why.into())));
     };
-    Ok(log.read::<S>(world, system))
+    Ok(log.read(world, system))
 }

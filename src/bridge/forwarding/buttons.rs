@@ -1,11 +1,11 @@
-use std::{hash::Hash, marker::PhantomData};
+use std::hash::Hash;
 
 use bevy_ecs::prelude::*;
 use bevy_input::ButtonInput;
 use disqualified::ShortName;
 
 use crate::{
-    bridge::event_log::{Kind, Source},
+    bridge::event_log::{Kind, Poll},
     vecs,
 };
 
@@ -20,32 +20,19 @@ pub(crate) enum Edge<B> {
     Released(B),
 }
 
-struct Buttons<B>(PhantomData<B>);
-
-impl<B: InputButton> Source for Buttons<B> {
-    type Event = Edge<B>;
-
-    const KIND: Kind = Kind::Press;
-
-    fn name() -> String {
-        format!("`{}` presses", ShortName::of::<B>())
-    }
-
-    fn poll(&mut self, bevy: &World, is_new_frame: bool, found: impl FnMut(Edge<B>)) {
-        if is_new_frame && let Some(input) = bevy.get_resource::<ButtonInput<B>>() {
-            let pressed = input.get_just_pressed().cloned().map(Edge::Pressed);
-            let released = input.get_just_released().cloned().map(Edge::Released);
-            pressed.chain(released).for_each(found);
-        }
-    }
-}
-
 pub(crate) fn forward_input<B: InputButton>(bevy: &mut World) {
-    super::add(bevy, Buttons::<B>(PhantomData));
+    let name = format!("`{}` presses", ShortName::of::<B>());
+    let poll: Poll<Edge<B>> = Box::new(|bevy, is_new_frame, events| {
+        if is_new_frame && let Some(input) = bevy.get_resource::<ButtonInput<B>>() {
+            events.extend(input.get_just_pressed().cloned().map(Edge::Pressed));
+            events.extend(input.get_just_released().cloned().map(Edge::Released));
+        }
+    });
+    super::add(bevy, name, Kind::Press, poll);
 }
 
 /// Whether this has happened since the running system's last turn.
 pub(crate) fn saw<B: InputButton>(world: &vecs::World, edge: Edge<B>) -> vecs::Result<bool> {
     let set_up = || format!("forward_input::<{}>", ShortName::of::<B>());
-    Ok(super::events::<Buttons<B>>(world, set_up)?.any(|seen| *seen == edge))
+    Ok(super::events::<Edge<B>>(world, set_up)?.any(|seen| *seen == edge))
 }
