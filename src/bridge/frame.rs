@@ -32,14 +32,6 @@ use super::{
 };
 use crate::vecs;
 
-pub(super) enum Stepping {
-    PerFrame,
-    Fixed {
-        /// The name of the first phase that runs once for each rendered frame.
-        per_frame_from: Option<Cow<'static, str>>,
-    },
-}
-
 /// The places in Bevy's frame where the bridge runs.
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum VecsSchedule {
@@ -51,7 +43,8 @@ enum VecsSchedule {
     BeforePostUpdate,
 }
 
-pub(super) fn install(app: &mut App, stepping: Stepping) {
+/// With a fixed step, `per_frame_from` names the first phase that runs once for each rendered frame.
+pub(super) fn install(app: &mut App, is_fixed: bool, per_frame_from: Option<Cow<'static, str>>) {
     use VecsSchedule::*;
     let mut add = |label: VecsSchedule| {
         let mut schedule = Schedule::new(label);
@@ -65,7 +58,6 @@ pub(super) fn install(app: &mut App, stepping: Stepping) {
         app.add_schedule(schedule);
         label
     };
-    let is_fixed = matches!(stepping, Stepping::Fixed { .. });
     let before_fixed_loop = (!is_fixed).then(|| add(BeforeFixedLoop));
     add(BeforeFixedUpdate);
     add(BeforeFixedPostUpdate);
@@ -86,16 +78,12 @@ pub(super) fn install(app: &mut App, stepping: Stepping) {
     order.insert_before(FixedPostUpdate, BeforeFixedPostUpdate);
     order.insert_after(FixedPostUpdate, AfterFixedPostUpdate);
 
-    let per_frame_from = match stepping {
-        Stepping::Fixed { per_frame_from } => per_frame_from,
-        Stepping::PerFrame => None,
-    };
     app.insert_resource(Borrowable::new(Driver {
         is_fixed,
         is_clock_checked: false,
         has_polled_input: false,
         conditions: Conditions::default(),
-        phases: PhaseOrder::new(per_frame_from),
+        phases: PhaseOrder::new(per_frame_from.filter(|_| is_fixed)),
         frame: None,
     }));
 }

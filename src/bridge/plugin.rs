@@ -2,13 +2,7 @@ use std::borrow::Cow;
 
 use bevy_app::{App, Plugin};
 
-use super::{
-    VecsWorld,
-    frame::{self, Stepping},
-    inbox,
-    log::ErrorLog,
-    mirror, prefab, sync,
-};
+use super::{VecsWorld, frame, inbox, log::ErrorLog, mirror, prefab, sync};
 use crate::vecs::{self, WorldOptions};
 
 /// Inserts the [`VecsWorld`] resource and runs its pipeline.
@@ -80,14 +74,7 @@ impl Plugin for VecsPlugin {
         inbox::install(app.world_mut());
         #[cfg(feature = "input")]
         super::forwarding::forward_input::<bevy_input::keyboard::KeyCode>(app.world_mut());
-        let stepping = if self.fixed_step {
-            Stepping::Fixed {
-                per_frame_from: self.per_frame_from.clone(),
-            }
-        } else {
-            Stepping::PerFrame
-        };
-        frame::install(app, stepping);
+        frame::install(app, self.fixed_step, self.per_frame_from.clone());
         prefab::install(app);
         #[cfg(feature = "asset")]
         super::inspect::register_types(app);
