@@ -1,6 +1,6 @@
 //! Scenes that last as long as a Bevy state.
 
-use std::{any::Any, marker::PhantomData, ops::Deref};
+use std::{any::Any, marker::PhantomData};
 
 use bevy_app::App;
 use bevy_ecs::{message::MessageCursor, prelude::*};
@@ -19,18 +19,11 @@ use crate::vecs::{self, Outcome};
 /// The [scene](vecs::Scene) of the present value of the state `S`, which this dereferences to. The
 /// resource exists while that value [has one](super::VecsAppExt::add_vecs_scene), in `OnEnter` and
 /// `OnExit` too.
-#[derive(Resource, Debug)]
+#[derive(Resource, Debug, derive_more::Deref)]
 pub struct StateScene<S: States> {
+    #[deref]
     scene: vecs::Scene,
     state: PhantomData<S>,
-}
-
-impl<S: States> Deref for StateScene<S> {
-    type Target = vecs::Scene;
-
-    fn deref(&self) -> &vecs::Scene {
-        &self.scene
-    }
 }
 
 type SetUp = Box<dyn FnMut(&mut vecs::World) -> vecs::Result + Send + Sync>;

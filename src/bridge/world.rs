@@ -1,7 +1,7 @@
 //! The resource that holds the vecs world, and the two ways of having both worlds at once.
 
 use std::{
-    fmt, mem,
+    mem,
     ops::{Deref, DerefMut},
 };
 
@@ -38,7 +38,7 @@ pub(super) const NEEDS_PLUGIN: &str = "there is no `VecsWorld`; add `VecsPlugin`
 ///     }
 /// }
 /// ```
-#[derive(Resource)]
+#[derive(Resource, Debug)]
 pub struct VecsWorld(Option<Box<vecs::World>>);
 
 impl VecsWorld {
@@ -110,12 +110,6 @@ impl DerefMut for VecsWorld {
     #[inline]
     fn deref_mut(&mut self) -> &mut vecs::World {
         self.0.as_deref_mut().expect(IS_OUT)
-    }
-}
-
-impl fmt::Debug for VecsWorld {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("VecsWorld").field(&self.0).finish()
     }
 }
 

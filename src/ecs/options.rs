@@ -50,6 +50,7 @@ impl IdPool {
 
 /// Settings that are fixed when a [`World`](super::World) is made.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct WorldOptions {
     pools: Vec<IdPool>,
     pub(crate) entity_pool: PoolId,
@@ -82,7 +83,6 @@ impl WorldOptions {
     ///
     /// The names must differ and include `component` and `entity`. In the order given, the pools
     /// must cover the slots from 1 without gap or overlap, and exactly the last must be unbounded.
-    #[must_use]
     pub fn pools(mut self, pools: impl IntoIterator<Item = IdPool>) -> Self {
         self.pools = pools.into_iter().collect();
         self.entity_pool = self.pool(IdPool::ENTITY).unwrap_or(PoolId(0));
@@ -90,7 +90,6 @@ impl WorldOptions {
     }
 
     /// The default for [`SystemBuilder::skip_stale_enter`](super::SystemBuilder). Off unless set.
-    #[must_use]
     pub fn skip_stale_enter(mut self, skip: bool) -> Self {
         self.skip_stale_enter = skip;
         self
@@ -98,7 +97,6 @@ impl WorldOptions {
 
     /// The number of waiting events past which an inbox is folded to the net effect for each
     /// entity. The default is 1,048,576.
-    #[must_use]
     pub fn inbox_limit(mut self, events: usize) -> Self {
         self.inbox_limit = events;
         self
@@ -107,7 +105,6 @@ impl WorldOptions {
     /// How many commands one drain applies in reaction to other reactions before it stops the
     /// callbacks as runaways. Large batches get 16 more for each command that they began with. The
     /// default is 1,048,576.
-    #[must_use]
     pub fn reaction_limit(mut self, commands: usize) -> Self {
         self.reaction_limit = commands;
         self
@@ -115,7 +112,6 @@ impl WorldOptions {
 
     /// What generated [UIDs](super::World::uid) start with. Worlds with one namespace generate the
     /// same UIDs. The default is a random one.
-    #[must_use]
     pub fn uid_namespace(mut self, namespace: impl Into<String>) -> Self {
         self.uid_namespace = Some(namespace.into());
         self

@@ -16,25 +16,15 @@ use crate::{
 };
 
 /// Where an edge of a [`Prefab`](super::Prefab) points. Pass a slot's name or an entity.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::From)]
 #[non_exhaustive]
 pub enum EdgeTarget {
     /// The entity that each spawn makes for this slot.
+    #[from(&str)]
     Slot(Arc<str>),
     /// An existing entity. This ties the template to that entity's world.
+    #[from]
     Entity(Entity),
-}
-
-impl From<&str> for EdgeTarget {
-    fn from(slot: &str) -> Self {
-        Self::Slot(slot.into())
-    }
-}
-
-impl From<Entity> for EdgeTarget {
-    fn from(entity: Entity) -> Self {
-        Self::Entity(entity)
-    }
 }
 
 #[derive(Clone)]

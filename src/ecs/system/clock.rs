@@ -48,25 +48,13 @@ pub struct Clock {
 }
 
 /// Something that ticks: a [`Clock`], or a [`System`] at its own cadence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::From)]
 #[non_exhaustive]
 pub enum TickSource {
     /// A shared clock.
     Clock(Clock),
     /// A system. It ticks when it is due, even while disabled.
     System(System),
-}
-
-impl From<Clock> for TickSource {
-    fn from(clock: Clock) -> Self {
-        Self::Clock(clock)
-    }
-}
-
-impl From<System> for TickSource {
-    fn from(system: System) -> Self {
-        Self::System(system)
-    }
 }
 
 /// How often a system is due.

@@ -1,4 +1,4 @@
-use std::{ops::Deref, time::Duration};
+use std::time::Duration;
 
 use super::{Cadence, SystemState};
 use crate::{
@@ -33,16 +33,8 @@ use crate::{
 /// world.progress(Duration::ZERO, Duration::from_millis(16)).unwrap();
 /// assert!(!world.is_alive(ship));
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, derive_more::Deref)]
 pub struct System(pub(crate) Query);
-
-impl Deref for System {
-    type Target = Query;
-
-    fn deref(&self) -> &Query {
-        &self.0
-    }
-}
 
 /// Which kinds of callback a system has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! How a save refers to an entity.
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 use arrayvec::ArrayString;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -13,11 +13,13 @@ use crate::{
 
 const TYPE_PREFIX: &str = "type:";
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, derive_more::Display)]
 pub(super) enum Id {
     /// The slot and generation in the world that was saved: `1004v2`.
+    #[display("{_0}v{_1}")]
     Handle(u32, u32),
     /// The component entity of the type that is saved under this name: `type:Position`.
+    #[display("{TYPE_PREFIX}{_0}")]
     Type(Arc<str>),
 }
 
@@ -42,15 +44,6 @@ impl Id {
         let middle = text.bytes().position(|byte| byte == b'v')?;
         let (slot, generation) = (&text[..middle], &text[middle + 1..]);
         Some(Self::Handle(slot.parse().ok()?, generation.parse().ok()?))
-    }
-}
-
-impl fmt::Display for Id {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Handle(slot, generation) => write!(f, "{slot}v{generation}"),
-            Self::Type(name) => write!(f, "{TYPE_PREFIX}{name}"),
-        }
     }
 }
 

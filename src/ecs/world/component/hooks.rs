@@ -15,7 +15,9 @@ use crate::{
 ///
 /// The callbacks of the last three, and of `Remove`, can inject an
 /// [`EdgeChange`](crate::vecs::EdgeChange) to learn the targets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+#[display("on_{_variant}")]
+#[display(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Hook {
     /// The entity gained the component.
@@ -37,19 +39,6 @@ impl Hook {
 
     pub(super) fn needs_relationship(self) -> bool {
         matches!(self, Self::Retarget | Self::TargetAdd | Self::TargetRemove)
-    }
-}
-
-impl fmt::Display for Hook {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Add => "on_add",
-            Self::Set => "on_set",
-            Self::Remove => "on_remove",
-            Self::Retarget => "on_retarget",
-            Self::TargetAdd => "on_target_add",
-            Self::TargetRemove => "on_target_remove",
-        })
     }
 }
 
