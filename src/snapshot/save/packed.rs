@@ -6,7 +6,7 @@
 use std::mem;
 
 use foldhash::HashMap;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize};
 
 use super::{
     codec::parse_cbor,
@@ -26,14 +26,14 @@ struct Row<'a> {
     parent: Option<Handle>,
     value_count: u32,
     /// The rest of the record in CBOR. Empty if there is none.
-    #[serde(serialize_with = "write_bytes")]
+    #[serde(with = "serde_bytes")]
     details: &'a [u8],
 }
 
 #[derive(Default, Serialize)]
 pub(super) struct Packer {
     types: Vec<String>,
-    #[serde(serialize_with = "write_bytes")]
+    #[serde(with = "serde_bytes")]
     rows: Vec<u8>,
     /// By the address of the name, which all the values of a type share.
     #[serde(skip)]
@@ -88,12 +88,12 @@ impl Packer {
 #[serde(deny_unknown_fields, expecting = "packed entities")]
 pub(super) struct Packed {
     types: Vec<TypeName>,
-    rows: Bytes,
+    rows: serde_bytes::ByteBuf,
 }
 
 impl Packed {
     pub fn unpack(self, entries: &mut Entries) -> Result<(), String> {
-        let (Bytes(rows), damaged) = (&self.rows, |_| "a row is damaged".to_owned());
+        let (rows, damaged) = (&self.rows, |_| "a row is damaged".to_owned());
         let start = RawValue::set_aside(rows).0.start;
         let types: Vec<_> = self
             .types
@@ -139,32 +139,5 @@ impl Packed {
             );
         }
         Ok(())
-    }
-}
-
-fn write_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_bytes(bytes)
-}
-
-/// A string of bytes of any length.
-pub(super) struct Bytes(pub Vec<u8>);
-
-impl<'de> Deserialize<'de> for Bytes {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Visitor;
-
-        impl de::Visitor<'_> for Visitor {
-            type Value = Bytes;
-
-            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.write_str("a string of bytes")
-            }
-
-            fn visit_byte_buf<E>(self, bytes: Vec<u8>) -> Result<Bytes, E> {
-                Ok(Bytes(bytes))
-            }
-        }
-
-        deserializer.deserialize_byte_buf(Visitor)
     }
 }

@@ -16,7 +16,7 @@ use super::{
     document::{Document, Program, Record, Role, WorldState},
     id::Id,
     invalid,
-    packed::{Bytes, Packed},
+    packed::Packed,
     value::Encoded,
 };
 use crate::{
@@ -291,7 +291,7 @@ impl<'de> Deserialize<'de> for RawValue {
             Embedding::Json => {
                 Self::in_text(<&serde_json::value::RawValue>::deserialize(from)?.get())
             }
-            Embedding::CborBytes => Self::set_aside(&Bytes::deserialize(from)?.0),
+            Embedding::CborBytes => Self::set_aside(&serde_bytes::ByteBuf::deserialize(from)?),
             Embedding::CborItems => {
                 let (value, mut bytes) = (ciborium::Value::deserialize(from)?, Vec::new());
                 ciborium::into_writer(&value, &mut bytes).map_err(de::Error::custom)?;
