@@ -76,7 +76,7 @@ impl<'a> Placed<'a> {
 
 impl Contents {
     pub fn read(matcher: Matcher<'_>, placed: Placed<'_>) -> Result<Self> {
-        let value_types = placed.save.value_types.iter().map(|name| {
+        let value_types = placed.save.type_names.iter().map(|name| {
             let saved = placed.handles.types.named(name);
             (
                 saved,
@@ -257,7 +257,7 @@ impl Decoder<'_> {
 
     fn add_values(&mut self, entity: Entity, entry: &Entry) -> Result<(), String> {
         let (values, edges) = (self.placed.save.values_of(entry), &entry.details().edges);
-        let names = &self.placed.save.value_types;
+        let names = &self.placed.save.type_names;
         for &(index, ref raw) in values {
             let (name, (saved, is_singleton)) =
                 (&names[index as usize], self.value_types[index as usize]);

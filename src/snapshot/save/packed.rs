@@ -12,8 +12,10 @@ use super::{
     codec::parse_cbor,
     document::Record,
     id::Id,
-    parse::{Entries, RawValue, TypeName},
+    parse::{Entries, RawValue, TypeName, type_index},
 };
+
+const UNLISTED_TYPE: &str = "a row has a type that is not listed";
 
 /// A slot and a generation.
 type Handle = (u32, u32);
@@ -95,11 +97,7 @@ impl Packed {
     pub fn unpack(self, entries: &mut Entries) -> Result<(), String> {
         let (rows, damaged) = (&self.rows, |_| "a row is damaged".to_owned());
         let start = RawValue::set_aside(rows).0.start;
-        let types: Vec<_> = self
-            .types
-            .iter()
-            .map(|name| entries.type_index(&name.0))
-            .collect();
+        let types: Vec<_> = self.types.iter().map(|name| type_index(&name.0)).collect();
         let id = |(slot, generation)| Id::Handle(slot, generation);
         let mut rest = &rows[..];
         while !rest.is_empty() {
@@ -109,34 +107,22 @@ impl Packed {
             for _ in 0..row.value_count {
                 let (index, bytes): (usize, &[u8]);
                 ((index, bytes), rest) = postcard::take_from_bytes(rest).map_err(damaged)?;
-                let name = self
-                    .types
-                    .get(index)
-                    .ok_or("a row has a type that is not listed")?;
-                if previous.replace(&name.0) >= Some(&name.0) {
-                    return Err(format!("`{}` is given twice, or out of order", name.0));
+                let TypeName(name) = self.types.get(index).ok_or(UNLISTED_TYPE)?;
+                if previous.replace(name) >= Some(name) {
+                    return Err(format!("`{name}` is given twice, or out of order"));
                 }
                 let end = start + rows.len() - rest.len();
-                entries.push_value(types[index], RawValue(end - bytes.len()..end));
+                let value = RawValue(end - bytes.len()..end);
+                entries.values.push((types[index], value));
             }
             let mut details: Option<Box<Record<RawValue>>> = match row.details {
                 [] => None,
                 bytes => Some(parse_cbor(bytes)?),
             };
-            let own = row
-                .id
-                .map(id)
-                .or_else(|| Some(details.as_ref()?.id.clone()));
-            let parent = row
-                .parent
-                .map(id)
-                .or_else(|| details.as_mut()?.parent.take());
-            entries.push(
-                own.ok_or("a row has no id")?,
-                row.scene.map(id),
-                parent,
-                details,
-            );
+            let own_in_details = || Some(details.as_ref()?.id.clone());
+            let own = (row.id.map(id).or_else(own_in_details)).ok_or("a row has no id")?;
+            let parent = (row.parent.map(id)).or_else(|| details.as_mut()?.parent.take());
+            entries.push(own, row.scene.map(id), parent, details);
         }
         Ok(())
     }

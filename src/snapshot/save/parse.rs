@@ -101,11 +101,11 @@ pub(super) struct Save<'a> {
     /// Absent from the save of a subtree.
     pub state: Option<WorldState>,
     source: Source<'a>,
-    /// Each with the index of its type in `value_types`.
+    /// Each with the index of its type in `type_names`.
     values: Vec<(u32, RawValue)>,
-    pub value_types: Vec<Arc<str>>,
+    /// Every type that the entities name.
+    pub type_names: Vec<Arc<str>>,
     binary_values: Vec<u8>,
-    type_names: HashSet<Arc<str>>,
 }
 
 impl<'a> Save<'a> {
@@ -118,19 +118,13 @@ impl<'a> Save<'a> {
             Err(invalid(why))
         })?;
         require_version(document.version)?;
-        let Entries {
-            entries,
-            values,
-            types,
-            ..
-        } = document.entities;
+        let Entries { entries, values } = document.entities;
         let save = Self {
             index: Arc::new(index(&entries)?),
             entries,
             state: document.world,
             source,
             values,
-            value_types: types,
             binary_values: parser.binary_values,
             type_names: parser.type_names,
         };
@@ -157,16 +151,12 @@ impl<'a> Save<'a> {
 
     /// About how many values and edges there are.
     pub fn part_count(&self) -> usize {
-        self.values.len()
-            + self
-                .entries
-                .iter()
-                .filter(|entry| entry.parent.is_some())
-                .count()
+        let children = self.entries.iter().filter(|entry| entry.parent.is_some());
+        self.values.len() + children.count()
     }
 
     pub fn holds_type(&self, name: &str) -> bool {
-        self.type_names.contains(name)
+        self.type_names.iter().any(|held| **held == *name)
     }
 
     pub fn encoded(&self, RawValue(range): &RawValue) -> Encoded<'_> {
@@ -246,7 +236,9 @@ struct Parser {
     embedding: Embedding,
     text_address: usize,
     binary_values: Vec<u8>,
-    type_names: HashSet<Arc<str>>,
+    type_names: Vec<Arc<str>>,
+    /// Where each is in `type_names`.
+    type_indices: HashMap<Arc<str>, u32>,
 }
 
 impl Parser {
@@ -259,8 +251,19 @@ impl Parser {
             },
             text_address: source.text().as_ptr().addr(),
             binary_values: Vec::new(),
-            type_names: HashSet::default(),
+            type_names: Vec::new(),
+            type_indices: HashMap::default(),
         }
+    }
+
+    /// The index of a name in `type_names`, to which it is added if it is new.
+    fn type_index(&mut self, name: &str) -> u32 {
+        self.type_indices.get(name).copied().unwrap_or_else(|| {
+            let (name, index) = (Arc::<str>::from(name), self.type_names.len() as u32);
+            self.type_names.push(name.clone());
+            self.type_indices.insert(name, index);
+            index
+        })
     }
 
     fn with<R>(body: impl FnOnce(&mut Self) -> R) -> R {
@@ -307,13 +310,9 @@ pub(super) struct TypeName(pub Arc<str>);
 impl<'de> Deserialize<'de> for TypeName {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let share = |name: &str| {
-            Parser::with(|Parser { type_names, .. }| {
-                let shared = type_names.get(name).cloned().unwrap_or_else(|| {
-                    let name = Arc::<str>::from(name);
-                    type_names.insert(name.clone());
-                    name
-                });
-                Some(Self(shared))
+            Parser::with(|parser| {
+                let index = parser.type_index(name);
+                Some(Self(parser.type_names[index as usize].clone()))
             })
         };
         deserializer.deserialize_str(FromText("the name of a type", share))
@@ -338,24 +337,16 @@ impl<T, F: Fn(&str) -> Option<T>> de::Visitor<'_> for FromText<F> {
 #[derive(Default)]
 pub(super) struct Entries {
     entries: Vec<Entry>,
-    values: Vec<(u32, RawValue)>,
-    types: Vec<Arc<str>>,
-    type_indices: HashMap<Arc<str>, u32>,
+    /// The values of an entry are added before it is.
+    pub values: Vec<(u32, RawValue)>,
+}
+
+/// The index of a name in [`Save::type_names`].
+pub(super) fn type_index(name: &str) -> u32 {
+    Parser::with(|parser| parser.type_index(name))
 }
 
 impl Entries {
-    pub fn type_index(&mut self, name: &Arc<str>) -> u32 {
-        *self.type_indices.entry(name.clone()).or_insert_with(|| {
-            self.types.push(name.clone());
-            self.types.len() as u32 - 1
-        })
-    }
-
-    /// Adds a value of the entry that is pushed next.
-    pub fn push_value(&mut self, type_index: u32, value: RawValue) {
-        self.values.push((type_index, value));
-    }
-
     pub fn push(
         &mut self,
         id: Id,
@@ -394,17 +385,12 @@ impl<'de> de::Visitor<'de> for Entries {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
         while let Some(mut record) = list.next_element::<Record<RawValue>>()? {
             for (name, value) in mem::take(&mut record.components.0) {
-                let index = self.type_index(&name);
-                self.push_value(index, value);
+                self.values.push((type_index(&name), value));
             }
             let id = mem::replace(&mut record.id, Id::DEAD);
             let (scene, parent) = (record.scene.take(), record.parent.take());
-            self.push(
-                id,
-                scene,
-                parent,
-                record.has_details().then(|| Box::new(record)),
-            );
+            let details = record.has_details().then(|| Box::new(record));
+            self.push(id, scene, parent, details);
         }
         Ok(self)
     }
