@@ -15,7 +15,7 @@ use super::{
     id::Id,
     matching::{Match, Matcher, Matches},
     parse::{Entry, RawValue, Save},
-    types::SavedType,
+    types::{SavedType, Types},
     value::Scratch,
 };
 use crate::{
@@ -30,17 +30,16 @@ use crate::{
 pub(super) struct Contents {
     pub batch: Batch,
     pub progress: Vec<QueryProgress<Boxed>>,
-    pub skipped: Vec<String>,
+    pub skipped: BTreeSet<String>,
     /// What could not be given back, because the world lacks its other end.
     pub differences: BTreeSet<String>,
 }
 
 /// A save, with a handle for each of its entities.
-#[derive(Clone, Copy)]
 pub(super) struct Placed<'a> {
     pub save: &'a Save<'a>,
-    pub matches: &'a Matches,
-    pub handles: &'a Rc<Handles>,
+    pub matches: Matches,
+    pub handles: Rc<Handles>,
     pub options: LoadOptions,
     /// What the save has in its root goes here.
     pub root: Option<Scene>,
@@ -48,61 +47,48 @@ pub(super) struct Placed<'a> {
 
 impl<'a> Placed<'a> {
     /// The entities that are to be made or restored. Scenes come first, each after the one around it.
-    pub fn members(self) -> impl Iterator<Item = Labels<'a>> {
+    pub fn members(&self) -> impl Iterator<Item = Labels<'a>> {
         let all = self.save.scenes_first();
-        let restored = all.filter(move |&(index, _)| self.matches.entries[index].is_restored());
+        let restored = all.filter(|&(index, _)| self.matches.entries[index].is_restored());
+        let scene = |id: &Id| Scene(self.handles.resolve(id));
         restored.map(move |(index, entry)| Labels {
             entity: self.handles.entities[index],
             name: entry.name(),
             is_shadowed: entry.details().shadowed,
             pause: entry.pause(),
-            scene: self.scene_of(entry),
-            uid: entry
-                .details()
-                .uid
-                .as_deref()
-                .filter(|_| !self.options.drops_uids),
+            scene: entry.scene.as_ref().map(scene).or(self.root),
+            uid: (entry.details().uid.as_deref()).filter(|_| !self.options.drops_uids),
         })
     }
 
-    fn scene_of(self, entry: &Entry) -> Option<Scene> {
-        let scene = entry
-            .scene
-            .as_ref()
-            .map(|id| Scene(self.handles.resolve(id)));
-        scene.or(self.root)
+    /// Each entry with its handle, and with what it is in the world.
+    pub fn entries(&self) -> impl Iterator<Item = (&'a Entry, Entity, Match)> {
+        let handles = self.handles.entities.iter().zip(&self.matches.entries);
+        let all = self.save.entries.iter().zip(handles);
+        all.map(|(entry, (&entity, &matched))| (entry, entity, matched))
     }
 }
 
 impl Contents {
-    pub fn read(matcher: Matcher<'_>, placed: Placed<'_>) -> Result<Self> {
-        let value_types = placed.save.type_names.iter().map(|name| {
-            let saved = placed.handles.types.named(name);
-            (
-                saved,
-                saved.is_some_and(|saved| matcher.world.has::<Singleton>(saved.entity)),
-            )
-        });
+    pub fn read(matcher: Matcher<'_>, placed: &Placed<'_>) -> Result<Self> {
+        let (world, types, save) = (matcher.world, &**matcher.types, placed.save);
+        let is_singleton = |saved: &SavedType| world.has::<Singleton>(saved.entity);
+        let value_types = save.type_names.iter().map(|name| types.named(name));
+        let value_types = value_types.map(|saved| (saved, saved.is_some_and(is_singleton)));
         let mut decoder = Decoder {
-            world: matcher.world,
+            world,
+            types,
             placed,
             contents: Self::default(),
-            skipped: BTreeSet::new(),
             scratch: Scratch::default(),
             value_types: value_types.collect(),
         };
-        decoder
-            .contents
-            .batch
-            .parts
-            .reserve(placed.save.part_count());
-        let entries = placed.save.entries.iter().zip(&placed.handles.entities);
+        decoder.contents.batch.parts.reserve(save.part_count());
         Context::Reading(placed.handles.clone()).run(|| {
-            (entries.zip(&placed.matches.entries)).try_for_each(|((entry, &entity), &matched)| {
+            placed.entries().try_for_each(|(entry, entity, matched)| {
                 (decoder.add(entry, entity, matched)).map_err(|why| entry.blame(why))
             })
         })?;
-        decoder.contents.skipped.extend(decoder.skipped);
         checks::check(matcher, placed, &decoder.contents)?;
         Ok(decoder.contents)
     }
@@ -111,9 +97,9 @@ impl Contents {
 /// Its errors say what is wrong with one entry.
 struct Decoder<'a> {
     world: &'a World,
-    placed: Placed<'a>,
+    types: &'a Types,
+    placed: &'a Placed<'a>,
     contents: Contents,
-    skipped: BTreeSet<String>,
     scratch: Scratch,
     /// For each of the save's types, the world's, and whether that is a singleton.
     value_types: Vec<(Option<&'a SavedType>, bool)>,
@@ -124,27 +110,18 @@ impl Decoder<'_> {
         let details = entry.details();
         match matched {
             Match::LeftOut(_) => return Ok(()),
+            Match::Missing if self.placed.save.values_of(entry).is_empty() => return Ok(()),
             Match::Missing => {
-                let is_harmless =
-                    self.placed.save.values_of(entry).is_empty() || self.skip(entry.describe());
-                let why = || {
-                    format!(
-                        "it holds values of {}, which this world lacks",
-                        entry.describe()
-                    )
-                };
-                return is_harmless.then_some(()).ok_or_else(why);
+                let why = |what: &str| format!("it holds values of {what}, which this world lacks");
+                return self.skip(&entry.describe(), why);
             }
             Match::Fixture(_) => {}
             Match::New | Match::SetUp(_) => {
                 self.add_link(entity, CHILD_OF, Box::new(ChildOf), entry.parent.as_ref())?;
                 if self.add_link(entity, IS_A, Box::new(IsA), details.template.as_ref())? {
                     for name in &details.hidden {
-                        let column = self.column(name)?;
-                        self.contents
-                            .batch
-                            .hidden
-                            .extend(column.map(|c| (entity, c)));
+                        let hidden = self.column(name)?.map(|column| (entity, column));
+                        self.contents.batch.hidden.extend(hidden);
                     }
                 }
             }
@@ -154,11 +131,8 @@ impl Decoder<'_> {
             if matches!(id, Id::Type(_)) {
                 return Err(format!("{id} cannot be a tag"));
             }
-            let tag = self.other_end(id)?;
-            self.contents
-                .batch
-                .tags
-                .extend(tag.map(|tag| (entity, tag)));
+            let tag = self.other_end(id)?.map(|tag| (entity, tag));
+            self.contents.batch.tags.extend(tag);
         }
         if matches!(details.role, Role::Query | Role::System) {
             self.add_progress(entity, entry)?;
@@ -166,10 +140,13 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// Returns whether it may be passed over.
-    fn skip(&mut self, what: String) -> bool {
-        self.skipped.insert(what);
-        self.placed.options.skips_unknown
+    /// Passes over something that the world does not know, or fails if the options forbid that.
+    fn skip(&mut self, what: &str, why: impl FnOnce(&str) -> String) -> Result<(), String> {
+        if !self.placed.options.skips_unknown {
+            return Err(why(what));
+        }
+        self.contents.skipped.insert(what.into());
+        Ok(())
     }
 
     /// `None` for a fixture, or an entity that is no part of saves, which the world lacks.
@@ -188,23 +165,14 @@ impl Decoder<'_> {
 
     /// `None` for a type that is passed over.
     fn column(&mut self, name: &str) -> Result<Option<ColumnId>, String> {
-        let column = self
-            .placed
-            .handles
-            .types
-            .named(name)
-            .map(|saved| saved.column);
-        if column.is_none() && !self.skip(name.into()) {
-            return Err(format!("no type is registered as `{name}`"));
+        let saved = self.types.named(name);
+        if saved.is_none() {
+            self.skip(name, |name| format!("no type is registered as `{name}`"))?;
         }
-        Ok(column)
+        Ok(saved.map(|saved| saved.column))
     }
 
     /// `None` for a type that is passed over.
-    fn value(&mut self, name: &str, raw: &RawValue) -> Result<Option<(ColumnId, Boxed)>, String> {
-        self.decode(name, self.placed.handles.types.named(name), raw)
-    }
-
     fn decode(
         &mut self,
         name: &str,
@@ -218,16 +186,12 @@ impl Decoder<'_> {
         let mut unknown = Vec::new();
         let value = (saved.codec.read)(save.encoded(raw), &mut self.scratch, &mut unknown);
         let value = value.map_err(|error| {
-            format!(
-                "in `{name}`: {}{}",
-                error.message,
-                save.place(raw, error.offset)
-            )
+            let place = save.place(raw, error.offset);
+            format!("in `{name}`: {}{place}", error.message)
         })?;
-        for field in unknown.iter().map(|path| format!("{name}{path}")) {
-            if !self.skip(field.clone()) {
-                return Err(format!("unknown field `{field}`{}", save.place(raw, None)));
-            }
+        for path in unknown {
+            let why = |field: &str| format!("unknown field `{field}`{}", save.place(raw, None));
+            self.skip(&format!("{name}{path}"), why)?;
         }
         let loss = saved.codec.loss.as_ref().and_then(|loss| loss(&*value));
         self.contents.differences.extend(loss);
@@ -243,15 +207,13 @@ impl Decoder<'_> {
         target: Option<&Id>,
     ) -> Result<bool, String> {
         let target = target.map(|id| self.other_end(id)).transpose()?.flatten();
-        self.contents
-            .batch
-            .parts
-            .extend(target.map(|target| BoxedComponent {
-                entity,
-                column,
-                value,
-                targets: smallvec![target],
-            }));
+        let parts = &mut self.contents.batch.parts;
+        parts.extend(target.map(|target| BoxedComponent {
+            entity,
+            column,
+            value,
+            targets: smallvec![target],
+        }));
         Ok(target.is_some())
     }
 

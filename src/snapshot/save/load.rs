@@ -120,26 +120,25 @@ impl World {
             history: Default::default(),
         };
         let matches = matcher.for_load();
-        let entries = save.entries.iter().zip(&matches.entries);
-        let new = entries.filter(|&(_, &matched)| matched == Match::New);
-        let count = new.clone().count();
+        let is_new = |matched: &&Match| **matched == Match::New;
+        let count = matches.entries.iter().filter(is_new).count();
         // The handles are only predicted here, not reserved, so that a bad save leaves no trace.
         let made = self.upcoming_entities(count)?;
         let placed = Placed {
             save: &save,
-            matches: &matches,
-            handles: &Rc::new(Handles::for_load(matcher, &matches, &made)),
+            handles: Rc::new(Handles::for_load(matcher, &matches, &made)),
+            matches,
             options,
             root: self.scene_for_new_entities(),
         };
-        let mut contents = Contents::read(matcher, placed)?;
+        let contents = Contents::read(matcher, &placed)?;
 
         let mut loaded = Loaded {
             roots: Vec::new(),
             copies: Vec::with_capacity(count),
-            skipped: std::mem::take(&mut contents.skipped),
+            skipped: contents.skipped.into_iter().collect(),
         };
-        for ((entry, _), copy) in new.zip(made) {
+        for (entry, copy, _) in placed.entries().filter(|entry| entry.2 == Match::New) {
             loaded.roots.extend(entry.parent.is_none().then_some(copy));
             loaded.copies.extend(entry.id.handle().map(|id| (id, copy)));
         }

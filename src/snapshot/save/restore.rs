@@ -2,15 +2,13 @@
 
 mod clear;
 
-use std::rc::Rc;
+use std::{mem, rc::Rc};
 
 use super::{
-    LoadOptions,
+    Resumed,
     contents::Placed,
     matching::{Match, Matches},
-    parse::Save,
     resume::Plan,
-    types::Types,
 };
 use crate::{
     ecs::{World, host::Kind},
@@ -20,55 +18,31 @@ use crate::{
 impl World {
     /// Returns how the world differs from the saved one. Adds to `told` the queries that have yet
     /// to hear of the members which they now have.
-    pub(super) fn restore(
-        &mut self,
-        save: &Save<'_>,
-        mut plan: Plan,
-        options: LoadOptions,
-        told: &mut Vec<Entity>,
-    ) -> Vec<String> {
-        let state = save
-            .state
-            .as_ref()
-            .expect("a plan should be of a whole world");
-        let mut differences = std::mem::take(&mut plan.matches.differences);
-        let survivors = plan
-            .survivors
-            .iter()
-            .filter(|&&entity| self.is_alive(entity));
-        let survivors: Bitset = survivors.map(|entity| entity.slot()).collect();
-
-        self.clear_for(save, &plan, &survivors, &mut differences);
-
-        let Plan {
-            matches,
-            mut handles,
-            contents,
-            ..
-        } = plan;
-        let allocator = Rc::get_mut(&mut handles).and_then(|handles| handles.allocator.take());
+    pub(super) fn restore(&mut self, mut plan: Plan<'_>, told: &mut Vec<Entity>) -> Resumed {
+        let handles = Rc::get_mut(&mut plan.placed.handles);
+        let allocator = handles.and_then(|handles| handles.allocator.take());
         let allocator = allocator.expect("a resume should have an allocator");
+        let mut differences = mem::take(&mut plan.placed.matches.differences);
+        plan.survivors.retain(|&entity| self.is_alive(entity));
+        let survivors: Bitset = plan.survivors.iter().map(|entity| entity.slot()).collect();
+        differences.extend(self.clear_for(&plan, &survivors));
+
+        let (state, placed, contents) = (plan.state, &plan.placed, plan.contents);
+        let matches = &placed.matches;
         self.replace_entities(allocator, &survivors, &matches.spared);
-        self.update_set_up(&matches, &handles.entities);
+        self.update_set_up(matches, &placed.handles.entities);
         self.restore_time(state.frame, state.now, state.delta);
         let uids = state.uids.as_ref();
         self.restore_uid_counter(uids.map(|uids| (uids.namespace.clone(), uids.generated)));
 
-        let placed = Placed {
-            save,
-            matches: &matches,
-            handles: &handles,
-            options,
-            root: None,
-        };
-        for (entry, matched) in save.entries.iter().zip(&matches.entries) {
-            if let Match::Fixture(entity) = *matched {
+        for (entry, entity, matched) in placed.entries() {
+            if let Match::Fixture(_) = matched {
                 self.restore_standing(entity, entry.pause(), entry.details().shadowed);
             }
         }
-        placed
-            .members()
-            .for_each(|labels| self.restore_labels(labels));
+        for labels in placed.members() {
+            self.restore_labels(labels);
+        }
         self.restore_components(contents.batch);
         self.bring_new_components(placed, &mut differences);
         let unbuilt = contents.progress.iter().filter(|progress| progress.unbuilt);
@@ -78,31 +52,29 @@ impl World {
 
         differences.extend(contents.differences);
         differences.extend(state.inexact.iter().cloned());
-        differences
+        Resumed {
+            differences,
+            skipped: contents.skipped.into_iter().collect(),
+        }
     }
 
     /// Tells the record of set-up where its entities are now.
     fn update_set_up(&mut self, matches: &Matches, entities: &[Entity]) {
-        let replaced = matches
-            .replaced
-            .iter()
-            .map(|&member| (member, Entity::DEAD));
-        let pairs = matches
-            .pairs
-            .iter()
-            .map(|pair| (pair, entities[pair.entry]));
-        let moved =
-            pairs.filter(|&(pair, entity)| matches.entries[pair.entry] != Match::SetUp(entity));
-        let changes = replaced.chain(moved.map(|(pair, entity)| (pair.member, entity)));
-        self.set_up_record_mut().replace(changes.collect());
+        let replaced = matches.replaced.iter();
+        let mut changes: Vec<_> = replaced.map(|&member| (member, Entity::DEAD)).collect();
+        for pair in &matches.pairs {
+            if matches.entries[pair.entry] != Match::SetUp(entities[pair.entry]) {
+                changes.push((pair.member, entities[pair.entry]));
+            }
+        }
+        self.set_up_record_mut().replace(changes);
     }
 
     /// Gives the restored entities what their components bring along, where the save cannot have
     /// recorded it: the brought type is not saved, or an update has added the trait.
-    fn bring_new_components(&mut self, placed: Placed<'_>, differences: &mut Vec<String>) {
-        let types = &placed.handles.types;
+    fn bring_new_components(&mut self, placed: &Placed<'_>, differences: &mut Vec<String>) {
         let mut pairs = self.brought_columns();
-        pairs.retain(|&pair| !self.is_left_to_save(placed.save, types, pair));
+        pairs.retain(|&pair| !self.is_left_to_save(placed, pair));
         if pairs.is_empty() {
             return;
         }
@@ -134,12 +106,8 @@ impl World {
 
     /// Whether the save records the brought component. If so, an entity that lacks it had it
     /// removed by the game, and must not get it back.
-    fn is_left_to_save(
-        &self,
-        save: &Save<'_>,
-        types: &Types,
-        (bringer, brought): (ColumnId, ColumnId),
-    ) -> bool {
+    fn is_left_to_save(&self, placed: &Placed<'_>, pair: (ColumnId, ColumnId)) -> bool {
+        let ((bringer, brought), save, types) = (pair, placed.save, &placed.handles.types);
         let is_tag = self.info(brought).kind == Kind::Tag;
         let labels = (types.label(self, bringer), types.label(self, brought));
         let program = save.program();

@@ -5,10 +5,11 @@ use std::rc::Rc;
 use super::{
     LoadOptions, codec,
     contents::{Contents, Placed},
+    document::WorldState,
     fixtures::Fixtures,
     handles::Handles,
     invalid,
-    matching::{Match, Matcher, Matches},
+    matching::{Match, Matcher},
     parse::Save,
     types::Types,
 };
@@ -23,8 +24,8 @@ const MAX_COUNT: u64 = 1 << 62;
 /// How a [resume](World::resume) went.
 #[derive(Clone, Debug)]
 pub struct Resumed {
-    differences: Vec<String>,
-    skipped: Vec<String>,
+    pub(super) differences: Vec<String>,
+    pub(super) skipped: Vec<String>,
 }
 
 impl Resumed {
@@ -47,17 +48,17 @@ impl Resumed {
 }
 
 /// A resume that has been worked out and checked in full, and can no longer fail.
-pub(super) struct Plan {
+pub(super) struct Plan<'a> {
+    pub state: &'a WorldState,
     pub fixtures: Fixtures,
-    pub matches: Matches,
-    pub handles: Rc<Handles>,
+    pub placed: Placed<'a>,
     pub contents: Contents,
     /// The world's entities that are the very ones which it has after the resume.
     pub survivors: Vec<Entity>,
 }
 
-impl Plan {
-    fn new(world: &World, save: &Save<'_>, checksum: u64, options: LoadOptions) -> Result<Self> {
+impl<'a> Plan<'a> {
+    fn new(world: &World, save: &'a Save<'a>, checksum: u64, options: LoadOptions) -> Result<Self> {
         let not_whole = || invalid("it holds a subtree, which can be loaded but not resumed");
         let state = save.state.as_ref().ok_or_else(not_whole)?;
         let generated = state.uids.as_ref().map_or(0, |uids| uids.generated);
@@ -74,28 +75,25 @@ impl Plan {
             history: world.history_of_save(checksum),
         };
         let mut matches = matcher.for_resume()?;
-        let handles = Rc::new(Handles::for_resume(matcher, state, &mut matches)?);
         let placed = Placed {
             save,
-            matches: &matches,
-            handles: &handles,
+            handles: Rc::new(Handles::for_resume(matcher, state, &mut matches)?),
+            matches,
             options,
             root: None,
         };
-        let contents = Contents::read(matcher, placed)?;
+        let contents = Contents::read(matcher, &placed)?;
 
-        let mut survivors: Vec<_> = matcher.staying(&matches).collect();
-        for (index, (&matched, &entity)) in
-            matches.entries.iter().zip(&handles.entities).enumerate()
-        {
+        let mut survivors: Vec<_> = matcher.staying(&placed.matches).collect();
+        for (index, (_, entity, matched)) in placed.entries().enumerate() {
             let is_own = matched == Match::New
                 && matcher.entry_since(matcher.history.met, entity) == Some(index);
             survivors.extend((is_own || matched == Match::SetUp(entity)).then_some(entity));
         }
         Ok(Self {
+            state,
             fixtures,
-            matches,
-            handles,
+            placed,
             contents,
             survivors,
         })
@@ -130,7 +128,7 @@ impl World {
         let (checksum, save) = (codec::checksum(save), Save::parse(save)?);
         self.register_own_types(&save);
         let plan = Plan::new(self, &save, checksum, options)?;
-        let mut spared = plan.matches.spared.clone();
+        let mut spared = plan.placed.matches.spared.clone();
         let spared_before: Vec<_> = self.occupants(&spared).collect();
         self.begin_resume(&spared);
         // A callback may have used a new type, made a query, or destroyed what was to stay.
@@ -143,14 +141,9 @@ impl World {
         };
 
         let mut told = Vec::new();
-        let resumed = plan.map(|mut plan| {
-            spared = plan.matches.spared.clone();
-            let skipped = std::mem::take(&mut plan.contents.skipped);
-            let differences = self.restore(&save, plan, options, &mut told);
-            Resumed {
-                differences,
-                skipped,
-            }
+        let resumed = plan.map(|plan| {
+            spared = plan.placed.matches.spared.clone();
+            self.restore(plan, &mut told)
         });
         self.end_resume(resumed.is_ok().then_some(checksum), &told, &spared);
         resumed

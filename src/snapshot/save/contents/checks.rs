@@ -9,13 +9,13 @@ use crate::{
     storage::{ColumnId, Entity, Paged},
 };
 
-pub(super) fn check(matcher: Matcher<'_>, placed: Placed<'_>, contents: &Contents) -> Result {
+pub(super) fn check(matcher: Matcher<'_>, placed: &Placed<'_>, contents: &Contents) -> Result {
     check_uids(matcher, placed)?;
     check_scenes(placed)?;
     check_trees(matcher, placed, contents)
 }
 
-fn check_uids(matcher: Matcher<'_>, placed: Placed<'_>) -> Result {
+fn check_uids(matcher: Matcher<'_>, placed: &Placed<'_>) -> Result {
     let stays = |holder: Entity| {
         placed.handles.allocator.is_none()
             || matcher.fixtures.contains(holder)
@@ -35,7 +35,7 @@ fn check_uids(matcher: Matcher<'_>, placed: Placed<'_>) -> Result {
     Ok(())
 }
 
-fn check_scenes(Placed { save, .. }: Placed<'_>) -> Result {
+fn check_scenes(Placed { save, .. }: &Placed<'_>) -> Result {
     for entry in &save.entries {
         let parent = entry.parent.as_ref().and_then(|id| save.index.get(id));
         if parent.is_some_and(|parent| save.entries[parent].scene != entry.scene) {
@@ -45,39 +45,32 @@ fn check_scenes(Placed { save, .. }: Placed<'_>) -> Result {
     Ok(())
 }
 
-fn check_trees(matcher: Matcher<'_>, placed: Placed<'_>, contents: &Contents) -> Result {
+fn check_trees(matcher: Matcher<'_>, placed: &Placed<'_>, contents: &Contents) -> Result {
     let world = matcher.world;
     let is_tree = |column: &ColumnId| world.has::<Traversable>(world.info(*column).entity);
     let columns = world.relationship_columns().iter().copied().filter(is_tree);
     let mut trees: HashMap<_, _> = columns.map(|column| (column, Tree::default())).collect();
     // The edges of the entities that a resume leaves in place can close a cycle too.
     if let Some(allocator) = &placed.handles.allocator {
-        for entity in matcher.staying(placed.matches) {
+        for entity in matcher.staying(&placed.matches) {
             for (&column, tree) in &mut trees {
                 let target = world.target_in(column, entity);
                 tree.link(entity, target.filter(|&target| allocator.is_alive(target)));
             }
         }
     }
-    for part in contents
-        .batch
-        .parts
-        .iter()
-        .filter(|part| !part.targets.is_empty())
-    {
-        if let Some(tree) = trees.get_mut(&part.column) {
-            tree.link(part.entity, Some(part.targets[0]));
+    for part in &contents.batch.parts {
+        if let Some(&target) = part.targets.first()
+            && let Some(tree) = trees.get_mut(&part.column)
+        {
+            tree.link(part.entity, Some(target));
         }
     }
     let mut trees: Vec<_> = trees.into_iter().collect();
     trees.sort_by_key(|tree| tree.0);
     for (column, tree) in trees {
-        let cycle = || {
-            invalid(format!(
-                "the `{}` edges form a cycle",
-                world.column_name(column)
-            ))
-        };
+        let name = world.column_name(column);
+        let cycle = || invalid(format!("the `{name}` edges form a cycle"));
         if tree.height().ok_or_else(cycle)? > MAX_NESTING && column == IS_A {
             return Err(invalid(format!(
                 "templates nest more than {MAX_NESTING} deep"

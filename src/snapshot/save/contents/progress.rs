@@ -23,11 +23,8 @@ impl Decoder<'_> {
             count: clock.count,
             since_tick: clock.since_tick,
         });
-        let watchers: Vec<_> = details
-            .watches
-            .iter()
-            .map(|watch| self.watcher(entity, watch))
-            .collect();
+        let watches = details.watches.iter();
+        let watchers: Vec<_> = watches.map(|watch| self.watcher(entity, watch)).collect();
         let mut inbox = Vec::new();
         for record in &details.inbox {
             let event = match record.event {
@@ -40,10 +37,7 @@ impl Decoder<'_> {
             match event {
                 Some(event) => inbox.push(self.event(event, record)?),
                 None => {
-                    let what = format!(
-                        "{} lacks the `update` that events wait for",
-                        entry.describe()
-                    );
+                    let what = entry.describe() + " lacks the `update` that events wait for";
                     self.contents.differences.insert(what);
                 }
             }
@@ -60,11 +54,11 @@ impl Decoder<'_> {
 
     /// The event of the system's `update` for this type or tag, wherever that stands now.
     fn watcher(&self, system: Entity, watch: &str) -> Option<Event> {
-        let handles = self.placed.handles;
+        let handles = &self.placed.handles;
         let tag = Id::parse(watch).map(|id| handles.resolve(&id));
         let is_it = |column: ColumnId| match self.world.info(column).kind {
             Kind::Tag => tag == Some(self.world.tag_of(column)),
-            _ => handles.types.label(self.world, column) == watch,
+            _ => self.types.label(self.world, column) == watch,
         };
         let mut watchers = self.world.watched_columns(system);
         Some(Event::Update(watchers.position(is_it)? as u16))
@@ -75,20 +69,16 @@ impl Decoder<'_> {
         event: Event,
         record: &EventRecord<RawValue>,
     ) -> Result<WaitingEvent<Boxed>, String> {
-        let handles = self.placed.handles;
+        let handles = &self.placed.handles;
         let mut values = Vec::new();
         for (name, raw) in &record.last.0 {
             let was_inherited = record.inherited.iter().any(|other| **other == **name);
-            let lost = self.value(name, raw)?;
-            values.extend(lost.map(|(column, value)| {
-                (
-                    column,
-                    EventValue::Lost {
-                        value,
-                        was_inherited,
-                    },
-                )
-            }));
+            let lost = self.decode(name, self.types.named(name), raw)?;
+            let keep = |value| EventValue::Lost {
+                value,
+                was_inherited,
+            };
+            values.extend(lost.map(|(column, value)| (column, keep(value))));
         }
         for (name, template) in &record.shared.0 {
             let shared = self.labelled(name).zip(self.other_end(template)?);
@@ -113,12 +103,8 @@ impl Decoder<'_> {
 
     /// The column of a type, saved or not. If the world lacks it, no callback can inject it.
     fn labelled(&self, label: &str) -> Option<ColumnId> {
-        let types = &self.placed.handles.types;
-        let saved = types.named(label).map(|saved| saved.column);
-        saved.or_else(|| {
-            self.world
-                .columns()
-                .find(|&c| types.label(self.world, c) == label)
-        })
+        let saved = self.types.named(label).map(|saved| saved.column);
+        let has_label = |&column: &ColumnId| self.types.label(self.world, column) == label;
+        saved.or_else(|| self.world.columns().find(has_label))
     }
 }

@@ -8,9 +8,10 @@ use crate::{
         host::{CHILD_OF, DEPENDS_ON, IDENTITY, IS_A, Kind, SILENCE_SOURCE},
     },
     snapshot::save::{
+        contents::Placed,
         document::{Role, SetUpGroup},
+        fixtures::Fixtures,
         matching::{Match, Pair},
-        parse::Save,
         resume::Plan,
         types::{OWN_PREFIX, Types},
     },
@@ -18,40 +19,31 @@ use crate::{
 };
 
 struct Clearing<'a> {
-    save: &'a Save<'a>,
-    plan: &'a Plan,
+    placed: &'a Placed<'a>,
+    fixtures: &'a Fixtures,
     types: &'a Types,
     /// The slots of the entities that live through the resume.
     survivors: &'a Bitset,
-    /// How the values that set-up gave now differ from those of the saved world.
     differences: BTreeSet<String>,
 }
 
 impl World {
-    pub(super) fn clear_for(
-        &mut self,
-        save: &Save<'_>,
-        plan: &Plan,
-        survivors: &Bitset,
-        differences: &mut Vec<String>,
-    ) {
-        let spared = &plan.matches.spared;
+    /// Returns how the values that set-up gave now differ from those of the saved world.
+    pub(super) fn clear_for(&mut self, plan: &Plan<'_>, survivors: &Bitset) -> BTreeSet<String> {
+        let spared = &plan.placed.matches.spared;
         self.discard_events(spared);
         let mut clearing = Clearing {
-            save,
-            plan,
-            types: &plan.handles.types,
+            placed: &plan.placed,
+            fixtures: &plan.fixtures,
+            types: &plan.placed.handles.types,
             survivors,
             differences: BTreeSet::new(),
         };
         clearing.clear_fixtures(self);
         clearing.clear_scenes(self);
         let paired = clearing.clear_paired(self);
-        for entity in self
-            .entities()
-            .filter(|&e| !plan.fixtures.contains(e))
-            .collect::<Vec<_>>()
-        {
+        let ordinary = self.entities().filter(|&e| !plan.fixtures.contains(e));
+        for entity in ordinary.collect::<Vec<_>>() {
             let slot = entity.slot();
             if spared.contains(slot) {
                 self.drop_values(slot, |world, column| !world.values().owns(column, slot));
@@ -59,25 +51,18 @@ impl World {
                 clearing.clear_entity(self, entity, |_| false);
             }
         }
-        differences.extend(clearing.differences);
+        clearing.differences
     }
 }
 
 impl<'a> Clearing<'a> {
     /// Takes from the fixtures what a save would hold for them.
     fn clear_fixtures(&mut self, world: &mut World) {
-        let listed = self
-            .plan
-            .matches
-            .entries
-            .iter()
-            .filter_map(|matched| match matched {
-                Match::Fixture(entity) => Some(entity.slot()),
-                _ => None,
-            });
-        let listed: Bitset = listed.collect();
-        let program = self.save.program();
-        for &(entity, role) in &self.plan.fixtures.list {
+        let entries = self.placed.entries();
+        let listed = entries.filter(|entry| matches!(entry.2, Match::Fixture(_)));
+        let listed: Bitset = listed.map(|(_, entity, _)| entity.slot()).collect();
+        let program = self.placed.save.program();
+        for &(entity, role) in &self.fixtures.list {
             let (slot, own) = (entity.slot(), world.lookup(entity.into()));
             // A save lists a saved type's entity only if that holds something.
             let is_saved_type =
@@ -89,7 +74,7 @@ impl<'a> Clearing<'a> {
                 } else if !listed.contains(slot) && !is_saved_type {
                     return false;
                 } else if info.kind == Kind::Tag {
-                    return !self.plan.matches.spared.contains(info.entity.slot());
+                    return !self.placed.matches.spared.contains(info.entity.slot());
                 }
                 let Some(saved) = self.types.at(column).filter(|_| !info.builtin) else {
                     return false;
@@ -98,16 +83,14 @@ impl<'a> Clearing<'a> {
                 let is_new_type =
                     program.is_some_and(|p| p.types.iter().all(|known| known != name));
                 // A global that was set after the save goes, unless an update's set-up may have set it.
-                let may_be_new = program.is_none() || is_new_type || self.plan.matches.is_update;
+                let may_be_new = program.is_none() || is_new_type || self.placed.matches.is_update;
                 let is_new_singleton = own == Some(column)
                     && !listed.contains(slot)
                     && (may_be_new || world.has::<Singleton>(entity));
                 let is_own = name.starts_with(OWN_PREFIX);
                 if !is_own && (is_new_type || is_new_singleton) {
-                    self.differences.insert(format!(
-                        "the save lacks the `{name}` of {}",
-                        world.label(entity)
-                    ));
+                    let whose = world.label(entity);
+                    (self.differences).insert(format!("the save lacks the `{name}` of {whose}"));
                 }
                 !(is_new_singleton || (is_new_type && !is_own))
             });
@@ -116,47 +99,44 @@ impl<'a> Clearing<'a> {
 
     /// Forgets the scenes that end, and moves the spared entities out of them.
     fn clear_scenes(&self, world: &mut World) {
-        let entries = self.save.entries.iter().zip(&self.plan.handles.entities);
-        let saved = entries.filter(|(entry, _)| entry.role() == Role::Scene);
-        let saved: Bitset = saved.map(|(_, entity)| entity.slot()).collect();
+        let (entries, spared) = (self.placed.entries(), &self.placed.matches.spared);
+        let saved = entries.filter(|(entry, ..)| entry.role() == Role::Scene);
+        let saved: Bitset = saved.map(|(_, entity, _)| entity.slot()).collect();
         let lasts = |scene: Entity| {
             let slot = scene.slot();
-            let is_kept =
-                self.plan.fixtures.contains(scene) || self.plan.matches.spared.contains(slot);
+            let is_kept = self.fixtures.contains(scene) || spared.contains(slot);
             is_kept || (self.survivors.contains(slot) && saved.contains(slot))
         };
-        world.discard_scenes(&self.plan.matches.spared, lasts);
+        world.discard_scenes(spared, lasts);
     }
 
     /// Empties the entities that set-up made in both worlds, but for what it gave them that the
     /// save knows nothing of. Returns their slots.
     fn clear_paired(&mut self, world: &mut World) -> Bitset {
-        let program = self.save.program();
+        let program = self.placed.save.program();
         let mut paired = Bitset::new();
-        let pairs = &self.plan.matches.pairs;
+        let pairs = &self.placed.matches.pairs;
         let groups =
             pairs.chunk_by(|a, b| (a.member.0, a.saved_group) == (b.member.0, b.saved_group));
         // Tags are known by their names, so this comes before any entity loses its own.
         let with_kept = |pairs: &'a [Pair]| {
-            let saved = program
-                .zip(pairs[0].saved_group)
-                .map(|(p, index)| &p.entities[index]);
+            let saved = program.zip(pairs[0].saved_group);
+            let saved = saved.map(|(program, index)| &program.entities[index]);
             (pairs, self.columns_to_keep(world, pairs[0].member.0, saved))
         };
         for (pairs, kept) in groups.map(with_kept).collect::<Vec<_>>() {
-            let is_adopted = world.set_up_record_mut().groups[pairs[0].member.0]
-                .description
-                .is_adopted;
+            let group = &world.set_up_record_mut().groups[pairs[0].member.0];
+            let is_adopted = group.description.is_adopted;
             for pair in pairs {
-                let entity = self.plan.handles.entities[pair.entry];
-                if self.plan.matches.entries[pair.entry] == Match::SetUp(entity)
+                let entity = self.placed.handles.entities[pair.entry];
+                if self.placed.matches.entries[pair.entry] == Match::SetUp(entity)
                     && world.is_alive(entity)
                 {
                     paired.insert(entity.slot());
                     self.clear_entity(world, entity, |column| kept.contains(&column));
                 } else {
                     // It has died since set-up, and those values with it.
-                    let whose = self.save.entries[pair.entry].describe();
+                    let whose = self.placed.save.entries[pair.entry].describe();
                     let lost = kept
                         .iter()
                         .map(|&column| format!("`{}`", world.column_name(column)));
@@ -178,10 +158,8 @@ impl<'a> Clearing<'a> {
         saved: Option<&SetUpGroup>,
     ) -> Vec<ColumnId> {
         let description = world.set_up_record_mut().groups[group].description.clone();
-        let tags = description
-            .tags
-            .iter()
-            .filter_map(|&(tag, _)| world.lookup(tag.into()));
+        let tags = description.tags.iter();
+        let tags = tags.filter_map(|&(tag, _)| world.lookup(tag.into()));
         let mut columns: Vec<_> = description.columns.iter().copied().chain(tags).collect();
         columns.retain(|&column| {
             let (info, label) = (world.info(column), self.types.label(world, column));
