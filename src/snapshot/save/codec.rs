@@ -42,13 +42,17 @@ impl SaveFormat {
 fn encode_binary(document: &impl Serialize) -> Result<Vec<u8>, String> {
     let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 4]].concat();
     let body = bytes.len();
-    ciborium::into_writer(document, &mut bytes).map_err(|error| match error {
-        ciborium::ser::Error::Value(why) => why,
-        ciborium::ser::Error::Io(error) => error.to_string(),
-    })?;
+    write_cbor(document, &mut bytes)?;
     let checksum = crc32fast::hash(&bytes[body..]).to_le_bytes();
     bytes[body - checksum.len()..body].copy_from_slice(&checksum);
     Ok(bytes)
+}
+
+pub(super) fn write_cbor(value: &impl Serialize, bytes: &mut Vec<u8>) -> Result<(), String> {
+    ciborium::into_writer(value, bytes).map_err(|error| match error {
+        ciborium::ser::Error::Value(why) => why,
+        ciborium::ser::Error::Io(error) => error.to_string(),
+    })
 }
 
 /// A save's document, still to be parsed.

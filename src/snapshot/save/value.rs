@@ -57,17 +57,31 @@ impl ReadError {
 #[derive(Default)]
 pub(super) struct Scratch {
     original: Trace,
-    copy: Trace,
     output: Output,
-    /// Where the CBOR parser puts the string that it is reading.
-    strings: Vec<u8>,
+    reader: Reader,
 }
 
-/// Records the value at hand, in its human-readable form or not.
-type Record<'a> = &'a dyn Fn(&mut Trace, bool) -> Result<(), String>;
+/// What reading a value needs, and leaves behind.
+#[derive(Default)]
+struct Reader {
+    /// Where the CBOR parser puts the string that it is reading.
+    strings: Vec<u8>,
+    /// That of the value which was [reread] last.
+    trace: Trace,
+}
 
 /// [`reread`] for the type at hand.
-type Reread = fn(Encoded<'_>, &mut Reading, &mut Vec<u8>, &mut Trace) -> Result<(), ReadError>;
+type Reread = fn(Encoded<'_>, &mut Reading, &mut Reader) -> Result<(), ReadError>;
+
+/// The value at hand, with its type erased.
+#[derive(Clone, Copy)]
+struct Subject<'a> {
+    record: Record<'a>,
+    reread: Reread,
+}
+
+/// Records a value, in its human-readable form or not.
+type Record<'a> = &'a dyn Fn(&mut Trace, bool) -> Result<(), String>;
 
 /// Encodes the value, as one line if the format is text.
 ///
@@ -79,7 +93,9 @@ pub(super) fn write<'s, T: Serialize + DeserializeOwned>(
     scratch: &'s mut Scratch,
 ) -> Result<Encoded<'s>, String> {
     let record: Record = &|trace, human_readable| trace.record(value, human_readable);
-    write_checked(record, reread::<T>, format, scratch)
+    let reread = reread::<T>;
+    Subject { record, reread }.write(format, scratch)?;
+    Ok(scratch.output.encoded(format))
 }
 
 /// Decodes a value, and pushes to `unknown` a path such as `.fuel.octane` for each field that `T`
@@ -91,14 +107,12 @@ pub(super) fn read<T: Serialize + DeserializeOwned>(
     scratch: &mut Scratch,
     unknown: &mut Vec<String>,
 ) -> Result<T, ReadError> {
-    let mut reading = Reading::new(value);
-    let result: T = match format::decode(value, &mut reading, &mut scratch.strings) {
-        Ok(result) => result,
-        Err(error) => return Err(locate(error, value, reread::<T>, scratch)),
-    };
+    let (mut reading, reread) = (Reading::new(value), reread::<T>);
+    let result = format::decode(value, &mut reading, &mut scratch.reader.strings);
+    let result: T = result.map_err(|error| locate(error, value, reread))?;
     if reading.may_have_lost_data() {
         let record: Record = &|trace, human_readable| trace.record(&result, human_readable);
-        unknown::find(value, record, reread::<T>, scratch, unknown)?;
+        unknown::find(value, Subject { record, reread }, scratch, unknown)?;
     }
     Ok(result)
 }
@@ -107,94 +121,73 @@ pub(super) fn read<T: Serialize + DeserializeOwned>(
 fn reread<T: Serialize + DeserializeOwned>(
     encoded: Encoded<'_>,
     reading: &mut Reading,
-    strings: &mut Vec<u8>,
-    trace: &mut Trace,
+    reader: &mut Reader,
 ) -> Result<(), ReadError> {
-    let value: T = format::decode(encoded, reading, strings)?;
+    let value: T = format::decode(encoded, reading, &mut reader.strings)?;
     // A failure is recorded too, and so shows when traces are compared.
-    let _ = trace.record(&value, reading.human_readable);
+    let _ = reader.trace.record(&value, reading.human_readable);
     Ok(())
 }
 
-fn write_checked<'s>(
-    record: Record,
-    reread: Reread,
-    format: SaveFormat,
-    scratch: &'s mut Scratch,
-) -> Result<Encoded<'s>, String> {
-    let Err(why) = write_in_any_style(record, reread, format, scratch) else {
-        return Ok(scratch.output.encoded(format));
-    };
-    let others: Vec<_> = [SaveFormat::Ron, SaveFormat::Json, SaveFormat::Binary]
-        .into_iter()
-        .filter(|&other| other != format)
-        .filter(|&other| write_in_any_style(record, reread, other, scratch).is_ok())
-        .map(format::name)
-        .collect();
-    Err(if others.is_empty() {
-        why
-    } else {
-        format!("{why}; a save in {} can hold it", others.join(" or "))
-    })
+/// These leave the encoded value in `scratch.output`.
+impl Subject<'_> {
+    fn write(self, format: SaveFormat, scratch: &mut Scratch) -> Result<(), String> {
+        let Err(why) = self.write_in_any_style(format, scratch) else {
+            return Ok(());
+        };
+        let others: Vec<_> = [SaveFormat::Ron, SaveFormat::Json, SaveFormat::Binary]
+            .into_iter()
+            .filter(|&other| other != format && self.write_in_any_style(other, scratch).is_ok())
+            .map(format::name)
+            .collect();
+        Err(if others.is_empty() {
+            why
+        } else {
+            format!("{why}; a save in {} can hold it", others.join(" or "))
+        })
+    }
+
+    fn write_in_any_style(self, format: SaveFormat, scratch: &mut Scratch) -> Result<(), String> {
+        let mut write = |style| self.write_in(style, format, scratch);
+        write(Style::Plain).or_else(|why| match format {
+            SaveFormat::Json => Err(why),
+            _ => write(Style::Buffered).map_err(|_| why),
+        })
+    }
+
+    fn write_in(self, style: Style, format: SaveFormat, into: &mut Scratch) -> Result<(), String> {
+        let name = format::name(format);
+        (self.record)(&mut into.original, style.is_human_readable(format))?;
+        let encoded = (into.output.encode(&into.original, format, style))
+            .map_err(|why| format!("{name} cannot hold it: {why}"))?;
+        let why = match (self.reread)(encoded, &mut Reading::new(encoded), &mut into.reader) {
+            Ok(()) => match compare::difference(&into.original, &into.reader.trace) {
+                None => return Ok(()),
+                Some(difference) => difference,
+            },
+            Err(error) => locate(error, encoded, self.reread).message,
+        };
+        Err(format!("it would not come back from {name}: {why}"))
+    }
 }
 
-fn write_in_any_style(
-    record: Record,
-    reread: Reread,
-    format: SaveFormat,
-    scratch: &mut Scratch,
-) -> Result<(), String> {
-    write_in(Style::Plain, record, reread, format, scratch).or_else(|why| match format {
-        SaveFormat::Json => Err(why),
-        _ => write_in(Style::Buffered, record, reread, format, scratch).map_err(|_| why),
-    })
-}
-
-/// Leaves the encoded value in `scratch.output`.
-fn write_in(
-    style: Style,
-    record: Record,
-    reread: Reread,
-    format: SaveFormat,
-    scratch: &mut Scratch,
-) -> Result<(), String> {
-    let name = format::name(format);
-    record(&mut scratch.original, style.is_human_readable(format))?;
-    let encoded = (scratch.output.encode(&scratch.original, format, style))
-        .map_err(|why| format!("{name} cannot hold it: {why}"))?;
-    let (strings, copy) = (&mut scratch.strings, &mut scratch.copy);
-    let why = match reread(encoded, &mut Reading::new(encoded), strings, copy) {
-        Ok(()) => match compare::difference(&scratch.original, copy) {
-            None => return Ok(()),
-            Some(difference) => difference,
-        },
-        Err(error) => locate(error, encoded, reread, &mut Scratch::default()).message,
-    };
-    Err(format!("it would not come back from {name}: {why}"))
+impl Reader {
+    /// Reads a value again. Returns the filled outline, and whether there was a value.
+    fn follow(&mut self, reread: Reread, value: Encoded<'_>, outline: Outline) -> (Outline, bool) {
+        let mut reading = Reading::outlined(value, outline);
+        let outcome = reread(value, &mut reading, self);
+        (reading.into_outline(), outcome.is_ok())
+    }
 }
 
 /// Adds the path of the field at fault to the message. Paths are slow to keep, so the value is
 /// read again for it.
 #[cold]
-fn locate(
-    mut error: ReadError,
-    encoded: Encoded<'_>,
-    reread: Reread,
-    scratch: &mut Scratch,
-) -> ReadError {
-    let mut reading = Reading::outlined(encoded, Outline::default());
-    if reread(
-        encoded,
-        &mut reading,
-        &mut scratch.strings,
-        &mut scratch.copy,
-    )
-    .is_err()
-    {
-        let path = reading.into_outline().current_path();
-        if !path.is_empty() {
-            error.message += &format!(" (in `{}`)", shorten(path));
-        }
+fn locate(mut error: ReadError, encoded: Encoded<'_>, reread: Reread) -> ReadError {
+    let (outline, is_read) = Reader::default().follow(reread, encoded, Outline::default());
+    let path = outline.current_path();
+    if !is_read && !path.is_empty() {
+        error.message += &format!(" (in `{}`)", shorten(path));
     }
     error
 }

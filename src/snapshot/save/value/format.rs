@@ -11,6 +11,7 @@ use super::{
     trace::{TOO_DEEP, Trace},
     watch::Watch,
 };
+use crate::snapshot::save::codec::write_cbor;
 
 /// What is left of RON's default recursion limit, 128, inside the eight levels of a document.
 const RON_RECURSION_LIMIT: usize = 112;
@@ -106,10 +107,7 @@ impl Output {
                 if style == Style::Buffered {
                     self.bytes.extend(CBOR_MARK);
                 }
-                ciborium::into_writer(&trace.root(), &mut self.bytes).map_err(|e| match e {
-                    ciborium::ser::Error::Value(why) => why,
-                    ciborium::ser::Error::Io(error) => error.to_string(),
-                })?;
+                write_cbor(&trace.root(), &mut self.bytes)?;
             }
         }
         Ok(self.encoded(format))

@@ -12,10 +12,9 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 
 use super::{
-    Encoded, ReadError, Record, Reread, Scratch,
+    Encoded, ReadError, Reader, Reread, Scratch, Subject,
     compare::{fingerprint, hash},
     outline::{Outline, Taken},
-    reading::Reading,
     trace::{Call, Trace},
 };
 
@@ -27,13 +26,12 @@ const MAX_PROBES: usize = 64;
 /// Fails if a number went through the buffer into an `f32` that is too small for it.
 pub(super) fn find(
     input: Encoded<'_>,
-    record: Record,
-    reread: Reread,
+    Subject { record, reread }: Subject<'_>,
     scratch: &mut Scratch,
     unknown: &mut Vec<String>,
 ) -> Result<(), ReadError> {
     let (format, style) = (input.format(), input.style());
-    let result = &mut scratch.original;
+    let (result, reader) = (&mut scratch.original, &mut scratch.reader);
     // A value of an old shape may be one that can be read but no longer written.
     let output = record(result, style.is_human_readable(format))
         .and_then(|()| scratch.output.encode(result, format, style))
@@ -41,22 +39,17 @@ pub(super) fn find(
     if output == Some(input) {
         return Ok(());
     }
-    let mut passes = Passes {
-        reread,
-        strings: &mut scratch.strings,
-        trace: &mut scratch.copy,
-    };
-    refuse_overflow(input, result, &mut passes)?;
+    refuse_overflow(input, result, reread, reader)?;
 
-    let (before, _) = passes.run(input, Outline::default());
+    let (before, _) = reader.follow(reread, input, Outline::default());
     // Reading may give a new value each time, if a default is random or counts up.
     let expected = Some(fingerprint(result.root()));
-    let expected = expected.filter(|&first| first == fingerprint(passes.trace.root()));
-    let after = output.map(|output| passes.run(output, Outline::default()).0);
+    let expected = expected.filter(|&first| first == fingerprint(reader.trace.root()));
+    let after = output.map(|output| reader.follow(reread, output, Outline::default()).0);
     let (mut lost, suspects) = missing(&before, &after.unwrap_or_default());
     probe(&before, suspects, &mut lost, |spoiled| {
-        let (_, is_read) = passes.run(input, spoiled);
-        is_read && expected.is_none_or(|same| same == fingerprint(passes.trace.root()))
+        let (_, is_read) = reader.follow(reread, input, spoiled);
+        is_read && expected.is_none_or(|same| same == fingerprint(reader.trace.root()))
     });
 
     let mut seen = HashSet::default();
@@ -66,28 +59,12 @@ pub(super) fn find(
     Ok(())
 }
 
-/// Reads values of the type at hand again.
-struct Passes<'a> {
-    reread: Reread,
-    strings: &'a mut Vec<u8>,
-    /// That of the value which was read last.
-    trace: &'a mut Trace,
-}
-
-impl Passes<'_> {
-    /// Returns the filled outline, and whether a value was read.
-    fn run(&mut self, encoded: Encoded<'_>, outline: Outline) -> (Outline, bool) {
-        let mut reading = Reading::outlined(encoded, outline);
-        let outcome = (self.reread)(encoded, &mut reading, self.strings, self.trace);
-        (reading.into_outline(), outcome.is_ok())
-    }
-}
-
 /// Fails if an infinite `f32` of the result was a finite number in the input.
 fn refuse_overflow(
     input: Encoded<'_>,
     result: &Trace,
-    passes: &mut Passes,
+    reread: Reread,
+    reader: &mut Reader,
 ) -> Result<(), ReadError> {
     let is_infinite =
         |call: &Call| matches!(*call, Call::F32(v) if f32::from_bits(v).is_infinite());
@@ -95,8 +72,8 @@ fn refuse_overflow(
     if count(result) > 0 {
         let mut outline = Outline::default();
         outline.zero_huge_floats = true;
-        let (_, is_read) = passes.run(input, outline);
-        if is_read && count(passes.trace) < count(result) {
+        let (_, is_read) = reader.follow(reread, input, outline);
+        if is_read && count(&reader.trace) < count(result) {
             return Err(ReadError::new("a number does not fit in an f32"));
         }
     }
