@@ -32,7 +32,7 @@ impl<'a> Evidence<'a> {
     pub fn count_kinds(saved: &'a [Group]) -> HashMap<Kind<'a>, usize> {
         let mut counts = HashMap::default();
         for group in saved {
-            let runs = group.description.members.iter();
+            let runs = group.members.iter();
             *counts.entry(kind(group)).or_default() +=
                 runs.map(|run| run.0 as usize).sum::<usize>();
         }
@@ -42,8 +42,7 @@ impl<'a> Evidence<'a> {
     /// `owner` is the scene, module or query that the group was made for.
     pub fn is_addition(&self, group: &Group, owner: Option<Entity>) -> bool {
         let Matcher { world, save, .. } = self.matcher;
-        let description = &group.description;
-        let (is_named, is_tag) = (group.label().is_some(), !description.uses.is_empty());
+        let (is_named, is_tag) = (group.label().is_some(), !group.uses.is_empty());
         let has_new_owner = owner.is_some_and(|owner| self.new_fixtures.contains(&owner));
         if self.matcher.is_own() {
             // Nothing has been updated, but code that was set up since needs what it refers to.
@@ -54,22 +53,22 @@ impl<'a> Evidence<'a> {
         }
         if save.program().is_none() {
             // Version 1 does not say what the game had destroyed.
-            return description.adopted || (self.is_update && (is_named || is_tag));
+            return group.adopted || (self.is_update && (is_named || is_tag));
         }
-        let alike = match description.has.is_empty() {
+        let alike = match group.has.is_empty() {
             true => 0,
             false => self.saved_counts.get(&kind(group)).copied().unwrap_or(0),
         };
         let is_content = if is_tag {
             false
         } else if self.is_update {
-            alike >= MANY && self.varies && description.module.is_none()
+            alike >= MANY && self.varies && group.module.is_none()
         } else if alike >= MANY || (alike > 0 && !is_named && !group.may_be_captured) {
             true
         } else if self.varies {
             // Levels differ from each other, where the world's own set-up seldom does.
-            let may_vary = description.scene.is_some() || !is_named;
-            may_vary && description.module.is_none() && (alike > 0 || !description.adopted)
+            let may_vary = group.scene.is_some() || !is_named;
+            may_vary && group.module.is_none() && (alike > 0 || !group.adopted)
         } else {
             // In a world with no app and no frame so far, an entity that no scene or module made
             // may be content and not set-up.
@@ -82,8 +81,5 @@ impl<'a> Evidence<'a> {
 
 fn kind(group: &Group) -> Kind<'_> {
     let name = group.label().unwrap_or_default();
-    (
-        &group.description.has,
-        name.replace(|c: char| c.is_ascii_digit(), ""),
-    )
+    (&group.has, name.replace(|c: char| c.is_ascii_digit(), ""))
 }

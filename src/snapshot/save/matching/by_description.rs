@@ -6,6 +6,8 @@
 
 use std::{collections::BTreeMap, mem};
 
+use derive_more::Deref;
+
 use crate::{
     ecs::Result,
     snapshot::save::{document::SetUpGroup, invalid, types::TAG_PREFIX},
@@ -17,7 +19,9 @@ use crate::{
 pub(super) const MANY: usize = 3;
 
 /// A group of either side.
+#[derive(Deref)]
 pub(super) struct Group {
+    #[deref]
     pub description: SetUpGroup,
     /// For one of the world's: a callback may hold the handle of a member.
     pub may_be_captured: bool,
@@ -26,58 +30,46 @@ pub(super) struct Group {
 impl Group {
     /// Whether a query or a twin is known to depend on its members.
     pub fn is_pinned(&self) -> bool {
-        self.description.adopted || !self.description.uses.is_empty()
+        self.adopted || !self.uses.is_empty()
     }
 
     pub fn label(&self) -> Option<&str> {
-        self.description
-            .name
-            .as_deref()
-            .or(self.description.uid.as_deref())
+        self.name.as_deref().or(self.uid.as_deref())
     }
 
     fn features(&self) -> impl Iterator<Item = &String> {
-        self.description.has.iter().chain(&self.description.uses)
+        self.has.iter().chain(&self.uses)
+    }
+
+    fn has_feature(&self, feature: &str) -> bool {
+        self.features().any(|own| own == feature)
     }
 
     fn covers(&self, other: &Self) -> bool {
-        other
-            .features()
-            .all(|feature| self.features().any(|own| own == feature))
+        other.features().all(|feature| self.has_feature(feature))
     }
 
     /// Whether one could be the other after an update. A place in the hierarchy is no sign of that.
     fn resembles(&self, other: &Self) -> bool {
-        let (own, others) = (&self.description, &other.description);
-        let is_shared = |feature: &String| other.features().any(|f| f == feature);
-        let mut telling = self
-            .features()
-            .filter(|f| !["ChildOf", "IsA"].contains(&f.as_str()));
-        let is_bare = own.has.is_empty() && others.has.is_empty();
-        own.adopted == others.adopted && (own.adopted || is_bare || telling.any(is_shared))
+        let is_telling = |feature: &&String| !["ChildOf", "IsA"].contains(&feature.as_str());
+        let shares_one = (self.features().filter(is_telling)).any(|own| other.has_feature(own));
+        let is_bare = self.has.is_empty() && other.has.is_empty();
+        self.adopted == other.adopted && (self.adopted || is_bare || shares_one)
     }
 
     pub fn describe(&self) -> String {
-        let SetUpGroup {
-            has,
-            uses,
-            module,
-            adopted,
-            ..
-        } = &self.description;
-        let mut text = self
-            .label()
-            .map_or("unnamed".into(), |name| format!("`{name}`"));
-        text += if *adopted { ", adopted" } else { "" };
-        for name in has {
+        let mut text = (self.label()).map_or("unnamed".into(), |name| format!("`{name}`"));
+        text += if self.adopted { ", adopted" } else { "" };
+        for name in &self.has {
             text += &format!(", with `{}`", name.trim_start_matches(TAG_PREFIX));
         }
-        for (_, query) in uses.iter().filter_map(|how| how.split_once(' ')) {
+        for (_, query) in self.uses.iter().filter_map(|how| how.split_once(' ')) {
             text += &format!(", a tag of `{query}`");
         }
-        text + &module
-            .as_ref()
-            .map_or(String::new(), |m| format!(", in module `{m}`"))
+        if let Some(module) = &self.module {
+            text += &format!(", in module `{module}`");
+        }
+        text
     }
 }
 
@@ -132,16 +124,9 @@ impl<'a> Pairing<'a> {
             differences: Vec::new(),
         };
         pairing.round(|candidate| {
-            let SetUpGroup {
-                name,
-                uid,
-                module,
-                adopted,
-                has,
-                uses,
-                ..
-            } = &groups[candidate.group].description;
-            Some((name, uid, module, adopted, has, uses))
+            let group = &groups[candidate.group];
+            let origin = (&group.name, &group.uid, &group.module, group.adopted);
+            Some((origin, &group.has, &group.uses))
         })?;
         pairing.round(|candidate| groups[candidate.group].label())?;
         pairing.pair_newly_named();
@@ -184,7 +169,7 @@ impl<'a> Pairing<'a> {
     fn pair_alike(&mut self, mut alike: Sides) -> Result {
         let group = &self.groups[alike.ours[0].group];
         let is_even = alike.ours.len() == alike.theirs.len();
-        if self.has_same_handles && !is_even && !group.description.adopted {
+        if self.has_same_handles && !is_even && !group.adopted {
             let sorted = alike.split_by(|candidate| candidate.entity);
             for (entity, sides) in sorted {
                 if entity == Entity::DEAD || !self.pair_if_even(&sides) {
@@ -196,7 +181,7 @@ impl<'a> Pairing<'a> {
         let are_many = alike.ours.len().min(alike.theirs.len()) >= MANY;
         for (digest, sides) in alike.split_by(|candidate| candidate.digest) {
             // A tag's digest is its place in a query, which an added tag may have taken.
-            let is_telling = digest.is_some() && (is_even || group.description.uses.is_empty());
+            let is_telling = digest.is_some() && (is_even || group.uses.is_empty());
             if !(is_telling && self.pair_if_even(&sides)) {
                 alike.append(sides);
             }
@@ -227,20 +212,15 @@ impl<'a> Pairing<'a> {
     /// For candidates that are alike, of which one side has more, and that nothing tells apart.
     fn settle_uneven(&mut self, mut sides: Sides, are_many: bool) -> Result {
         let group = &self.groups[sides.ours[0].group];
-        let SetUpGroup {
-            adopted, has, uses, ..
-        } = &group.description;
-        let may_be_captured = sides
-            .ours
-            .iter()
-            .any(|c| self.groups[c.group].may_be_captured);
+        let is_captured = |candidate: &Candidate| self.groups[candidate.group].may_be_captured;
+        let (adopted, may_be_captured) = (group.adopted, sides.ours.iter().any(is_captured));
         // Within one program the counts differ by chance, unless the entities are bare tags.
-        let is_bare_tag = has.is_empty() && !adopted && may_be_captured;
-        let is_held = *adopted || may_be_captured;
-        if !uses.is_empty() || is_bare_tag || (is_held && self.is_update && !are_many) {
+        let is_bare_tag = group.has.is_empty() && !adopted && may_be_captured;
+        let is_held = adopted || may_be_captured;
+        if !group.uses.is_empty() || is_bare_tag || (is_held && self.is_update && !are_many) {
             self.require_unneeded(&sides)?;
         }
-        if self.is_update || *adopted {
+        if self.is_update || adopted {
             let what = group.describe();
             (self.differences).push(format!(
                 "set-up made other entities ({what}) than the save's did"
@@ -261,19 +241,11 @@ impl<'a> Pairing<'a> {
 
     /// Refuses the resume, unless an earlier one has already replaced all of the world's side.
     fn require_unneeded(&self, sides: &Sides) -> Result {
-        if sides
-            .ours
-            .iter()
-            .all(|candidate| candidate.entity == Entity::DEAD)
-        {
+        let entities = sides.ours.iter().map(|candidate| candidate.entity);
+        if entities.clone().all(|entity| entity == Entity::DEAD) {
             return Ok(());
         }
-        let handles: Vec<_> = sides
-            .ours
-            .iter()
-            .take(8)
-            .map(|c| c.entity.to_string())
-            .collect();
+        let handles: Vec<_> = entities.take(8).map(|entity| entity.to_string()).collect();
         Err(invalid(format!(
             "set-up made {} entities ({}) that cannot be matched with the {} like them in the save, \
              and the program refers to them; give each that has been added a name of its own, or \
@@ -290,10 +262,8 @@ impl<'a> Pairing<'a> {
         let groups = self.groups;
         let is_named = |candidate: &Candidate| groups[candidate.group].label().is_some();
         let key = |candidate: &Candidate| {
-            let SetUpGroup {
-                adopted, has, uses, ..
-            } = &groups[candidate.group].description;
-            Some((adopted, has, uses, candidate.digest?))
+            let group = &groups[candidate.group];
+            Some((group.adopted, &group.has, &group.uses, candidate.digest?))
         };
         for sides in self.sort_by(key) {
             match (&*sides.ours, &*sides.theirs) {
@@ -317,8 +287,7 @@ impl<'a> Pairing<'a> {
         let (ours, theirs) = (unnamed(&self.unpaired.ours), unnamed(&self.unpaired.theirs));
         let is_akin = |a: usize, b: usize| {
             let (a, b) = (&groups[a], &groups[b]);
-            let (own, other) = (&a.description, &b.description);
-            let has_same_origin = own.module == other.module || own.digests == other.digests;
+            let has_same_origin = a.module == b.module || a.digests == b.digests;
             a.resembles(b) && has_same_origin && (a.covers(b) || b.covers(a))
         };
         let only = |group: usize, among: &[usize]| {
@@ -335,30 +304,17 @@ impl<'a> Pairing<'a> {
         self.round(|candidate| partners.get(&candidate.group))?;
 
         // What is left may still be an old group that an update has changed in several ways.
-        for own in ours
-            .into_iter()
-            .filter(|own| self.is_update && !partners.contains_key(own))
-        {
+        let is_left = |own: &usize| self.is_update && !partners.contains_key(own);
+        for own in ours.into_iter().filter(is_left) {
             let group = &groups[own];
             let is_like = |c: &Candidate| {
                 let other = &groups[c.group];
                 other.label().is_none() && other.resembles(group) && c.entity != Entity::DEAD
             };
+            let Sides { ours, theirs } = &self.unpaired;
             let sides = Sides {
-                ours: self
-                    .unpaired
-                    .ours
-                    .iter()
-                    .copied()
-                    .filter(|c| c.group == own)
-                    .collect(),
-                theirs: self
-                    .unpaired
-                    .theirs
-                    .iter()
-                    .copied()
-                    .filter(is_like)
-                    .collect(),
+                ours: ours.iter().copied().filter(|c| c.group == own).collect(),
+                theirs: theirs.iter().copied().filter(is_like).collect(),
             };
             let are_few = (1..MANY).contains(&sides.ours.len().min(sides.theirs.len()));
             if are_few && (group.is_pinned() || group.may_be_captured) {

@@ -8,7 +8,7 @@ use crate::{
         id::Id,
         invalid,
         matching::{
-            Match, Matcher,
+            Match,
             by_description::{Candidate, Group, Sides},
         },
         types::{TAG_PREFIX, Types, tag_label},
@@ -56,28 +56,16 @@ impl Search<'_> {
         own: &[usize],
         saved: &[usize],
     ) -> Result<(Vec<Group>, Sides)> {
-        let Matcher {
-            world,
-            types,
-            fixtures,
-            ..
-        } = self.matcher;
+        let (world, types) = (self.matcher.world, self.matcher.types);
+        let is_fixture = |entity| world.is_alive(entity) && self.matcher.fixtures.contains(entity);
+        let member = |bits| match bits {
+            0 => Some(Entity::DEAD),
+            _ => Some(world.allocator().with_bits(bits)).filter(|&entity| !is_fixture(entity)),
+        };
         let (mut groups, mut sides) = (Vec::new(), Sides::default());
         for group in own.iter().map(|&index| &self.ours[index]) {
-            for (index, bits) in group.members.iter().enumerate() {
-                let entity = Some(world.allocator().with_bits(bits))
-                    .filter(|_| bits != 0)
-                    .unwrap_or_default();
-                if !(world.is_alive(entity) && fixtures.contains(entity)) {
-                    let digest = group.digests.get(index).copied();
-                    sides.ours.push(Candidate {
-                        group: groups.len(),
-                        index,
-                        digest,
-                        entity,
-                    });
-                }
-            }
+            let members = group.members.iter().map(member);
+            (sides.ours).extend(candidates_in(groups.len(), members, &group.digests));
             groups.push(Group {
                 description: describe_group(world, types, group),
                 may_be_captured: group.may_be_captured,
@@ -91,15 +79,7 @@ impl Search<'_> {
         for group in saved.iter().map(|&index| &theirs[index]) {
             let members = self.saved_members(group, enough.min(budget) + group.digests.len())?;
             budget = budget.saturating_sub(members.len());
-            for (index, entity) in members.into_iter().enumerate() {
-                let digest = group.digests.get(index).copied();
-                sides.theirs.extend(entity.map(|entity| Candidate {
-                    group: groups.len(),
-                    index,
-                    digest,
-                    entity,
-                }));
-            }
+            (sides.theirs).extend(candidates_in(groups.len(), members, &group.digests));
             let mut description = group.clone();
             // A type that this world lacks cannot help to identify an entity.
             (description.has)
@@ -141,4 +121,21 @@ impl Search<'_> {
         }
         Ok(members)
     }
+}
+
+/// The members of the group with this index. `None` stands for a fixture, which is passed over.
+fn candidates_in(
+    group: usize,
+    members: impl IntoIterator<Item = Option<Entity>>,
+    digests: &[u32],
+) -> impl Iterator<Item = Candidate> {
+    let members = members.into_iter().enumerate();
+    members.filter_map(move |(index, entity)| {
+        Some(Candidate {
+            group,
+            index,
+            digest: digests.get(index).copied(),
+            entity: entity?,
+        })
+    })
 }
