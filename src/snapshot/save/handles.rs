@@ -212,10 +212,8 @@ fn vacant_slots<'a>(save: &Save<'_>, state: &'a WorldState) -> Result<Vec<(&'a I
         }
     }
     // The slots that the spans cover have been used too, by a game that was once that large.
-    let covered = state
-        .generations
-        .iter()
-        .map(|span| span.1.saturating_sub(span.0) as usize);
+    let spans = state.generations.iter();
+    let covered = spans.map(|&(first, last, _)| last.saturating_sub(first) as usize);
     let used = slots.len() + save.entries.len() + covered.sum::<usize>();
     if pages.len() > FREE_PAGES + used / SLOTS_PER_PAGE {
         return Err(invalid("its slots are spread too thinly to be resumed"));

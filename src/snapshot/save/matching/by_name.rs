@@ -41,10 +41,8 @@ pub(super) fn match_fixtures(matcher: Matcher<'_>, matches: &mut Matches) {
         let mut theirs = BTreeMap::<Key<'_>, Vec<usize>>::new();
         for index in within.remove(&id).unwrap_or_default() {
             let entry = &save.entries[index];
-            (theirs
-                .entry((entry.role(), entry.name(), scene))
-                .or_default())
-            .push(index);
+            let key = (entry.role(), entry.name(), scene);
+            theirs.entry(key).or_default().push(index);
         }
         for (key, theirs) in theirs {
             for (entity, index) in pair(matcher, ours.remove(&key).unwrap_or_default(), theirs) {
@@ -70,17 +68,13 @@ fn pair(matcher: Matcher<'_>, mut ours: Vec<Entity>, theirs: Vec<usize>) -> Vec<
 
     let mut by_code = HashMap::<_, Vec<usize>>::default();
     for &index in theirs.iter().rev().filter(|index| !taken.contains(index)) {
-        by_code
-            .entry(entries[index].details().code.as_deref())
-            .or_default()
-            .push(index);
+        let code = entries[index].details().code.as_deref();
+        by_code.entry(code).or_default().push(index);
     }
     ours.retain(|&entity| {
         let code = matcher.types.describe_code(matcher.world, entity);
-        let mut alike = by_code
-            .iter_mut()
-            .filter(|entry| *entry.0 == code.as_deref());
-        let index = alike.next().and_then(|entry| entry.1.pop());
+        let alike = by_code.iter_mut().find(|entry| *entry.0 == code.as_deref());
+        let index = alike.and_then(|entry| entry.1.pop());
         pairs.extend(index.map(|index| (entity, index)));
         index.is_none()
     });
@@ -160,10 +154,8 @@ pub(super) fn compare_fixtures(matcher: Matcher<'_>, matches: &mut Matches) -> R
             && code.is_some()
             && unpaired.contains(&(entry.name(), code.map(Into::into)))
     });
-    match ambiguous
-        .min_by_key(|entry| entry.name())
-        .filter(|_| !matcher.is_own())
-    {
+    let first = ambiguous.min_by_key(|entry| entry.name());
+    match first.filter(|_| !matcher.is_own()) {
         Some(entry) => Err(invalid(format!(
             "events wait for {}, and this world has another number of systems like it (`{}`); give \
              each system that has been added a name of its own",

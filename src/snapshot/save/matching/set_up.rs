@@ -34,17 +34,14 @@ enum Counterpart<'a> {
 pub(super) fn match_entities(matcher: Matcher<'_>, matches: &mut Matches) -> Result {
     let (world, save) = (matcher.world, matcher.save);
     let record = world.set_up_record();
-    let program = save.program();
+    let label = |column| matcher.types.label(world, column);
     let mut search = Search {
         matcher,
         left_out: matches.spared.clone(),
         matches,
         ours: &record.groups,
-        theirs: program.map(|program| &*program.entities),
-        known_types: world
-            .columns()
-            .map(|c| matcher.types.label(world, c))
-            .collect(),
+        theirs: save.program().map(|program| &*program.entities),
+        known_types: world.columns().map(label).collect(),
         scenes: vec![(None, Counterpart::Saved(None))],
         claimed: Bitset::new(),
         added: Vec::new(),
@@ -94,12 +91,8 @@ impl<'a> Search<'a> {
         self.scenes
             .extend(new_fixtures.map(|&entity| (Some(Scene(entity)), Counterpart::Added)));
         loop {
-            let gone = || {
-                Some((
-                    *ours.keys().min_by_key(|scene| scene.map(|s| s.0))?,
-                    Counterpart::Gone,
-                ))
-            };
+            let unmatched = || ours.keys().copied().min_by_key(|scene| scene.map(|s| s.0));
+            let gone = || Some((unmatched()?, Counterpart::Gone));
             let Some((scene, counterpart)) = self.scenes.pop().or_else(gone) else {
                 return Ok(());
             };
@@ -205,17 +198,13 @@ impl<'a> Search<'a> {
         let entries = &self.matcher.save.entries;
         self.by_label.get_or_insert_with(|| {
             let mut by_label = HashMap::default();
-            for (index, entry) in entries
-                .iter()
-                .enumerate()
-                .filter(|e| !e.1.role().needs_code())
-            {
+            let all = entries.iter().enumerate();
+            for (index, entry) in all.filter(|(_, entry)| !entry.role().needs_code()) {
                 let details = entry.details();
                 for label in details.name.iter().chain(&details.uid) {
                     // Of several with one name, set-up most likely made the first.
-                    by_label
-                        .entry((entry.scene.as_ref(), &**label))
-                        .or_insert(index);
+                    let key = (entry.scene.as_ref(), &**label);
+                    by_label.entry(key).or_insert(index);
                 }
             }
             by_label
@@ -233,28 +222,21 @@ impl<'a> Search<'a> {
             _ => return None,
         };
         let id = Id::Handle(entity.slot(), entity.generation().wrapping_sub(shift));
-        let index = self
-            .matcher
-            .save
-            .index
-            .get(&id)
-            .filter(|_| !self.matches.is_update)?;
-        (self.matcher.save.entries[index].scene.as_ref() == saved_scene).then_some(index)
+        let save = self.matcher.save;
+        let index = save.index.get(&id).filter(|_| !self.matches.is_update)?;
+        (save.entries[index].scene.as_ref() == saved_scene).then_some(index)
     }
 
     fn pair(&mut self, own: &[usize], ours: Candidate, entry: usize, saved_group: Option<usize>) {
         let (world, entity) = (self.matcher.world, ours.entity);
         let saved = &self.matcher.save.entries[entry];
-        if world.is_alive(entity) && self.left_out.contains(entity.slot()) {
+        if self.is_left_out(entity) {
             self.matches.entries[entry] = Match::LeftOut(entity);
+        } else if saved.role() == Role::LeftOut && world.is_alive(entity) {
+            self.matches.entries[entry] = Match::LeftOut(entity);
+            self.added.push(entity);
         } else if saved.role() == Role::LeftOut {
-            self.added
-                .extend(Some(entity).filter(|&entity| world.is_alive(entity)));
-            self.matches.entries[entry] = if world.is_alive(entity) {
-                Match::LeftOut(entity)
-            } else {
-                Match::Missing
-            };
+            self.matches.entries[entry] = Match::Missing;
         } else {
             self.matches.entries[entry] = Match::SetUp(entity);
             let member = (own[ours.group], ours.index);
@@ -271,15 +253,18 @@ impl<'a> Search<'a> {
     }
 
     fn destroy(&mut self, entity: Entity) {
-        self.matches
-            .destroyed
-            .extend(Some(entity).filter(|&entity| entity != Entity::DEAD));
+        if entity != Entity::DEAD {
+            self.matches.destroyed.push(entity);
+        }
     }
 
     fn replace(&mut self, own: &[usize], ours: Candidate) {
-        if !(self.matcher.world.is_alive(ours.entity) && self.left_out.contains(ours.entity.slot()))
-        {
+        if !self.is_left_out(ours.entity) {
             self.matches.replaced.push((own[ours.group], ours.index));
         }
+    }
+
+    fn is_left_out(&self, entity: Entity) -> bool {
+        self.matcher.world.is_alive(entity) && self.left_out.contains(entity.slot())
     }
 }

@@ -47,14 +47,11 @@ impl Search<'_> {
             return;
         }
         let added: Bitset = self.added.iter().map(|entity| entity.slot()).collect();
-        let paired = self
-            .matches
-            .entries
-            .iter()
-            .filter_map(|matched| match *matched {
-                Match::SetUp(entity) if world.is_alive(entity) => Some(entity.slot()),
-                _ => None,
-            });
+        let entries = self.matches.entries.iter();
+        let paired = entries.filter_map(|matched| match *matched {
+            Match::SetUp(entity) if world.is_alive(entity) => Some(entity.slot()),
+            _ => None,
+        });
         let paired: Bitset = paired.collect();
         let destroyed: HashSet<_> = self.matches.destroyed.iter().copied().collect();
         let is_saved = |e: Entity| paired.contains(e.slot()) || self.matcher.own_entry(e).is_some();
@@ -75,10 +72,7 @@ impl Search<'_> {
             };
             pending.extend(world.children(entity).filter(is_new));
         }
-        let orphans = self
-            .added
-            .iter()
-            .filter(|e| !self.matches.spared.contains(e.slot()));
-        self.matches.destroyed.extend(orphans);
+        let is_orphan = |entity: &&Entity| !self.matches.spared.contains(entity.slot());
+        (self.matches.destroyed).extend(self.added.iter().filter(is_orphan));
     }
 }
