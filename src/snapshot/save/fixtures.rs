@@ -48,18 +48,13 @@ impl World {
         let components = self.columns().map(|column| self.info(column));
         let components = components.filter(|info| info.kind != Kind::Tag);
 
-        let mut list: Vec<_> = self
-            .scene_list()
-            .map(|scene| (scene, Role::Scene))
-            .collect();
+        let scenes = self.scene_list().map(|scene| (scene, Role::Scene));
+        let mut list: Vec<_> = scenes.collect();
         list.extend(components.map(|info| (info.entity, Role::Component)));
         list.extend(self.module_list().map(|module| (module, Role::Module)));
         list.extend(self.phases().into_iter().map(|phase| (phase, Role::Phase)));
-        list.extend(
-            self.query_list().map(|(query, is_system)| {
-                (query, if is_system { Role::System } else { Role::Query })
-            }),
-        );
+        let role = |is_system| if is_system { Role::System } else { Role::Query };
+        list.extend((self.query_list()).map(|(query, is_system)| (query, role(is_system))));
         let mut seen = Bitset::new();
         list.retain(|&(entity, _)| self.is_alive(entity) && seen.insert(entity.slot()));
         list

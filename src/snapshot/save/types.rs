@@ -164,14 +164,12 @@ impl Types {
                     "`{first}` and `{second}` are both saved as `{name}`"
                 ));
             }
-            types.by_column.insert(
-                column.0,
-                SavedType {
-                    entity,
-                    column,
-                    codec,
-                },
-            );
+            let saved = SavedType {
+                entity,
+                column,
+                codec,
+            };
+            types.by_column.insert(column.0, saved);
         }
         Ok(types)
     }

@@ -206,11 +206,8 @@ impl<'w> Writer<'w> {
     }
 
     fn unsaved_names(&self) -> Vec<String> {
-        let mut names: Vec<_> = self
-            .unsaved
-            .iter()
-            .map(|&c| self.world.column_name(c))
-            .collect();
+        let name = |&column| self.world.column_name(column);
+        let mut names: Vec<_> = self.unsaved.iter().map(name).collect();
         names.sort();
         names
     }

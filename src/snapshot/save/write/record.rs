@@ -119,13 +119,10 @@ impl Writer<'_> {
             false => None,
         };
         let template = target(IS_A);
-        let too_deep = (template.is_some() && world.depth::<IsA>(entity) > Some(MAX_NESTING))
-            || (record.scene.is_some()
-                && world
-                    .scenes_around(entity)
-                    .nth(MAX_NESTING as usize)
-                    .is_some());
-        if too_deep {
+        let scene_too_far = || world.scenes_around(entity).nth(MAX_NESTING as usize);
+        if (template.is_some() && world.depth::<IsA>(entity) > Some(MAX_NESTING))
+            || (record.scene.is_some() && scene_too_far().is_some())
+        {
             let why = format!("scenes or templates are nested more than {MAX_NESTING} deep");
             return Err(world.attribute(cannot_save(why), Some(entity), None));
         }
@@ -133,13 +130,9 @@ impl Writer<'_> {
         record.parent = target(CHILD_OF).and_then(|e| self.other_end(e));
         record.template = template.and_then(|e| self.other_end(e));
         if record.template.is_some() {
-            let hidden = self
-                .hiding
-                .iter()
-                .filter(|&&c| world.info(c).hidden.contains(slot));
-            let names =
-                hidden.filter_map(|&column| Some(self.types.at(column)?.codec.name.to_string()));
-            record.hidden = names.collect();
+            let is_hidden = |&&column: &&ColumnId| world.info(column).hidden.contains(slot);
+            let name = |&column| Some(self.types.at(column)?.codec.name.to_string());
+            record.hidden = (self.hiding.iter().filter(is_hidden).filter_map(name)).collect();
             record.hidden.sort();
         }
         Ok(())
@@ -171,11 +164,8 @@ impl Writer<'_> {
             (_, None) if info.builtin => {
                 let is_scene = world.lookup(Key::of::<Scene>()) == Some(column);
                 if !is_scene && self.subtree.is_none() && !world.set_up_record().contains(entity) {
-                    let what = format!(
-                        "the save lacks the trait `{}` of {}",
-                        world.column_name(column),
-                        world.label(entity)
-                    );
+                    let (name, whose) = (world.column_name(column), world.label(entity));
+                    let what = format!("the save lacks the trait `{name}` of {whose}");
                     self.inexact.insert(what);
                 }
             }
@@ -225,10 +215,8 @@ impl Writer<'_> {
             return Ok(());
         };
         let blame = |error| world.attribute(error, Some(entity), Some(column));
-        let value = world
-            .values()
-            .any_at(column, place)
-            .map_err(|Borrowed| blame(ErrorKind::Borrowed.into()))?;
+        let value = world.values().any_at(column, place);
+        let value = value.map_err(|Borrowed| blame(ErrorKind::Borrowed.into()))?;
         let encoded = (saved.codec.write)(value, self.format, &mut self.scratch);
         let value = match encoded.map_err(|why| blame(cannot_save(why)))? {
             Encoded::Ron(text) => Value::Ron(text.into()),
@@ -256,19 +244,15 @@ impl Writer<'_> {
     ) -> Result {
         let (world, query) = (self.world, progress.query);
         (record.unbuilt, record.disabled) = (progress.unbuilt, progress.disabled);
-        if progress
-            .clocks
-            .iter()
-            .any(|clock| *clock != Progress::default())
-        {
-            record
-                .clocks
-                .extend(progress.clocks.iter().map(|progress| ClockRecord {
-                    stopped: progress.stopped,
-                    sum: progress.sum,
-                    count: progress.count,
-                    since_tick: progress.since_tick,
-                }));
+        let has_run = |clock: &Progress| *clock != Progress::default();
+        if progress.clocks.iter().any(has_run) {
+            let describe = |clock: Progress| ClockRecord {
+                stopped: clock.stopped,
+                sum: clock.sum,
+                count: clock.count,
+                since_tick: clock.since_tick,
+            };
+            record.clocks = progress.clocks.into_iter().map(describe).collect();
         }
 
         for waiting in progress.inbox {
@@ -276,21 +260,13 @@ impl Writer<'_> {
                 record.inbox.push(self.event(waiting, query)?);
             }
         }
-        if record
-            .inbox
-            .iter()
-            .any(|event| matches!(event.event, EventKind::Update(_)))
-        {
-            record
-                .watches
-                .extend(
-                    world
-                        .watched_columns(query)
-                        .map(|column| match world.info(column).kind {
-                            Kind::Tag => context::id_of(world.tag_of(column)).to_string(),
-                            _ => self.types.label(world, column),
-                        }),
-                );
+        let is_update = |record: &EventRecord<_>| matches!(record.event, EventKind::Update(_));
+        if record.inbox.iter().any(is_update) {
+            let name = |column| match world.info(column).kind {
+                Kind::Tag => context::id_of(world.tag_of(column)).to_string(),
+                _ => self.types.label(world, column),
+            };
+            record.watches = world.watched_columns(query).map(name).collect();
         }
         Ok(())
     }
@@ -302,12 +278,8 @@ impl Writer<'_> {
     ) -> Result<EventRecord<Value>> {
         let world = self.world;
         let edges = waiting.edges.iter().map(|edge| {
-            let relationship = self.types.label(world, edge.relationship);
-            (
-                context::id_of(edge.source),
-                relationship,
-                edge.target.map(context::id_of),
-            )
+            let (source, target) = (context::id_of(edge.source), edge.target.map(context::id_of));
+            (source, self.types.label(world, edge.relationship), target)
         });
         let mut record = EventRecord {
             event: match waiting.event {
@@ -328,10 +300,8 @@ impl Writer<'_> {
             match value {
                 EventValue::Absent => record.absent.push(label),
                 EventValue::Shared(template) if !is_interface => {
-                    record
-                        .shared
-                        .0
-                        .push((label.into(), context::id_of(template)));
+                    let template = context::id_of(template);
+                    record.shared.0.push((label.into(), template));
                 }
                 EventValue::Lost {
                     value,
@@ -345,9 +315,8 @@ impl Writer<'_> {
                         self.leave_out(column);
                     }
                     let system = world.label(system);
-                    (self.inexact).insert(format!(
-                        "an event that waits for `{system}` lacks its `{label}`"
-                    ));
+                    let what = format!("an event that waits for `{system}` lacks its `{label}`");
+                    self.inexact.insert(what);
                 }
             }
         }

@@ -22,9 +22,17 @@ impl Writer<'_> {
     pub(super) fn state(&mut self) -> WorldState {
         let world = self.world;
         let (namespace, generated) = world.uid_counter();
-        let (spans, retired) = world.allocator().vacancies();
+        let (allocator, pool) = (world.allocator(), world.options().entity_pool);
+        let (spans, retired) = allocator.vacancies();
         let spans = self.limit(spans).into_iter();
-        let waiting = world.allocator().waiting();
+        let spans = spans.map(|span| (span.first, span.last, span.generation));
+        let waiting = allocator.waiting();
+        let kinds = allocator.kinds(pool).into_iter();
+        let kinds = kinds.map(|(kind, slots)| KindState {
+            hash: kind.0,
+            blocks: slots.blocks,
+            counted: slots.counted,
+        });
         self.inexact.extend(world.unsaved_state());
         let unsaved = self.unsaved_names().into_iter();
         self.inexact
@@ -37,26 +45,15 @@ impl Writer<'_> {
             frame: world.frame(),
             now: world.now(),
             delta: world.delta(),
-            first_slot: world.allocator().floor(world.options().entity_pool),
+            first_slot: allocator.floor(pool),
             uids: (generated > 0).then(|| UidState {
                 namespace: namespace.into(),
                 generated,
             }),
-            generations: spans
-                .map(|span| (span.first, span.last, span.generation))
-                .collect(),
+            generations: spans.collect(),
             vacant: retired.into_iter().map(Id::of).collect(),
             waiting: waiting.map(|(last, wait)| (Id::of(last), wait)).collect(),
-            kinds: (world
-                .allocator()
-                .kinds(world.options().entity_pool)
-                .into_iter())
-            .map(|(kind, slots)| KindState {
-                hash: kind.0,
-                blocks: slots.blocks,
-                counted: slots.counted,
-            })
-            .collect(),
+            kinds: kinds.collect(),
             program: Some(self.program()),
             inexact: self.inexact.iter().cloned().collect(),
         }
@@ -83,10 +80,8 @@ impl Writer<'_> {
 
     fn program(&self) -> Program {
         let (world, types) = (self.world, &self.types);
-        let brings = world.brought_columns().into_iter();
-        let mut brings: Vec<_> = brings
-            .map(|(a, b)| (types.label(world, a), types.label(world, b)))
-            .collect();
+        let labels = |(a, b)| (types.label(world, a), types.label(world, b));
+        let mut brings: Vec<_> = world.brought_columns().into_iter().map(labels).collect();
         brings.sort();
         let record = world.set_up_record();
         let groups = record.groups.iter().filter(|group| self.lists(group));
@@ -108,10 +103,8 @@ impl Writer<'_> {
                 && context::with_writing(|writing| writing.unmentioned.contains(entity.slot()))
                     == Some(true)
         };
-        group
-            .description
-            .scene
-            .is_none_or(|scene| self.world.is_alive(scene.0))
+        let scene = group.description.scene;
+        scene.is_none_or(|scene| self.world.is_alive(scene.0))
             && !group.entities(self.world.allocator()).all(is_unmentioned)
     }
 
