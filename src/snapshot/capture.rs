@@ -11,7 +11,7 @@ use crate::{
         ChildOf, ComponentList, ErrorKind, Key, Relationship, Result, World,
         host::{Boxed, IS_A, Kind},
     },
-    storage::{ColumnId, Entity},
+    storage::{Borrowed, ColumnId, Entity},
 };
 
 /// What a snapshot does with an edge whose target it does not capture, such as a root's parent.
@@ -230,7 +230,10 @@ impl Capture<'_> {
                 return Ok(());
             }
         }
-        if let Some(value) = self.world.erased_value(entity, column)? {
+        let values = self.world.values();
+        if let Some(place) = values.locate(column, entity.slot()) {
+            let value = values.any_at(column, place);
+            let value = value.map_err(|Borrowed| ErrorKind::Borrowed)?;
             let type_index = self.type_index(column)?;
             let data = (self.types[type_index].policy.conversion.capture)(value);
             self.values.push(CapturedValue {

@@ -1,10 +1,8 @@
-//! Finding the entities of a subtree, and reading their values.
-
-use std::any::Any;
+//! Finding the entities of a subtree.
 
 use crate::{
     ecs::{ErrorKind, Result, World},
-    storage::{Bitset, Borrowed, ColumnId, Entity},
+    storage::{Bitset, ColumnId, Entity},
 };
 
 pub(super) struct Subtree {
@@ -36,10 +34,8 @@ impl World {
         let mut pending: Vec<_> = roots.iter().rev().copied().collect();
         while let Some(entity) = pending.pop() {
             if !slots.insert(entity.slot()) {
-                return refuse(
-                    "the walk from the roots reaches an entity twice",
-                    Some(entity),
-                );
+                let why = "the walk from the roots reaches an entity twice";
+                return refuse(why, Some(entity));
             }
             entities.push(entity);
             let first_child = pending.len();
@@ -54,17 +50,5 @@ impl World {
             entities,
             slots,
         })
-    }
-
-    /// The entity's value in the column, its own or inherited.
-    pub(super) fn erased_value(
-        &self,
-        entity: Entity,
-        column: ColumnId,
-    ) -> Result<Option<&dyn Any>> {
-        let place = self.values().locate(column, entity.slot());
-        let value = place.map(|place| self.values().any_at(column, place));
-        (value.transpose())
-            .map_err(|Borrowed| self.value_error(ErrorKind::Borrowed, entity, column))
     }
 }

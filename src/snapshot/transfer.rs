@@ -84,11 +84,8 @@ impl World {
             if let Some(column) = self.lookup(entity.into())
                 && self.info(column).on_delete == OnDelete::Refuse
             {
-                if !self
-                    .values()
-                    .owners(column)
-                    .all(|slot| slots.contains(slot))
-                {
+                let mut carriers = self.values().owners(column);
+                if !carriers.all(|slot| slots.contains(slot)) {
                     return Err(self.value_error(ErrorKind::InUse, entity, column));
                 }
                 tags.push(entity);
