@@ -22,7 +22,7 @@
 //!
 //! | Job | Methods of [`World`] |
 //! |---|---|
-//! | finding a column | `lookup`, `resolve`, `declared`, `column_without_entity`, `column_name`, `tag_of` |
+//! | finding a column | `lookup`, `resolve`, `declared`, `column_without_entity`, `column_name`, `tag_of`, `brought_by` |
 //! | reading an entity | `has_column`, `target_in`, `targets_in`, `sources_in`, `indexed_name`, `is_infrastructure` |
 //! | spawning | `try_spawn_kind` |
 //! | scenes and UIDs | `in_scene`, `scenes_around`, `scene_for_new_entities`, `require_free_uid` |

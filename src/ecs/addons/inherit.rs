@@ -5,8 +5,8 @@
 
 use crate::{
     ecs::{
-        Component, ComponentMut, DontSave, ErrorKind, Query, Relationship, Requires, Result, Scene,
-        Singleton, Stage, System, With, World, Write, WriteKind,
+        Component, ComponentMut, DontSave, ErrorKind, Query, Relationship, Result, Scene,
+        Singleton, Stage, System, World, Write, WriteKind,
         schema::{Key, Kind},
         world::{
             builtins::{IDENTITY, IS_A},
@@ -190,9 +190,7 @@ impl World {
         let is_offered = self.values.has(column, template.slot());
         // Sharing a value brings nothing along.
         if !(is_offered && self.policy(column) == OnInstantiate::Inherit) {
-            let component = self.registry[column].entity;
-            let brought =
-                (self.targets::<With>(component)).chain(self.targets::<Requires>(component));
+            let brought = self.brought_by(self.registry[column].entity);
             for other in brought.filter_map(|other| self.lookup(other.into())) {
                 self.list_after_brought(template, other, seen, order);
             }

@@ -6,7 +6,7 @@ use bevy_reflect::TypeRegistry;
 
 use super::{TwinComponent, compare::Comparison, types::ComponentType};
 use crate::{
-    ecs::{IsA, Requires, With, World},
+    ecs::{IsA, World},
     prefab::{Prefab, part::Part},
     storage::Entity,
 };
@@ -16,10 +16,7 @@ impl World {
     pub(super) fn with_companions(&self, components: impl Iterator<Item = Entity>) -> Vec<Entity> {
         let (mut all, mut next): (Vec<_>, _) = (components.collect(), 0);
         while let Some(&bringer) = all.get(next) {
-            for brought in self
-                .targets::<With>(bringer)
-                .chain(self.targets::<Requires>(bringer))
-            {
+            for brought in self.brought_by(bringer) {
                 if !all.contains(&brought) {
                     all.push(brought);
                 }
@@ -48,12 +45,9 @@ impl World {
             let is_needed = self.is_brought_on(root, part.key) || is_required(part.type_id);
             let inherited = template.and_then(|template| (vecs.current)(self, template));
             let unasked = inherited.or_else(|| is_needed.then(vecs.add))?;
-            let (own, default) = ((vecs.current)(self, root)?, (vecs.default)());
-            let data = [&own, &unasked].map(|part| found.data(part, registry));
-            let [own, unasked] = data
-                .each_ref()
-                .map(|data| data.as_deref().unwrap_or(default.as_partial_reflect()));
-            Some(Comparison::of_mentions(&[], &[], registry).same(own, unasked))
+            let data = |part| found.data(&part, registry).unwrap_or_else(vecs.default);
+            let (own, unasked) = (data((vecs.current)(self, root)?), data(unasked));
+            Some(Comparison::of_mentions(&[], &[], registry).same(&*own, &*unasked))
         };
         let is_override = |part: &&Part| {
             TwinComponent::of(part).is_none()

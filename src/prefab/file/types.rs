@@ -2,7 +2,6 @@
 
 use std::{
     any::{Any, TypeId},
-    ops::Deref,
     sync::LazyLock,
 };
 
@@ -40,7 +39,7 @@ pub struct ReflectVecsComponent {
     /// A copy of the value that an entity has.
     pub(super) current: fn(&World, Entity) -> Option<Part>,
     pub(super) default: fn() -> Box<dyn Reflect>,
-    pub(super) reflect: fn(&dyn Any) -> Option<&dyn PartialReflect>,
+    pub(super) copy: fn(&dyn Any) -> Option<Box<dyn Reflect>>,
     pub(super) key: fn() -> Key,
     pub(super) get: fn(&World, Entity) -> Option<&dyn Reflect>,
     pub(super) cloned: fn(&World, Entity) -> Option<Box<dyn Reflect>>,
@@ -55,7 +54,7 @@ impl<T: Reflect + Clone + Default> CreateTypeData<T> for ReflectVecsComponent {
             current: |world, entity| Some(Part::set(world.get::<T>(entity)?.clone())),
             patch: |patch| Part::patch(move |value: &mut T| patch.apply(value)),
             default: || Box::new(T::default()),
-            reflect: |value| Some(value.downcast_ref::<T>()?),
+            copy: |value| Some(Box::new(value.downcast_ref::<T>()?.clone())),
             key: Key::of::<T>,
             get: |world, entity| Some(world.get::<T>(entity)?),
             cloned: |world, entity| Some(Box::new(world.get::<T>(entity)?.clone())),
@@ -165,34 +164,15 @@ impl<'a> ComponentType<'a> {
     }
 
     /// The value that a spawn gives, or `None` if a mention with no data would do the same.
-    pub fn data<'p>(self, part: &'p Part, registry: &TypeRegistry) -> Option<Data<'p>> {
+    pub fn data(self, part: &Part, registry: &TypeRegistry) -> Option<Box<dyn Reflect>> {
         match (self.vecs, part.value.data()) {
-            (Some(vecs), Some(value)) => (vecs.reflect)(value).map(Data::Borrowed),
+            (Some(vecs), Some(value)) => (vecs.copy)(value),
             (Some(vecs), None) => {
                 let default = (vecs.default)();
                 field_defaults(&Patch::Fields(Vec::new()), &*default, registry)?;
-                Some(Data::Owned(default))
+                Some(default)
             }
-            (None, _) => {
-                let value = twin::build(part.value.mentions(), self.registration, registry);
-                value.ok().map(|value| Data::Owned(value))
-            }
-        }
-    }
-}
-
-pub(super) enum Data<'a> {
-    Borrowed(&'a dyn PartialReflect),
-    Owned(Box<dyn PartialReflect>),
-}
-
-impl Deref for Data<'_> {
-    type Target = dyn PartialReflect;
-
-    fn deref(&self) -> &Self::Target {
-        match self {
-            Self::Borrowed(value) => *value,
-            Self::Owned(value) => &**value,
+            (None, _) => twin::build(part.value.mentions(), self.registration, registry).ok(),
         }
     }
 }
@@ -209,15 +189,11 @@ pub(super) struct Catalog<'a> {
 
 impl<'a> Catalog<'a> {
     pub fn new(registry: &'a TypeRegistry) -> Self {
-        let built_in = BUILT_IN
-            .iter()
-            .filter(|r| !registry.contains(TypeRegistration::type_id(r)));
-        let mut by_name = HashMap::<_, Vec<_>>::default();
-        for found in registry
-            .iter()
-            .chain(built_in)
-            .filter_map(ComponentType::new)
-        {
+        let is_missing =
+            |known: &&TypeRegistration| !registry.contains(known.type_info().type_id());
+        let all = registry.iter().chain(BUILT_IN.iter().filter(is_missing));
+        let mut by_name = HashMap::<_, Vec<ComponentType>>::default();
+        for found in all.filter_map(ComponentType::new) {
             let (short, full) = (short_name(found.info()), found.info().type_path());
             by_name.entry(short).or_default().push(found);
             if full != short {
@@ -226,10 +202,7 @@ impl<'a> Catalog<'a> {
         }
         // A name that fits a vecs component means that, however many of Bevy's have it too.
         for types in by_name.values_mut() {
-            if types
-                .iter()
-                .any(|found: &ComponentType| found.vecs.is_some())
-            {
+            if types.iter().any(|found| found.vecs.is_some()) {
                 types.retain(|found| found.vecs.is_some());
             }
         }

@@ -209,10 +209,9 @@ impl World {
             return new.value.overlay(self, entity);
         };
         let comparison = Comparison::of_parts(old, new, registry);
-        let default = (vecs.default)();
         let [old, new] = [old, new].map(|part| found.data(part, registry));
-        let [old, new] = [&old, &new].map(|data| data.as_deref().unwrap_or(&*default));
-        if let Some(changes) = comparison.difference(old, new) {
+        let [old, new] = [old, new].map(|data| data.unwrap_or_else(vecs.default));
+        if let Some(changes) = comparison.difference(&*old, &*new) {
             (vecs.patch)(changes).apply_to(self, entity);
         }
     }

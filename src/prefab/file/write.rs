@@ -3,7 +3,7 @@
 mod value;
 
 use bevy_asset::UntypedHandle;
-use bevy_reflect::{TypeInfo, TypeRegistry};
+use bevy_reflect::{Reflect, TypeInfo, TypeRegistry};
 use serde::{
     Serialize, Serializer,
     ser::{Error, SerializeStruct},
@@ -16,7 +16,7 @@ use super::{
     parser::ron_options,
     shape::without_newtypes,
     source::Format,
-    types::{Catalog, ComponentType, Data},
+    types::{Catalog, ComponentType},
 };
 use crate::prefab::{EdgeTarget, Prefab, part::Part};
 
@@ -99,7 +99,7 @@ struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    fn component<E: Error>(self, part: &'a Part) -> Result<(&'static str, Component<'a>), E> {
+    fn component<E: Error>(self, part: &Part) -> Result<(&'static str, Component<'a>), E> {
         let (key, registry) = (part.key, self.catalog.registry);
         if let Some(EdgeTarget::Entity(_)) = part.target() {
             return Err(E::custom(format!(
@@ -145,10 +145,8 @@ impl Serialize for Node<'_> {
             })
             .collect();
 
-        let (is_root, lists) = (
-            self.depth == 0,
-            [components.len(), edges.len(), children.len()],
-        );
+        let is_root = self.depth == 0;
+        let lists = [components.len(), edges.len(), children.len()];
         let key_count = usize::from(is_root || self.slot.is_some())
             + lists.into_iter().filter(|&len| len > 0).count();
         let mut node = serializer.serialize_struct("Prefab", key_count)?;
@@ -181,7 +179,7 @@ impl<K: Serialize, V: Serialize> Serialize for Entries<K, V> {
 }
 
 enum Component<'a> {
-    Data(Data<'a>, &'a Writer<'a>),
+    Data(Box<dyn Reflect>, &'a Writer<'a>),
     Unit,
     EmptyMap,
 }

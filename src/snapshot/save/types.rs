@@ -14,8 +14,7 @@ use super::{
 };
 use crate::{
     ecs::{
-        Component, ComponentMut, DependsOn, ErrorKind, Key, Requires, Result, SilenceSource, With,
-        World,
+        Component, ComponentMut, DependsOn, ErrorKind, Key, Result, SilenceSource, World,
         host::{Boxed, DEPENDS_ON, Kind, SILENCE_SOURCE},
     },
     prefab::SpawnedPrefab,
@@ -257,9 +256,7 @@ impl World {
     pub(super) fn brought_columns(&self) -> Vec<(ColumnId, ColumnId)> {
         let mut pairs = Vec::new();
         for column in self.columns() {
-            let component = self.info(column).entity;
-            let brought =
-                (self.targets::<With>(component)).chain(self.targets::<Requires>(component));
+            let brought = self.brought_by(self.info(column).entity);
             pairs.extend(brought.filter_map(|other| Some((column, self.lookup(other.into())?))));
         }
         pairs

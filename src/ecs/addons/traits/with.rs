@@ -46,6 +46,11 @@ impl<C: ?Sized> ComponentMut<'_, C> {
 }
 
 impl World {
+    /// The components that one brings along directly, through [`With`] or [`Requires`].
+    pub(crate) fn brought_by(&self, component: Entity) -> impl Iterator<Item = Entity> {
+        (self.targets::<With>(component)).chain(self.targets::<Requires>(component))
+    }
+
     /// Whether the entity has a component that brings this one, through [`With`] or [`Requires`].
     pub fn is_brought_on(&self, entity: Entity, key: impl Into<Key>) -> bool {
         self.component_entity(key).is_some_and(|brought| {
