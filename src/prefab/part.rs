@@ -243,11 +243,8 @@ impl<T: Component + Clone + Default> Value for Patched<T> {
     }
 
     fn after(self: Arc<Self>, earlier: &Arc<dyn Value>) -> Arc<dyn Value> {
-        let Some(mut value) = earlier
-            .data()
-            .and_then(<dyn Any>::downcast_ref::<T>)
-            .cloned()
-        else {
+        let data = earlier.data().and_then(<dyn Any>::downcast_ref::<T>);
+        let Some(mut value) = data.cloned() else {
             return self;
         };
         self.edits.iter().for_each(|edit| edit(&mut value));

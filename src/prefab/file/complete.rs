@@ -31,10 +31,8 @@ pub(super) fn complete(
     registration: &TypeRegistration,
     registry: &TypeRegistry,
 ) -> Result<Value, String> {
-    let (info, name) = (
-        registration.type_info(),
-        short_name(registration.type_info()),
-    );
+    let info = registration.type_info();
+    let name = short_name(info);
     let given = match patch {
         Patch::Fields(fields) => fields,
         Patch::Whole(whole) | Patch::Completed { whole, .. } => {
@@ -85,10 +83,8 @@ pub(super) fn complete_variant(
             VariantInfo::Tuple(_) => DynamicVariant::Tuple(values.collect()),
             VariantInfo::Unit(_) => DynamicVariant::Unit,
         };
-        return concrete(
-            Box::new(DynamicEnum::new(info.name(), variant)),
-            registration,
-        );
+        let dynamic = Box::new(DynamicEnum::new(info.name(), variant));
+        return concrete(dynamic, registration);
     }
     for &index in &left_out {
         values[index] = default(registered(shape.types[index], registry)?);
@@ -179,11 +175,8 @@ pub(super) fn default(registration: &TypeRegistration) -> Option<Value> {
 }
 
 fn from_reflect(dynamic: &dyn PartialReflect, registration: &TypeRegistration) -> Option<Value> {
-    Some(
-        registration
-            .data::<ReflectFromReflect>()?
-            .from_reflect(dynamic)?,
-    )
+    let convert = registration.data::<ReflectFromReflect>()?;
+    Some(convert.from_reflect(dynamic)?)
 }
 
 /// The whole value of each field that is given.
@@ -215,8 +208,6 @@ fn missing(shape: &Shape, index: usize, lacks_default: &str) -> String {
 }
 
 fn invalid(registration: &TypeRegistration) -> String {
-    format!(
-        "this is not a valid `{}`",
-        short_name(registration.type_info())
-    )
+    let name = short_name(registration.type_info());
+    format!("this is not a valid `{name}`")
 }

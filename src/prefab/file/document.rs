@@ -192,9 +192,8 @@ impl<'a> NodeReader<'_, 'a> {
         let (name, offset) = self.parser.string(raw)?;
         let name = Arc::<str>::from(name);
         if !self.sibling_slots.borrow_mut().insert(name.clone()) {
-            return Err(self
-                .parser
-                .fail(Some(offset), format!("slot `{name}` is given twice")));
+            let message = format!("slot `{name}` is given twice");
+            return Err(self.parser.fail(Some(offset), message));
         }
         self.index.borrow_mut().slots.push(name.clone());
         Ok(name)
@@ -305,20 +304,16 @@ impl<'a> Visitor<'a> for Parts<'_, 'a> {
         while let Some(key) = map.next_key_seed(parser.key())? {
             let (name, refuse) = (&key.text, |message| parser.fail(key.offset, message));
             let found = parser.catalog.named(name).map_err(refuse)?;
-            if parts
-                .iter()
-                .any(|part| part.type_id == found.info().type_id())
-            {
+            let type_id = found.info().type_id();
+            if parts.iter().any(|part| part.type_id == type_id) {
                 return Err(refuse(format!("component `{name}` is given twice")));
             }
             parts.push(match (section, found.relationship()) {
                 (Section::Components, _) => {
                     let raw = map.next_value_seed(parser.raw())?;
                     read_component(parser, found, raw).map_err(|fault| {
-                        parser.fail(
-                            Some(fault.offset),
-                            format!("in `{name}`: {}", fault.message),
-                        )
+                        let message = format!("in `{name}`: {}", fault.message);
+                        parser.fail(Some(fault.offset), message)
                     })?
                 }
                 (Section::Edges, Some(relationship)) => {

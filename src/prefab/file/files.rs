@@ -23,12 +23,8 @@ type Texts = Vec<(String, String)>;
 
 impl Files {
     pub(super) fn new(sources: impl Iterator<Item = Source>) -> Self {
-        let entry = |source: Source| {
-            (
-                source.path.to_string_lossy().replace('\\', "/"),
-                source.text,
-            )
-        };
+        let path = |source: &Source| source.path.to_string_lossy().replace('\\', "/");
+        let entry = |source: Source| (path(&source), source.text);
         Self::from(sources.map(entry).collect::<Texts>())
     }
 

@@ -218,10 +218,8 @@ fn stray_character(rest: &str) -> Option<String> {
         }
         '−' | '–' => "this dash is not a minus sign; write `-`".into(),
         space if space.is_whitespace() && !space.is_ascii() => {
-            format!(
-                "U+{:04X} is not a space here; write a plain one",
-                u32::from(space)
-            )
+            let code = u32::from(space);
+            format!("U+{code:04X} is not a space here; write a plain one")
         }
         _ => return None,
     })
@@ -234,12 +232,8 @@ fn line_start(text: &str, line: usize) -> usize {
 
 fn lowercase_first(message: &str) -> String {
     let mut chars = message.chars();
-    chars
-        .next()
-        .into_iter()
-        .flat_map(char::to_lowercase)
-        .chain(chars)
-        .collect()
+    let first = chars.next().into_iter().flat_map(char::to_lowercase);
+    first.chain(chars).collect()
 }
 
 pub(super) struct Name<'a> {

@@ -133,10 +133,8 @@ impl World {
     /// Takes away what only the `old` parts gave the entity, or brought along.
     fn take_away(&mut self, entity: Entity, old: &[Part], new: &[Part], registry: &TypeRegistry) {
         let mut dropped = Vec::new();
-        for part in old
-            .iter()
-            .filter(|old| !new.iter().any(|new| continues(old, new)))
-        {
+        let is_dropped = |old: &&Part| !new.iter().any(|new| continues(old, new));
+        for part in old.iter().filter(is_dropped) {
             match TwinComponent::of(part) {
                 Some(component) => component.remove_from(self, entity),
                 None => dropped.extend(self.component_entity(part.key).map(|id| (id, part))),
@@ -146,19 +144,13 @@ impl World {
             return;
         }
         let at_risk = self.with_companions(dropped.iter().map(|&(id, _)| id));
-        let listed: Vec<_> = (new.iter())
-            .filter(|new| {
-                !dropped
-                    .iter()
-                    .any(|(_, old)| old.is_for_same_component(new))
-            })
+        let replaces = |new: &Part| dropped.iter().any(|old| old.1.is_for_same_component(new));
+        let listed: Vec<_> = (new.iter().filter(|new| !replaces(new)))
             .filter_map(|part| Some((self.component_entity(part.key)?, part)))
             .collect();
         // What the new prefab lists stays, as does what the game has added, and all that they bring.
-        let others = self
-            .components(entity)
-            .into_iter()
-            .filter(|id| !at_risk.contains(id));
+        let others = self.components(entity).into_iter();
+        let others = others.filter(|id| !at_risk.contains(id));
         let was_removed = |part: &Part| {
             !self.has_key(entity, part.key) && old.iter().any(|old| continues(old, part))
         };
@@ -239,14 +231,11 @@ fn places(plan: &Plan) -> impl Iterator<Item = Option<(usize, Place<'_>)>> {
     let mut anonymous = vec![0; plan.nodes.len()];
     plan.nodes.iter().map(move |node| {
         let parent = node.parent?;
-        let place = node.slot.as_deref().map_or_else(
-            || {
-                anonymous[parent] += 1;
-                Place::Anonymous(anonymous[parent])
-            },
-            Place::Slot,
-        );
-        Some((parent, place))
+        if let Some(slot) = &node.slot {
+            return Some((parent, Place::Slot(slot)));
+        }
+        anonymous[parent] += 1;
+        Some((parent, Place::Anonymous(anonymous[parent])))
     })
 }
 
@@ -267,14 +256,11 @@ fn counterparts(old: &Plan, new: &Plan) -> Vec<Option<usize>> {
 /// The target of each edge that the prefab gives, by source and relationship.
 fn targets(spawned: &SpawnedPrefab) -> HashMap<(Entity, TypeId), Entity> {
     let SpawnedPrefab { plan, entities } = spawned;
-    let mut targets: HashMap<_, _> = (plan.edges.iter())
-        .map(|edge| {
-            (
-                (entities[edge.source], edge.part.type_id),
-                entities[edge.target],
-            )
-        })
-        .collect();
+    let mut targets = HashMap::default();
+    for edge in &plan.edges {
+        let (source, target) = (entities[edge.source], entities[edge.target]);
+        targets.insert((source, edge.part.type_id), target);
+    }
     for (node, &source) in plan.nodes.iter().zip(entities) {
         for part in &*node.components.parts {
             if let Some(&EdgeTarget::Entity(target)) = part.target() {

@@ -119,16 +119,10 @@ impl<'p, 'a> ValueReader<'p, 'a> {
     }
 
     fn variant<E: de::Error>(self, info: &VariantInfo, fields: FieldPatches) -> Result<Patch, E> {
-        let whole = complete_variant(
-            self.registration,
-            info,
-            &fields,
-            self.parser.catalog.registry,
-        );
-        Ok(Patch::Completed {
-            whole: whole.map_err(E::custom)?,
-            fields,
-        })
+        let registry = self.parser.catalog.registry;
+        let whole = complete_variant(self.registration, info, &fields, registry);
+        let whole = whole.map_err(E::custom)?;
+        Ok(Patch::Completed { whole, fields })
     }
 
     /// Reads a type that reflection cannot see into, with its own serde code.

@@ -67,10 +67,8 @@ impl<'a> Visitor<'a> for Fields<'_, 'a> {
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<FieldPatches, A::Error> {
         let Self(reader, shape) = &self;
         if shape.names.len() != shape.types.len() {
-            return Err(de::Error::invalid_type(
-                de::Unexpected::Other("named fields"),
-                &self,
-            ));
+            let found = de::Unexpected::Other("named fields");
+            return Err(de::Error::invalid_type(found, &self));
         }
         let mut fields = FieldPatches::new();
         while let Some(key) = map.next_key_seed(reader.parser.key())? {
@@ -82,10 +80,8 @@ impl<'a> Visitor<'a> for Fields<'_, 'a> {
             if fields.iter().any(|&(given, _)| given == index) {
                 return refuse(format!("field `{}` is given twice", key.text));
             }
-            fields.push((
-                index,
-                map.next_value_seed(reader.inner(shape.types[index])?)?,
-            ));
+            let patch = map.next_value_seed(reader.inner(shape.types[index])?)?;
+            fields.push((index, patch));
         }
         Ok(fields)
     }

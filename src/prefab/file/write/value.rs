@@ -138,10 +138,8 @@ impl Serialize for Value<'_> {
         {
             return own.serialize(value, serializer);
         }
-        let fields: Vec<_> = fields(self.value)
-            .into_iter()
-            .map(|f| self.inner(f))
-            .collect();
+        let inner = |value| self.inner(value);
+        let fields: Vec<_> = fields(self.value).into_iter().map(inner).collect();
         match (self.value.reflect_ref(), info) {
             _ if newtype_field(info).is_some() => fields[0].serialize(serializer),
             _ if is_option(info) => fields.first().serialize(serializer),
@@ -161,14 +159,12 @@ impl Serialize for Value<'_> {
             }
             (ReflectRef::List(_) | ReflectRef::Array(_), _) => fields.serialize(serializer),
             (ReflectRef::Set(set), _) => {
-                let mut items: Vec<_> = set.iter().map(|item| self.inner(item)).collect();
+                let mut items: Vec<_> = set.iter().map(inner).collect();
                 items.sort_by_cached_key(Value::sort_key);
                 items.serialize(serializer)
             }
             (ReflectRef::Map(map), _) => {
-                let entries = map
-                    .iter()
-                    .map(|(key, value)| (self.inner(key), self.inner(value)));
+                let entries = map.iter().map(|(key, value)| (inner(key), inner(value)));
                 let mut entries = Entries(entries.collect());
                 entries.0.sort_by_cached_key(|(key, _)| key.sort_key());
                 entries.serialize(serializer)
@@ -179,12 +175,9 @@ impl Serialize for Value<'_> {
                 serialize_variant(serializer, (value.variant_index(), variant), &fields)
             }
             _ => {
-                let (own, value) = own.ok_or_else(|| {
-                    Error::custom(format!(
-                        "`{}` has no `#[reflect(Serialize)]`",
-                        short_name(info)
-                    ))
-                })?;
+                let name = short_name(info);
+                let opaque = || Error::custom(format!("`{name}` has no `#[reflect(Serialize)]`"));
+                let (own, value) = own.ok_or_else(opaque)?;
                 own.serialize(value, serializer)
             }
         }
