@@ -191,7 +191,7 @@ impl Driver {
         let Some(frame) = &mut self.frame else {
             return;
         };
-        for entry in self.phases.entries() {
+        for entry in &self.phases.entries {
             if entry.is_per_frame != frame.is_per_frame || !stages.contains(&entry.stage) {
                 continue;
             }

@@ -47,7 +47,7 @@ impl CustomPhase {
 }
 
 /// A run of phases with none of Bevy's main schedules between them.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stage {
     Load,
     Simulate,
@@ -79,9 +79,10 @@ pub(super) struct Entry {
     pub is_last: bool,
 }
 
+#[derive(Default)]
 pub(super) struct PhaseOrder {
     per_frame_from: Option<Cow<'static, str>>,
-    entries: Vec<Entry>,
+    pub entries: Vec<Entry>,
     per_frame: Vec<vecs::Entity>,
     /// The version of `DependsOn` that the entries were made for.
     version: u64,
@@ -91,14 +92,8 @@ impl PhaseOrder {
     pub fn new(per_frame_from: Option<Cow<'static, str>>) -> Self {
         Self {
             per_frame_from,
-            entries: Vec::new(),
-            per_frame: Vec::new(),
-            version: 0,
+            ..Self::default()
         }
-    }
-
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter()
     }
 
     pub fn has_per_frame_part(&self) -> bool {
@@ -134,10 +129,7 @@ impl PhaseOrder {
             let builtin = BuiltinPhase::ALL
                 .into_iter()
                 .find(|p| Some(p.name()) == name);
-            stage = builtin
-                .map(Stage::of)
-                .filter(|&s| s > stage)
-                .unwrap_or(stage);
+            stage = builtin.map_or(stage, |phase| Stage::of(phase).max(stage));
             is_per_frame |= name.is_some() && name == self.per_frame_from.as_deref();
             let custom = || Some(CustomPhase::new(name?.to_owned()).intern());
             self.entries.push(Entry {
@@ -149,10 +141,8 @@ impl PhaseOrder {
                 is_last: false,
             });
         }
-        for part in self
-            .entries
-            .chunk_by_mut(|a, b| a.is_per_frame == b.is_per_frame)
-        {
+        let is_same_part = |a: &Entry, b: &Entry| a.is_per_frame == b.is_per_frame;
+        for part in self.entries.chunk_by_mut(is_same_part) {
             part[part.len() - 1].is_last = true;
         }
         let per_frame = self.entries.iter().filter(|entry| entry.is_per_frame);

@@ -173,16 +173,9 @@ impl<W: Watched> InboxRoute<W> {
             return;
         }
         self.feed.take(bevy, &mut self.events);
-        let is_ready =
-            sync::watches(bevy)
-                .zip(VecsWorld::peek(bevy))
-                .is_some_and(|(watches, world)| {
-                    !self
-                        .events
-                        .iter()
-                        .any(|event| watches.is_twin_due(world, event.entity))
-                });
-        if is_ready {
+        if let Some((watches, world)) = sync::watches(bevy).zip(VecsWorld::peek(bevy))
+            && !(self.events.iter()).any(|event| watches.is_twin_due(world, event.entity))
+        {
             self.deliver(bevy);
         }
     }

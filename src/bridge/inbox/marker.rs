@@ -51,11 +51,9 @@ impl<M: Component + Default> Mirror for Marker<M> {
     fn export(&mut self, sides: &mut Sides) -> usize {
         (self.unsettled).extend(sides.joined.iter().map(|&entity| (entity, false)));
         let (world, query) = (&*sides.world, self.feed.query());
-        (self.unsettled).extend(
-            self.events
-                .drain(..)
-                .map(|event| (event.entity, event.is_exit())),
-        );
+        for event in self.events.drain(..) {
+            self.unsettled.push((event.entity, event.is_exit()));
+        }
         self.unsettled
             .sort_unstable_by_key(|&(entity, has_left)| (entity, !has_left));
         self.unsettled.dedup_by_key(|&mut (entity, _)| entity);

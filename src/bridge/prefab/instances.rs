@@ -140,10 +140,8 @@ pub(super) fn report_unsaved(world: &mut vecs::World) {
 fn withdraw_report(bevy: &mut World) {
     VecsWorld::beside(bevy, |bevy, world| {
         let roots = &mut bevy.resource_mut::<Pending>().unsaveable;
-        while roots
-            .first()
-            .is_some_and(|&root| !is_unsaveable(world, root))
-        {
+        let is_saveable = |&root: &_| !is_unsaveable(world, root);
+        while roots.first().is_some_and(is_saveable) {
             roots.pop_first();
         }
         if roots.is_empty() {
@@ -236,10 +234,8 @@ impl Updater {
             }
             return true;
         };
-        let progress = progress(
-            Host::of(world).bevy().expect("Bevy should be lent"),
-            &handle,
-        );
+        let bevy = Host::of(world).bevy().expect("Bevy should be lent");
+        let progress = progress(bevy, &handle);
         if let Link::Path(_) = mem::replace(&mut origin.asset, Link::Handle(handle)) {
             world.set(root, origin.clone());
         }

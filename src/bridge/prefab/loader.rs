@@ -113,12 +113,8 @@ impl PrefabLoader {
     fn parse<R>(&self, context: &mut LoadContext<'_>, parse: impl FnOnce(&Context) -> R) -> R {
         let context = RefCell::new(context);
         let load = |type_id, path: AssetPath<'static>| {
-            Some(
-                context
-                    .borrow_mut()
-                    .load_builder()
-                    .load_erased(type_id, path),
-            )
+            let mut context = context.borrow_mut();
+            Some(context.load_builder().load_erased(type_id, path))
         };
         parse(&Context::new(&self.registry.read(), Some(&load)))
     }

@@ -54,12 +54,8 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
         }
         let is_open =
             |&source: &vecs::Entity| !(sides.has_restarted && sides.world.has::<R>(source));
-        for twin in self
-            .unseen
-            .drain(..)
-            .filter(is_open)
-            .filter_map(|e| twins.get(e))
-        {
+        let unseen = self.unseen.drain(..).filter(is_open);
+        for twin in unseen.filter_map(|source| twins.get(source)) {
             moves.entry(twin).or_insert(Baseline::NO_EDGE);
         }
 

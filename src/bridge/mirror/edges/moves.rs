@@ -48,14 +48,12 @@ impl<R: vecs::Relationship, B: Relationship> Moves<R, B> {
     /// if an observer has answered with another edge.
     pub fn expect(bevy: &mut World, twin: Entity, target: Option<Entity>, data: Option<R>) {
         if let Some(mut moves) = bevy.get_resource_mut::<Self>() {
-            moves.baselines.insert(
-                twin,
-                Baseline {
-                    target,
-                    data,
-                    is_own: true,
-                },
-            );
+            let baseline = Baseline {
+                target,
+                data,
+                is_own: true,
+            };
+            moves.baselines.insert(twin, baseline);
         }
     }
 
@@ -84,15 +82,12 @@ where
         && target.is_some_and(|target| bevy.entities().contains_spawned(target))
     {
         let data = edge.and_then(|edge| Moves::<R, B>::data_of(&bevy, edge));
-        Moves::<R, B>::note(
-            &mut bevy,
-            discard.entity,
-            Baseline {
-                target,
-                data,
-                is_own: false,
-            },
-        );
+        let baseline = Baseline {
+            target,
+            data,
+            is_own: false,
+        };
+        Moves::<R, B>::note(&mut bevy, discard.entity, baseline);
     }
 }
 

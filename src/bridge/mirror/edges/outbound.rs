@@ -56,12 +56,10 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
             }
         }
         // An entity that has started to match the filter may bring an edge that only Bevy had.
-        let entered = self
-            .events
-            .iter()
-            .filter(|event| event.is_enter() && self.reaches_vecs);
-        self.unseen
-            .extend(entered.map(|e| e.entity).filter(|&e| !world.has::<R>(e)));
+        if self.reaches_vecs {
+            let entered = self.events.iter().filter(|event| event.is_enter());
+            (self.unseen).extend(entered.map(|e| e.entity).filter(|&e| !world.has::<R>(e)));
+        }
         let Some(watch) = self.watch.map(|watch| &mut sides.watches[watch]) else {
             return self.events.clear();
         };
@@ -136,9 +134,8 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
             } = outbound;
             let with_data = |edge: &B| (self.to_bevy.as_ref()?)(world.get(source)?, edge);
             if let Some(present) = sides.bevy.get::<B>(twin) {
-                return self
-                    .changes
-                    .push((outbound, target.and_then(|_| with_data(present))));
+                let edge = target.and_then(|_| with_data(present));
+                return self.changes.push((outbound, edge));
             }
             let Some(target) = target else {
                 return;
