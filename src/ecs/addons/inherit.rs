@@ -109,15 +109,10 @@ fn require_copyable(world: &World, write: &Write) -> Result {
     let copied = |&column: &ColumnId| {
         world.policy(column) == OnInstantiate::Override && world.can_inherit(write.entity, column)
     };
-    let offered = write
-        .edge
-        .new
-        .iter()
-        .flat_map(|t| world.values.columns_at(t.slot()));
-    match offered
-        .filter(copied)
-        .find(|&c| world.registry[c].make_copy.is_none())
-    {
+    let templates = write.edge.new.iter();
+    let offered = templates.flat_map(|template| world.values.columns_at(template.slot()));
+    let cannot_copy = |&column: &ColumnId| world.registry[column].make_copy.is_none();
+    match offered.filter(copied).find(cannot_copy) {
         Some(column) => Err(world.value_error(ErrorKind::NotCloneable, write.entity, column)),
         None => Ok(()),
     }
@@ -291,11 +286,9 @@ impl World {
         let mut changed = Some(template);
         loop {
             let base = pending.len();
-            pending.extend(
-                changed
-                    .iter()
-                    .flat_map(|&template| self.sources_in(IS_A, template)),
-            );
+            if let Some(template) = changed {
+                pending.extend(self.sources_in(IS_A, template));
+            }
             pending[base..].reverse();
             let Some(heir) = pending.pop() else { return };
             let template = self.due_owner(heir, column);

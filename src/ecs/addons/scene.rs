@@ -80,11 +80,8 @@ impl Scenes {
     }
 
     pub fn forget(&mut self, slot: u32) {
-        if let Some(state) = self
-            .by_slot
-            .remove(slot)
-            .and_then(|s| self.states.get_mut(&s))
-        {
+        let scene = self.by_slot.remove(slot);
+        if let Some(state) = scene.and_then(|scene| self.states.get_mut(&scene)) {
             state.members.remove(slot);
         }
     }
@@ -107,13 +104,8 @@ impl Scene {
 
     /// The entities that belong to the scene itself, by ascending slot.
     pub fn entities(self, world: &World) -> impl Iterator<Item = Entity> {
-        let slots = world
-            .scenes
-            .states
-            .get(&self)
-            .into_iter()
-            .flat_map(|s| s.members.iter());
-        slots.map(|slot| world.entities.handle(slot))
+        let members = world.scenes.members(self).into_iter();
+        members.flat_map(|slots| world.occupants(slots))
     }
 
     /// [Disables](crate::vecs::System::disable) the systems of this scene and of the scenes in it.

@@ -128,11 +128,8 @@ impl World {
     /// The entity must have no UID, and this one must be free in its scene.
     pub(in crate::ecs) fn assign_uid(&mut self, entity: Entity, scene: Option<Scene>, uid: &str) {
         let uid = Arc::<str>::from(uid);
-        self.uids
-            .holders
-            .entry(scene)
-            .or_default()
-            .insert(uid.clone(), entity);
+        let holders = self.uids.holders.entry(scene).or_default();
+        holders.insert(uid.clone(), entity);
         self.uids.by_slot.insert(entity.slot(), (scene, uid));
         self.entities.set_flag(entity.slot(), Flag::Labelled);
     }

@@ -39,11 +39,8 @@ impl World {
     /// Notes that the world has just made or resumed the save with this checksum.
     pub(crate) fn remember_save(&self, checksum: u64, is_made: bool) {
         let met = Some(self.host.restarts);
-        let made = if is_made {
-            met
-        } else {
-            self.history_of_save(checksum).made
-        };
+        let made = met.filter(|_| is_made);
+        let made = made.or_else(|| self.history_of_save(checksum).made);
         let saves = self.lineage.saves.lock();
         let mut saves = saves.unwrap_or_else(PoisonError::into_inner);
         saves.retain(|entry| entry.0 != checksum);

@@ -157,9 +157,6 @@ impl World {
 
     /// What the host has reported that a save made now would miss.
     pub(crate) fn unsaved_state(&self) -> impl Iterator<Item = String> {
-        self.host
-            .unsaved_state
-            .values()
-            .map(|what| what.to_string())
+        self.host.unsaved_state.values().map(ToString::to_string)
     }
 }

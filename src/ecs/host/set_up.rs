@@ -249,11 +249,8 @@ impl World {
             asset: asset.into(),
             is_named_by_asset,
         };
-        self.set_up
-            .get_mut()
-            .pending
-            .instances
-            .insert(root, instance);
+        let pending = &mut self.set_up.get_mut().pending;
+        pending.instances.insert(root, instance);
     }
 
     /// Spawns an entity that a resume will leave in place, such as a system. It passes over the
@@ -261,10 +258,8 @@ impl World {
     #[track_caller]
     pub(crate) fn spawn_fixture(&mut self) -> Entity {
         let (pool, mut passed) = (self.options.entity_pool, Vec::new());
-        while self
-            .entities
-            .peek(pool)
-            .is_some_and(|slot| self.may_be_revived(slot))
+        while let Some(slot) = self.entities.peek(pool)
+            && self.may_be_revived(slot)
         {
             passed.extend(self.entities.reserve(pool));
         }
@@ -286,12 +281,10 @@ impl World {
                     .owner
                     .is_none_or(|owner| self.entities.is_alive(owner))
         };
+        let is_saved = |column| self.registry[column].digest.is_some();
         // A program that saves nothing gets the lowest free slot, as for any entity.
         record.recorded.get(slot) != 0
-            && self
-                .registry
-                .columns()
-                .any(|column| self.registry[column].digest.is_some())
+            && self.registry.columns().any(is_saved)
             && (record.groups.iter().filter(is_held))
                 .any(|group| group.members.iter().any(|bits| bits as u32 == slot))
     }

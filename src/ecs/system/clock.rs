@@ -167,15 +167,11 @@ impl Clocks {
     }
 
     pub(super) fn set(&mut self, clock: ClockId, rule: Rule) -> Result {
+        let leads_back = |source| self.chain(source).any(|other| other == clock);
         let why = match rule {
             Rule::Interval(Duration::ZERO) => "an interval must be longer than zero",
             Rule::Rate(0, _) => "a rate must be at least 1",
-            _ if rule
-                .source()
-                .is_some_and(|s| self.chain(s).any(|c| c == clock)) =>
-            {
-                "tick sources must not form a loop"
-            }
+            _ if rule.source().is_some_and(leads_back) => "tick sources must not form a loop",
             _ => {
                 self.0[clock].rule = rule;
                 return Ok(());
@@ -249,11 +245,7 @@ impl Clocks {
 
     /// Frees the private clocks that none of `in_use` depends on.
     pub fn retain(&mut self, in_use: impl Iterator<Item = ClockId>) {
-        let shared = self
-            .0
-            .iter()
-            .filter(|entry| entry.1.shared)
-            .map(|entry| entry.0);
+        let shared = self.0.keys().filter(|&clock| self.0[clock].shared);
         let needed: HashSet<_> = in_use.chain(shared).flat_map(|c| self.chain(c)).collect();
         self.0.retain(|clock, _| needed.contains(&clock));
     }

@@ -7,8 +7,11 @@ pub use BuiltinPhase::*;
 
 use crate::{
     ecs::{
-        DependsOn, ErrorKind, Result, World,
-        world::{builtins::DEPENDS_ON, write::Op},
+        DependsOn, ErrorKind, Key, Result, World,
+        world::{
+            builtins::DEPENDS_ON,
+            write::{Op, WriteMode},
+        },
     },
     storage::Entity,
 };
@@ -121,7 +124,7 @@ impl World {
 
     /// Every phase in the order they run: by depth, then by slot.
     pub fn phases(&self) -> Vec<Entity> {
-        let column = self.lookup(crate::ecs::Key::of::<Phase>());
+        let column = self.lookup(Key::of::<Phase>());
         let mut slots: Vec<_> = column.iter().flat_map(|&c| self.values.owners(c)).collect();
         slots.sort_by_cached_key(|&slot| self.edges(DEPENDS_ON).depth(slot));
         slots
@@ -188,13 +191,7 @@ impl World {
     }
 
     fn link_phase(&mut self, phase: Entity, before: Entity) -> Result {
-        self.apply_link(
-            phase,
-            DEPENDS_ON,
-            before,
-            None,
-            crate::ecs::world::write::WriteMode::Set,
-        )
+        self.apply_link(phase, DEPENDS_ON, before, None, WriteMode::Set)
     }
 
     pub(super) fn phase_entity(&self, phase: &impl IntoPhase) -> Result<Entity> {

@@ -17,10 +17,8 @@ impl<C: Component + Default> ComponentMut<'_, C> {
 }
 
 pub(super) fn check(world: &World, write: &Write) -> Result {
-    let Some(column) = world
-        .lookup(write.entity.into())
-        .filter(|_| write.kind == WriteKind::Add)
-    else {
+    let column = world.lookup(write.entity.into());
+    let Some(column) = column.filter(|_| write.kind == WriteKind::Add) else {
         return Ok(());
     };
     let info = &world.registry[column];

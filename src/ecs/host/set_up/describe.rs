@@ -46,15 +46,9 @@ pub(super) fn pending_entities(world: &World, record: &mut Record) {
     }
     describer.take_digests();
 
-    for group in earlier
-        .iter_mut()
-        .filter(|group| group.description.is_adopted)
-    {
-        if record
-            .groups
-            .iter()
-            .any(|newer| newer.description == group.description)
-        {
+    for group in &mut earlier {
+        let is_alike = |newer: &Group| newer.description == group.description;
+        if group.description.is_adopted && record.groups.iter().any(is_alike) {
             forget_dead_members(world, group);
         }
     }
@@ -189,9 +183,8 @@ impl<'a> Describer<'a> {
         description.tags.clear();
         if let Some(instance) = self.pending.instances.get(&entity) {
             description.name.take_if(|_| instance.is_named_by_asset);
-            return description
-                .tags
-                .push((Entity::DEAD, instance.asset.clone()));
+            let asset = (Entity::DEAD, instance.asset.clone());
+            return description.tags.push(asset);
         }
         for column in world.values.columns_at(slot) {
             let info = &world.registry[column];
@@ -227,9 +220,8 @@ impl<'a> Describer<'a> {
         }
         let (world, slot) = (self.world, entity.slot());
         let value = |column| {
-            let value = world
-                .values
-                .any_at(column, world.values.locate(column, slot)?);
+            let place = world.values.locate(column, slot)?;
+            let value = world.values.any_at(column, place);
             Some(u64::from((world.registry[column].digest?)(value.ok()?)))
         };
         // A sum does not depend on the order in which the types were registered.
@@ -238,11 +230,8 @@ impl<'a> Describer<'a> {
         for link in [CHILD_OF, IS_A] {
             let target = world.target_in(link, entity);
             let name = target.and_then(|target| world.indexed_name(target));
-            digest = name
-                .unwrap_or_default()
-                .bytes()
-                .map(u64::from)
-                .fold(digest, mix);
+            let bytes = name.unwrap_or_default().bytes();
+            digest = bytes.map(u64::from).fold(digest, mix);
         }
         let places = self.uses.get(&entity).into_iter().flatten();
         digest = places.map(|&(_, place)| place as u64).fold(digest, mix);

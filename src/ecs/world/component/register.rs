@@ -162,11 +162,8 @@ impl World {
 
     /// The tag that a column stands for, or stood for until that was destroyed.
     pub(crate) fn tag_of(&self, column: ColumnId) -> Entity {
-        let retired = self
-            .registry
-            .retired_tags
-            .iter()
-            .find(|tag| tag.1 == column);
+        let mut retired = self.registry.retired_tags.iter();
+        let retired = retired.find(|tag| tag.1 == column);
         retired.map_or(self.registry[column].entity, |tag| tag.0)
     }
 
