@@ -68,7 +68,7 @@ fn report_status(mut changes: MessageReader<ConnectionStatus>) {
     }
 }
 
-fn main() {
+pub(crate) fn main() {
     let (mut server, mut client) = (App::new(), App::new());
     server
         .add_plugins((
