@@ -21,7 +21,7 @@ pub(crate) use self::{
     insertions::{EdgeKind, Insertions},
     journal::{Journal, Loss, adopt_waiting, finish_loss, take_losses},
     restart::Restarts,
-    saving::{is_left_out, is_saved, saved_name},
+    saving::{is_saved, saved_name},
 };
 use super::{
     panics::FinishDespitePanics,

@@ -1,13 +1,11 @@
 //! What twins need to know of saves.
 
-use std::iter;
-
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 
 use super::Twin;
 use crate::{
     bridge::{VecsWorld, panics::FinishDespitePanics},
-    vecs::{self, DontSave},
+    vecs,
 };
 
 /// The name that saves know the type by, if they hold it.
@@ -24,14 +22,6 @@ pub(crate) fn saved_name<T: vecs::Component>(_: &vecs::World) -> Option<&str> {
 
 pub(crate) fn is_saved<T: vecs::Component>(world: &vecs::World) -> bool {
     saved_name::<T>(world).is_some()
-}
-
-/// Whether the entity is marked [`DontSave`], or lies below or in one that is. A resume leaves it
-/// alone, so what Bevy does to its twin counts as at any other time.
-pub(crate) fn is_left_out(world: &vecs::World, entity: vecs::Entity) -> bool {
-    iter::successors(Some(entity), |&child| world.parent(child))
-        .flat_map(|owner| iter::once(owner).chain(world.scenes_around(owner)))
-        .any(|owner| world.has::<DontSave>(owner))
 }
 
 /// Takes the twins that live on out of the hierarchy below the twins that a resume has ended, which

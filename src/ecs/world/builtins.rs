@@ -1,13 +1,17 @@
 //! What every world starts with.
 
+use std::iter;
+
+use smallvec::SmallVec;
+
 use super::{entity, query};
 use crate::{
     ecs::{
         ChildOf, Component, DependsOn, Identity, IsA, OnDeleteTarget, Phase, Query, Relationship,
-        Result, SilenceSource, System, Traversable, World,
+        Result, Scene, SilenceSource, System, Traversable, World,
         addons::{inherit, scene, traits},
     },
-    storage::ColumnId,
+    storage::{ColumnId, Entity},
 };
 
 // These are registered first, in this order, so their columns are known without a look-up.
@@ -26,6 +30,25 @@ pub(crate) const IS_A: ColumnId = ColumnId(4);
 pub struct DontSave;
 
 impl World {
+    /// Whether the entity is marked [`DontSave`], or lies under one that is: as a descendant, as a
+    /// member of a scene, or by any chain of the two. A resume leaves such an entity alone.
+    pub fn is_under_dont_save(&self, entity: Entity) -> bool {
+        // The entity, and then each scene that is met on the way up from an earlier one.
+        let mut starts = SmallVec::<[Entity; 4]>::from_slice(&[entity]);
+        let mut next = 0;
+        while let Some(&start) = starts.get(next) {
+            next += 1;
+            for owner in iter::successors(Some(start), |&child| self.parent(child)) {
+                if self.has::<DontSave>(owner) {
+                    return true;
+                }
+                let scene = self.scene_of(owner).map(Scene::entity);
+                starts.extend(scene.filter(|scene| !starts.contains(scene)));
+            }
+        }
+        false
+    }
+
     pub(super) fn install_builtins(&mut self) -> Result {
         self.builtin::<Identity>()?;
         self.builtin_relationship::<ChildOf>()?;

@@ -131,3 +131,24 @@ fn a_tag_that_only_their_queries_name_is_no_part_of_set_up() {
     assert_eq!(second_view.count(&world), 0);
     assert!(!world.is_alive(later_cell));
 }
+
+/// SNP-29
+#[test]
+fn the_world_says_which_entities_a_resume_will_leave_alone() {
+    let mut world = harbour();
+    step(&mut world);
+    let bytes = save(&world);
+    let connection = world.spawn_with((DontSave,));
+    let [overlay, level] = ["Overlay", "Level"].map(|name| world.scene(name));
+    world.set_parent(overlay.entity(), connection);
+    let menu = overlay.enter(&mut world, |w| w.scene("Menu")).unwrap();
+    let [button, rock] = [menu, level].map(|scene| scene.enter(&mut world, World::spawn).unwrap());
+    let [label, moss] = [button, rock].map(|parent| world.spawn_child(parent, (Hull(1),)));
+
+    let entities = [connection, menu.entity(), button, label, rock, moss];
+    let expected = [true, true, true, true, false, false];
+    assert_eq!(entities.map(|e| world.is_under_dont_save(e)), expected);
+    world.resume(&bytes).unwrap();
+    assert_eq!(entities.map(|e| world.is_alive(e)), expected);
+    assert_eq!(entities.map(|e| world.is_under_dont_save(e)), expected);
+}

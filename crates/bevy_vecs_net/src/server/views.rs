@@ -1,9 +1,9 @@
 //! Which entities each client sees. The work follows the enters and exits, not the size of a view.
 
-use std::{iter, mem};
+use std::mem;
 
 use bevy::platform::collections::HashMap;
-use bevy_vecs::vecs::{Bitset, DontSave, Entity, Error, Query, World};
+use bevy_vecs::vecs::{Bitset, Entity, Error, Query, World};
 
 use super::{peers::Peers, replicas::Replicas, watch::Watch};
 use crate::{View, payload::ServerId};
@@ -147,8 +147,7 @@ impl Sight {
     fn forget_replaced(&mut self, world: &World, replicas: &mut Replicas) {
         (self.query, self.is_outdated) = (None, false);
         self.seen.retain(|_, &mut entity| {
-            let mut lineage = iter::successors(Some(entity), |&child| world.parent(child));
-            let is_spared = lineage.any(|owner| world.has::<DontSave>(owner));
+            let is_spared = world.is_under_dont_save(entity);
             if !is_spared {
                 replicas.discard(entity);
             }

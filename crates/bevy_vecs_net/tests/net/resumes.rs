@@ -1,6 +1,6 @@
 //! Views and handles across a resume.
 
-use bevy_vecs::vecs::{SaveFormat, Saved};
+use bevy_vecs::vecs::{DontSave, SaveFormat, Saved};
 
 use crate::support::*;
 
@@ -76,4 +76,24 @@ fn a_save_resumes_wherever_the_players_are_looking() {
     game.world().resume(saved.bytes()).unwrap();
     game.step();
     assert_eq!(game.world().usage_count(vecs::Key::of::<Secret>()), 3);
+}
+
+/// NET-5
+#[test]
+fn clients_keep_their_copies_of_a_scene_that_is_no_part_of_saves() {
+    let mut game = Game::pair();
+    let lobby = game.world().scene("Lobby");
+    game.world().add::<DontSave>(lobby.entity());
+    let furnish = |world: &mut World| world.spawn_with((Networked, Label(1)));
+    lobby.enter(game.world(), furnish).unwrap();
+    game.spawn(2);
+    game.step();
+    let saved = save(&mut game);
+
+    let log = log_labels(game.client().world());
+    game.step();
+    assert_eq!(log.take(), ["+1", "+2"]);
+    game.world().resume(saved.bytes()).unwrap();
+    game.step();
+    assert_eq!(log.take(), ["-2", "+2"]);
 }

@@ -9,7 +9,7 @@ use std::{
 };
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use bevy_vecs::vecs::{DontSave, Entity, Scene, Store, World};
+use bevy_vecs::vecs::{Entity, Scene, Store, World};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
 
 use super::{
@@ -60,13 +60,6 @@ fn by_slot<T>(records: Vec<T>, entity: fn(&T) -> Entity) -> Option<Store<T>> {
         .then_some(store)
 }
 
-/// Whether the entity is marked `DontSave`, or belongs to one that is.
-fn is_left_out(world: &World, entity: Entity) -> bool {
-    let scene = |entity| world.scene_of(entity).map(Scene::entity);
-    let owner = |&entity: &Entity| world.parent(entity).or_else(|| scene(entity));
-    std::iter::successors(Some(entity), owner).any(|owner| world.has::<DontSave>(owner))
-}
-
 impl Simulations {
     /// If a resume has replaced `last`, which is the state of the frame before, takes from it the
     /// motion of the bodies that a resume must leave alone.
@@ -76,7 +69,7 @@ impl Simulations {
             && !Arc::ptr_eq(&old.0, &new.0)
         {
             let old = old.state();
-            let spared = values(&old.bodies).filter(|body| is_left_out(world, body.entity));
+            let spared = values(&old.bodies).filter(|body| world.is_under_dont_save(body.entity));
             let mut new = new.0.write().unwrap_or_else(PoisonError::into_inner);
             new.spared = spared.map(|body| (body.entity.slot(), body.kept)).collect();
         }

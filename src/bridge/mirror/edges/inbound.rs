@@ -15,7 +15,6 @@ use crate::{
     bridge::{
         panics::{FinishDespitePanics, finish_despite_panics},
         sync::Sides,
-        twin,
         world::Host,
     },
     vecs::{self, ErrorKind},
@@ -45,7 +44,7 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
         let is_left_out = |twin| {
             twins
                 .entity(twin)
-                .is_some_and(|e| twin::is_left_out(sides.world, e))
+                .is_some_and(|e| sides.world.is_under_dont_save(e))
         };
         for (twin, _) in moves.extract_if(|&twin, _| sides.has_restarted && !is_left_out(twin)) {
             if let Some((watch, source)) = self.watch.zip(twins.entity(twin)) {

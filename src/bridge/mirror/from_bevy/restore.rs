@@ -51,7 +51,7 @@ impl<T: Component> Restorer<T> {
                 && !is_required(sides.bevy, found.twin, component)
         };
         (self.waiting).extend(found.iter().filter(has_gained).map(|found| found.entity));
-        self.waiting.retain(|&e| !twin::is_left_out(world, e));
+        self.waiting.retain(|&e| !world.is_under_dont_save(e));
         self.waiting.sort_unstable();
     }
 

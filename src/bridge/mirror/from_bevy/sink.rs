@@ -170,7 +170,7 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Column<B, V, F> {
             _ if !sides.has_restarted => is_changed,
             // After a restart a saved value is kept. Any other is read from Bevy.
             _ if !world.has::<V>(entity) => true,
-            _ => is_changed && (!twin::is_saved::<V>(world) || twin::is_left_out(world, entity)),
+            _ => is_changed && (!twin::is_saved::<V>(world) || world.is_under_dont_save(entity)),
         };
         if crosses {
             let value = self.value(sides, found);
@@ -198,7 +198,7 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Column<B, V, F> {
         }
         let is_first_gift =
             || sides.joined.binary_search(&entity).is_ok() && !sides.world.has::<V>(entity);
-        if sides.has_restarted && !is_first_gift() && !twin::is_left_out(sides.world, entity) {
+        if sides.has_restarted && !is_first_gift() && !sides.world.is_under_dont_save(entity) {
             return watch.undo(slot, has_value);
         }
         let value = self.value(sides, found);
