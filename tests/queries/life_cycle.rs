@@ -168,3 +168,23 @@ fn changed_is_set_by_membership_and_watched_data() {
         assert!(changes(w, &|w| w.destroy(e)));
     });
 }
+
+/// QRY-61
+#[test]
+fn a_dead_tag_is_an_error_unless_the_query_allows_it() {
+    let mut w = World::new();
+    let (tag, armed) = (w.spawn(), w.spawn_with((A(0),)));
+    w.destroy(tag);
+    let either = || has::<A>() | tag | Entity::DEAD;
+    let allowing = w.query("").with(either()).allow_dead_tags().build();
+    w.flush().unwrap();
+
+    // This tag would be given the dead one's column, if that were free.
+    let (other, carrier) = (w.spawn(), w.spawn());
+    w.add_key(carrier, other);
+    assert!(allowing.iter(&w).eq([armed]));
+
+    assert!(!w.query("").with(either()).build().is_built(&w));
+    let error = w.flush().unwrap_err().to_string();
+    assert!(error.contains(&format!("component {tag}")), "{error}");
+}

@@ -36,6 +36,17 @@ impl Predicate {
         Expr::new(&self.0, &mut |key| world.resolve(key).map(Some))
     }
 
+    /// [`Self::compile`], which also takes a dead tag of this world.
+    pub(in crate::ecs) fn compile_with_dead_tags(&self, world: &mut World) -> Result<Expr> {
+        Expr::new(&self.0, &mut |key| match key.entity() {
+            Some(tag) if !world.is_alive(tag) => {
+                let known = world.try_lookup(key)?;
+                Ok(known.or_else(|| Some(world.retired_column(tag))))
+            }
+            _ => world.resolve(key).map(Some),
+        })
+    }
+
     /// Takes a component that was never used for one that nothing carries.
     pub(crate) fn compile_readonly(&self, world: &World) -> Expr {
         let compiled = Expr::new(&self.0, &mut |key| Ok(world.lookup(key)));

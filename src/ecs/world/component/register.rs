@@ -73,15 +73,30 @@ impl World {
         if let Some(&column) = self.registry.by_slot.get(entity.slot()) {
             return column;
         }
-        let column = self.registry.free_tags.pop().unwrap_or_else(|| {
+        let column = self.free_tag_column();
+        self.bind(column, entity);
+        column
+    }
+
+    /// The column that a dead tag gets if a resume brings it back. It lasts while a query names it.
+    pub(in crate::ecs) fn retired_column(&mut self, tag: Entity) -> ColumnId {
+        let mut retired = self.registry.retired_tags.iter();
+        if let Some(&(_, column)) = retired.rfind(|(other, _)| *other == tag) {
+            return column;
+        }
+        let column = self.free_tag_column();
+        self.registry.retired_tags.push((tag, column));
+        column
+    }
+
+    fn free_tag_column(&mut self) -> ColumnId {
+        self.registry.free_tags.pop().unwrap_or_else(|| {
             let column = self.values.add_unlisted_column::<()>();
             self.describe_column(column, Kind::Tag);
             self.registry[column].declare_default::<()>();
             self.registry[column].declare_clone::<()>();
             column
-        });
-        self.bind(column, entity);
-        column
+        })
     }
 
     fn describe_column(&mut self, column: ColumnId, kind: Kind) -> ColumnId {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::{Handler, Interest, QueryId, QueryState, Reader};
 use crate::{
     ecs::{
-        Error, ErrorKind, Key, Result, Stage, Traversable, World, Write, WriteKind,
+        Builder, Error, ErrorKind, Key, Predicate, Result, Stage, Traversable, World, Write,
+        WriteKind,
         schema::predicate::{Expr, Mention},
         system::{
             inject::{Hop, Term},
@@ -39,6 +40,16 @@ fn end_query(world: &mut World, write: &Write) -> Result {
         }
     }
     Ok(())
+}
+
+impl<H> Builder<'_, H> {
+    /// Lets the predicate name tags that are dead when the query is built, which is otherwise an
+    /// error. Each counts as if it had been destroyed afterwards: nothing carries it, unless a
+    /// resume brings it back.
+    #[track_caller]
+    pub fn allow_dead_tags(self) -> Self {
+        self.edit(|query| query.allows_dead_tags = true)
+    }
 }
 
 impl World {
@@ -98,9 +109,11 @@ impl World {
             return Err(flaw);
         }
         let stated = self.queries[id].predicate.take();
-        let stated = stated
-            .map(|predicate| predicate.compile(self))
-            .transpose()?;
+        let compile = match self.queries[id].allows_dead_tags {
+            true => Predicate::compile_with_dead_tags,
+            false => Predicate::compile,
+        };
+        let stated = (stated.map(|predicate| compile(&predicate, self))).transpose()?;
         if stated.as_ref().is_some_and(Expr::looks_at_sources) {
             let why = "`source` and `children` are for filters only";
             return Err(ErrorKind::InvalidQuery(why).into());

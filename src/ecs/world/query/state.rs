@@ -132,6 +132,8 @@ pub(crate) struct QueryState {
     pub ignores_own_writes: bool,
     pub ignores_imports: bool,
     pub announces_resume: bool,
+    /// Its predicate may name tags that are dead when it is built.
+    pub allows_dead_tags: bool,
     /// For each column that matters on another entity, the relationships that lead there. `None`
     /// stands for every column.
     pub paths: Vec<(Option<ColumnId>, Vec<ColumnId>)>,
@@ -292,6 +294,7 @@ impl Queries {
             ignores_own_writes: false,
             ignores_imports: false,
             announces_resume: false,
+            allows_dead_tags: false,
             paths: Vec::new(),
         });
         self.by_slot.insert(entity.slot(), id);
