@@ -56,8 +56,10 @@ impl World {
         into.append(&mut self.host.destroyed);
     }
 
-    /// How many times `clear_all` or a resume has replaced the world's contents.
-    pub(crate) fn restart_count(&self) -> u64 {
+    /// How many times `clear_all` or a resume has replaced the world's contents. A handle has one
+    /// holder between two such restarts, but may be given out again after one. Keep this count
+    /// beside a handle that is held outside the world, and ask [`Self::has_lived_since`].
+    pub fn restart_count(&self) -> u64 {
         self.host.restarts
     }
 

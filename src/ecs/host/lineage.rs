@@ -57,6 +57,13 @@ impl World {
         known.map(|entry| entry.1).unwrap_or_default()
     }
 
+    /// Whether the entity is alive, and has lived through every restart since
+    /// [`restart_count`](Self::restart_count) was `restarts`. If so, it is the one that had its
+    /// handle then.
+    pub fn has_lived_since(&self, entity: Entity, restarts: u64) -> bool {
+        self.is_alive(entity) && self.restarts_at_birth(entity) <= restarts
+    }
+
     /// The count of restarts when a live entity appeared.
     pub(crate) fn restarts_at_birth(&self, entity: Entity) -> u64 {
         match self.lineage.survivors.get(entity.slot()) {

@@ -152,3 +152,20 @@ fn the_world_says_which_entities_a_resume_will_leave_alone() {
     assert_eq!(entities.map(|e| world.is_alive(e)), expected);
     assert_eq!(entities.map(|e| world.is_under_dont_save(e)), expected);
 }
+
+/// SNP-29
+#[test]
+fn they_live_through_a_resume_and_a_new_holder_of_a_handle_has_not() {
+    let mut world = harbour();
+    step(&mut world);
+    let camera = world.spawn_with((DontSave,));
+    let bytes = save(&world);
+    let (rock, before) = (world.spawn(), world.restart_count());
+    assert!(world.has_lived_since(rock, before));
+
+    world.resume(&bytes).unwrap();
+    assert!(!world.has_lived_since(rock, world.restart_count()));
+    assert_eq!(world.spawn_with((DontSave,)), rock);
+    assert!(world.has_lived_since(camera, before) && !world.has_lived_since(rock, before));
+    assert!(world.has_lived_since(rock, world.restart_count()));
+}
