@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     listed::Protocol,
-    payload::{DecodeError, Encode, Payload, Resolved, ServerId},
+    payload::{DecodeError, Encode, Payload, Resolved},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(5);
@@ -72,8 +72,8 @@ pub(crate) struct CallLimits {
 
 /// How one end turns handles into the server's ids and back.
 pub(crate) trait Handles {
-    fn id_of(&self, entity: Entity) -> ServerId;
-    fn resolve<'p>(&self, payload: &'p Payload) -> Resolved<'p>;
+    fn encode(&self, world: &World, value: &dyn Encode) -> postcard::Result<Payload>;
+    fn resolve<'p>(&self, world: &World, payload: &'p Payload) -> Resolved<'p>;
 }
 
 type Answer = Result<Box<dyn Encode>, CallError>;
@@ -139,6 +139,7 @@ impl NewCall {
     fn request(
         &self,
         id: u64,
+        world: &World,
         protocol: &Protocol,
         handles: &impl Handles,
     ) -> Result<CallMessage, CallError> {
@@ -147,13 +148,13 @@ impl NewCall {
         Ok(CallMessage::Request {
             id,
             kind: protocol.call_index(self.type_id).ok_or_else(unlisted)?,
-            call: encode(&*self.call, handles)?,
+            call: encode(world, &*self.call, handles)?,
         })
     }
 }
 
-fn encode(value: &dyn Encode, handles: &impl Handles) -> Result<Payload, CallError> {
-    (value.encode(&|entity| handles.id_of(entity))).map_err(|why| encoding_error("encoded", &why))
+fn encode(world: &World, value: &dyn Encode, handles: &impl Handles) -> Result<Payload, CallError> {
+    (handles.encode(world, value)).map_err(|why| encoding_error("encoded", &why))
 }
 
 fn encoding_error(verb: &str, why: &dyn std::error::Error) -> CallError {
@@ -202,14 +203,15 @@ impl Calls {
             CallMessage::Request { id, kind, call } => {
                 self.last_handled = id;
                 let listed = protocol.calls.get(kind).ok_or(DecodeError::Unlisted)?;
+                let call = handles.resolve(world, &call);
                 let (answer, decoded) = match &listed.handler {
                     None => (Err(CallError::NoHandler), Ok(())),
-                    Some(handle) => match handle(world, connection, handles.resolve(&call)) {
+                    Some(handle) => match handle(world, connection, call) {
                         Ok(answer) => (answer, Ok(())),
                         Err(error) => (Err(encoding_error("decoded", &error)), Err(error)),
                     },
                 };
-                let answer = answer.and_then(|reply| encode(&*reply, handles));
+                let answer = answer.and_then(|reply| encode(world, &*reply, handles));
                 self.answers.push((id, answer));
                 decoded
             }
@@ -218,7 +220,10 @@ impl Calls {
                     return Ok(());
                 };
                 match outcome {
-                    Ok(reply) => on_reply(world, Ok(handles.resolve(&reply))),
+                    Ok(reply) => {
+                        let reply = handles.resolve(world, &reply);
+                        on_reply(world, Ok(reply))
+                    }
                     Err(error) => on_reply(world, Err(error)),
                 }
             }
@@ -250,7 +255,7 @@ impl Calls {
             && let Some((deadline, call)) = self.waiting.pop_front()
         {
             let id = self.last_sent + 1;
-            match call.request(id, protocol, handles) {
+            match call.request(id, world, protocol, handles) {
                 Ok(request) if fits(&request) => {
                     self.last_sent = id;
                     self.open.insert(id, Some((deadline, call.on_reply)));

@@ -17,7 +17,7 @@ pub(crate) use self::edges::{EdgeData, SerdeData, UnitData};
 use crate::{
     calls::Handler,
     client::journal,
-    payload::{DecodeError, Payload, Resolved, ServerId},
+    payload::{DecodeError, Epoch, Payload, Resolved, ServerId},
 };
 
 /// All that the app has listed. The server or the client takes it over as the app starts.
@@ -154,9 +154,9 @@ fn store<T: 'static>(replica: &mut EntityWorldMut<'_>, value: Option<Payload>) -
     true
 }
 
-/// Tells a client which of the server's vecs entities a replica stands for.
+/// Tells a client which of the server's vecs entities a replica stands for, and since when.
 #[derive(Component, Serialize, Deserialize)]
-pub(crate) struct ReplicaOf(pub ServerId);
+pub(crate) struct ReplicaOf(pub ServerId, pub Epoch);
 
 /// Marks a replica that has lately come into some client's view.
 ///

@@ -32,13 +32,25 @@ impl ServerId {
     }
 }
 
+/// A restart count of the server's vecs world. A resume gives out handles again, so a [`ServerId`]
+/// names one entity only within one epoch.
+pub(crate) type Epoch = u64;
+
 /// An encoded value. Comparing two of these tells whether a value has changed, so a networked type
 /// needs neither `Clone` nor `PartialEq`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Payload {
     /// A handle stands here as its index in `handles`.
     bytes: SmallVec<[u8; 24]>,
-    handles: Box<[ServerId]>,
+    handles: Option<Box<HandleList>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct HandleList {
+    ids: Box<[ServerId]>,
+    /// The latest epoch that the sender knew of. A component's value has none, because it travels
+    /// in step with the entities that it names.
+    epoch: Option<Epoch>,
 }
 
 impl Payload {
@@ -48,19 +60,36 @@ impl Payload {
     ) -> postcard::Result<Self> {
         let mut table = Vec::new();
         let bytes = with_handle_table(&mut table, || postcard::to_extend(value, SmallVec::new()))?;
-        let handles = table.into_iter().map(id_of).collect();
+        let handles = (!table.is_empty()).then(|| {
+            let ids = table.into_iter().map(id_of).collect();
+            Box::new(HandleList { ids, epoch: None })
+        });
         Ok(Self { bytes, handles })
     }
 
+    /// Says when the handles were taken, for an input, a call or a reply.
+    pub fn dated(mut self, epoch: Epoch) -> Self {
+        if let Some(handles) = &mut self.handles {
+            handles.epoch = Some(epoch);
+        }
+        self
+    }
+
+    /// The handles cannot mean an entity that has appeared after this epoch.
+    pub fn epoch(&self) -> Epoch {
+        let epoch = self.handles.as_ref().and_then(|handles| handles.epoch);
+        epoch.unwrap_or(Epoch::MAX)
+    }
+
     pub fn handles(&self) -> &[ServerId] {
-        &self.handles
+        self.handles.as_ref().map_or(&[], |handles| &handles.ids)
     }
 
     /// Translates the handles into those of the receiving world.
     pub fn resolve(&self, entity_of: impl Fn(ServerId) -> Entity) -> Resolved<'_> {
         Resolved {
             bytes: &self.bytes,
-            handles: self.handles.iter().copied().map(entity_of).collect(),
+            handles: self.handles().iter().copied().map(entity_of).collect(),
             nesting: None,
         }
     }
@@ -138,14 +167,14 @@ impl From<DecodeError> for CloseReason {
 /// the bytes. That saves a byte in each update.
 impl Serialize for Payload {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let has_handles = usize::from(!self.handles.is_empty());
+        let has_handles = usize::from(self.handles.is_some());
         let mut parts = serializer.serialize_tuple(1 + self.bytes.len() + has_handles)?;
         parts.serialize_element(&(self.bytes.len() << 1 | has_handles))?;
         for byte in &self.bytes {
             parts.serialize_element(byte)?;
         }
-        if has_handles == 1 {
-            parts.serialize_element(&self.handles)?;
+        if let Some(handles) = &self.handles {
+            parts.serialize_element(handles)?;
         }
         parts.end()
     }
@@ -171,8 +200,8 @@ impl<'de> Deserialize<'de> for Payload {
                     bytes.push(parts.next_element()?.ok_or_else(short)?);
                 }
                 let handles = match header & 1 {
-                    0 => Box::default(),
-                    _ => parts.next_element()?.ok_or_else(short)?,
+                    0 => None,
+                    _ => Some(parts.next_element()?.ok_or_else(short)?),
                 };
                 Ok(Payload { bytes, handles })
             }

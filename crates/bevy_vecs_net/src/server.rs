@@ -91,16 +91,7 @@ fn receive(bevy: &mut World, links: &mut QueryState<Entity, With<ConnectedClient
         peers.follow_transport(links.iter(bevy), now);
         let received = screen::take_messages(bevy, peers, now);
         let hash = *bevy.resource::<ProtocolHash>();
-        bevy.with_vecs(|world| {
-            peers.receive(
-                world,
-                &server.protocol,
-                &mut server.watch,
-                hash,
-                received,
-                now,
-            )
-        });
+        bevy.with_vecs(|world| peers.receive(world, &server.protocol, hash, received, now));
     });
 }
 
@@ -167,7 +158,7 @@ impl Server {
             views.update(world, watch, peers, replicas);
             replicas.read(world, watch, protocol);
         });
-        replicas.write(bevy, protocol, peers);
+        replicas.write(bevy, protocol, peers, watch.epoch);
 
         let mut tick = bevy.resource_mut::<ServerTick>();
         tick.increment_by(frames.max(1));

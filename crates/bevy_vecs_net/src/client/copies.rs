@@ -20,7 +20,7 @@ use crate::{
     calls::Handles,
     components::destroy_unrefused,
     listed::Protocol,
-    payload::{Payload, Resolved, ServerId},
+    payload::{Encode, Epoch, Payload, Resolved, ServerId},
 };
 
 /// One value of one entity: its id, and the index of the listed type.
@@ -35,6 +35,10 @@ pub(super) struct Copies {
     entities: BTreeMap<ServerId, Entity>,
     ids: HashMap<Entity, ServerId>,
     replicas: EntityHashMap<ServerId>,
+    /// The epoch in which the server began to send each entity.
+    epochs: HashMap<ServerId, Epoch>,
+    /// The latest of those. What a resume replaces departs before anything of the next epoch arrives.
+    epoch: Epoch,
     /// The newest value in each place.
     values: BTreeMap<Place, Payload>,
     /// For each id, the places whose values name it.
@@ -83,6 +87,10 @@ impl Copies {
         self.entities.get(&id).copied().unwrap_or(Entity::DEAD)
     }
 
+    fn resolve_value<'p>(&self, value: &'p Payload) -> Resolved<'p> {
+        value.resolve(|id| self.entity_of(id))
+    }
+
     /// Applies the server's frames in the order in which they came.
     pub fn apply(
         &mut self,
@@ -122,7 +130,9 @@ impl Copies {
         for entry in &*entries {
             match entry.change {
                 Change::Departure => self.depart(protocol, entry.replica, &mut work),
-                Change::Arrival(id) => {
+                Change::Arrival(id, epoch) => {
+                    self.epochs.insert(id, epoch);
+                    self.epoch = self.epoch.max(epoch);
                     self.replicas.insert(entry.replica, id);
                     work.arrived.push(id);
                 }
@@ -154,6 +164,7 @@ impl Copies {
         let Some(id) = self.replicas.remove(&replica) else {
             return;
         };
+        self.epochs.remove(&id);
         if let Some(entity) = self.entities.remove(&id) {
             self.ids.remove(&entity);
             work.departed.push(entity);
@@ -296,7 +307,7 @@ impl Copies {
         let (entity, listed) = (self.entity_of(place.0), &protocol.types[place.1]);
         let shown = match self.values.get(&place) {
             _ if !world.is_alive(entity) => Ok(()),
-            Some(value) => (listed.apply)(world, entity, self.resolve(value)),
+            Some(value) => (listed.apply)(world, entity, self.resolve_value(value)),
             None if world.has_key(entity, listed.key) => world.try_remove_key(entity, listed.key),
             None => Ok(()),
         };
@@ -315,7 +326,7 @@ impl Copies {
             match (track.seek(position), &protocol.types[place.1].blend) {
                 (Shown::Unchanged, _) => true,
                 (Shown::Between(from, to, fraction), Some(blend)) if world.is_alive(entity) => {
-                    let ends = [from, to].map(|value| self.resolve(value));
+                    let ends = [from, to].map(|value| self.resolve_value(value));
                     let blended = blend(world, entity, ends, fraction);
                     report(world, entity, blended);
                     true
@@ -337,11 +348,15 @@ fn report(world: &mut World, entity: Entity, outcome: vecs::Result) {
 }
 
 impl Handles for Copies {
-    fn id_of(&self, entity: Entity) -> ServerId {
-        self.ids.get(&entity).copied().unwrap_or_default()
+    fn encode(&self, _: &World, value: &dyn Encode) -> postcard::Result<Payload> {
+        let id_of = |entity| self.ids.get(&entity).copied().unwrap_or_default();
+        Ok(value.encode(&id_of)?.dated(self.epoch))
     }
 
-    fn resolve<'p>(&self, payload: &'p Payload) -> Resolved<'p> {
-        payload.resolve(|id| self.entity_of(id))
+    fn resolve<'p>(&self, _: &World, payload: &'p Payload) -> Resolved<'p> {
+        payload.resolve(|id| match self.epochs.get(&id) {
+            Some(&since) if since <= payload.epoch() => self.entity_of(id),
+            _ => Entity::DEAD,
+        })
     }
 }

@@ -21,7 +21,7 @@ use bytes::Bytes;
 
 use crate::{
     listed::{Carrier, ReplicaOf},
-    payload::{Payload, ServerId},
+    payload::{Epoch, Payload, ServerId},
 };
 
 pub(super) struct Entry {
@@ -33,7 +33,7 @@ pub(super) struct Entry {
 
 pub(super) enum Change {
     Departure,
-    Arrival(ServerId),
+    Arrival(ServerId, Epoch),
     /// A value for the listed type that this component carries, or its removal.
     Value(ComponentId, Option<Payload>),
 }
@@ -72,8 +72,8 @@ pub(crate) fn record_arrival(
     replica: &mut DeferredEntity<'_>,
     message: &mut Bytes,
 ) -> Result {
-    let ReplicaOf(id) = fns.deserialize(ctx, message)?;
-    record(replica, ctx.message_tick, Change::Arrival(id));
+    let ReplicaOf(id, epoch) = fns.deserialize(ctx, message)?;
+    record(replica, ctx.message_tick, Change::Arrival(id, epoch));
     replica.insert(Journaled);
     Ok(())
 }

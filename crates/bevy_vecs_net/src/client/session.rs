@@ -153,7 +153,7 @@ impl Session {
         if !self.has_greeted || waited < SEND_INTERVAL {
             return None;
         }
-        let value = input.map(|input| input.encode(&|entity| copies.id_of(entity)));
+        let value = input.map(|input| copies.encode(world, input));
         let value = value.transpose().unwrap_or_else(|why| {
             let why = format!("the input cannot be encoded: {why}");
             world.report_error(vecs::Entity::DEAD, vecs::Error::custom(why));

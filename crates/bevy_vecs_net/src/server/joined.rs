@@ -10,7 +10,7 @@ use crate::{
     calls::{CallLimits, CallMessage, Calls, Handles},
     listed::Protocol,
     messages::{Input, ToClient},
-    payload::{DecodeError, Payload, Resolved, ServerId, decode_message},
+    payload::{DecodeError, Encode, Payload, Resolved, ServerId, decode_message},
 };
 
 pub(super) struct Joined {
@@ -56,8 +56,8 @@ impl Joined {
         };
         self.last_input = sequence;
         let listed = protocol.input.as_ref().ok_or(DecodeError::Unlisted)?;
-        let handles = SeenHandles(&self.sight, limits);
-        (listed.set)(world, self.connection, handles.resolve(&value))
+        let value = SeenHandles(&self.sight, limits).resolve(world, &value);
+        (listed.set)(world, self.connection, value)
     }
 
     pub fn receive_call(
@@ -131,12 +131,13 @@ fn call_limits(limits: &Limits) -> CallLimits {
 struct SeenHandles<'a>(&'a Sight, &'a Limits);
 
 impl Handles for SeenHandles<'_> {
-    fn id_of(&self, entity: Entity) -> ServerId {
-        ServerId::of(entity)
+    fn encode(&self, world: &World, value: &dyn Encode) -> postcard::Result<Payload> {
+        Ok(value.encode(&ServerId::of)?.dated(world.restart_count()))
     }
 
-    fn resolve<'p>(&self, payload: &'p Payload) -> Resolved<'p> {
+    fn resolve<'p>(&self, world: &World, payload: &'p Payload) -> Resolved<'p> {
         let Self(sight, limits) = self;
-        (payload.resolve(|id| sight.entity_of(id))).untrusted(limits.nesting)
+        let entity_of = |id| sight.entity_of(world, id, payload.epoch());
+        payload.resolve(entity_of).untrusted(limits.nesting)
     }
 }

@@ -11,7 +11,6 @@ use super::{
     screen::{Allowance, Received},
     to,
     views::Sight,
-    watch::Watch,
 };
 use crate::{
     CallError, CloseReason, ConnectionClosed, Limits, NetworkClient, View,
@@ -109,7 +108,6 @@ impl Peers {
         &mut self,
         world: &mut vecs::World,
         protocol: &Protocol,
-        watch: &mut Watch,
         hash: ProtocolHash,
         received: Received,
         now: Duration,
@@ -118,13 +116,11 @@ impl Peers {
             self.close(world, link, reason, now);
         }
         for (link, message) in received.ordered {
-            self.note_resume(world, watch, link);
             if let Err(reason) = self.receive_ordered(world, protocol, hash, link, &message, now) {
                 self.close(world, link, reason, now);
             }
         }
         for (link, message) in received.inputs {
-            self.note_resume(world, watch, link);
             if let Some(Stage::Joined(joined)) = self.peers.get_mut(&link).map(|p| &mut p.stage)
                 && joined.is_alive(world)
                 && let Err(error) = joined.receive_input(world, protocol, &self.limits, &message)
@@ -147,15 +143,6 @@ impl Peers {
         self.peers.retain(|_, peer| peer.is_linked);
         for (_, joined) in self.joined() {
             joined.calls.time_out(world, now);
-        }
-    }
-
-    /// This is asked for each message, because the handler of the one before may have resumed.
-    fn note_resume(&mut self, world: &mut vecs::World, watch: &mut Watch, link: Entity) {
-        if watch.is_resumed(world)
-            && let Some(Stage::Joined(joined)) = self.peers.get_mut(&link).map(|p| &mut p.stage)
-        {
-            joined.sight.is_outdated = true;
         }
     }
 

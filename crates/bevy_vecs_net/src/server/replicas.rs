@@ -21,7 +21,7 @@ use bevy_vecs::vecs;
 use super::{peers::Peers, watch::Watch};
 use crate::{
     listed::{Arriving, Protocol, ReplicaOf},
-    payload::{Payload, ServerId},
+    payload::{Epoch, Payload, ServerId},
 };
 
 /// How many sends lie between two sweeps of the markers.
@@ -154,7 +154,13 @@ impl Replicas {
     }
 
     /// Makes Bevy's world say what [`Self::read`] found, and who may see it.
-    pub fn write(&mut self, bevy: &mut World, protocol: &Protocol, peers: &mut Peers) {
+    pub fn write(
+        &mut self,
+        bevy: &mut World,
+        protocol: &Protocol,
+        peers: &mut Peers,
+        epoch: Epoch,
+    ) {
         self.sends = self.sends.wrapping_add(1);
         if self.sends.is_multiple_of(SWEEP_INTERVAL) {
             sweep(bevy);
@@ -178,7 +184,7 @@ impl Replicas {
         }
         let mut spawned = Vec::with_capacity(self.spawns.len());
         for (entity, values) in mem::take(&mut self.spawns) {
-            let of = ReplicaOf(ServerId::of(entity));
+            let of = ReplicaOf(ServerId::of(entity), epoch);
             let mut replica = bevy.spawn((Replicated, of, Arriving, JUST_CHANGED));
             for (index, value) in values {
                 (protocol.types[index].store)(&mut replica, Some(value));

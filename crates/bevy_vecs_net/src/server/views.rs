@@ -6,7 +6,10 @@ use bevy::platform::collections::HashMap;
 use bevy_vecs::vecs::{Bitset, Entity, Error, Query, World};
 
 use super::{peers::Peers, replicas::Replicas, watch::Watch};
-use crate::{View, payload::ServerId};
+use crate::{
+    View,
+    payload::{Epoch, ServerId},
+};
 
 /// The views in use. Connections whose predicates are equal share one.
 #[derive(Default)]
@@ -41,6 +44,7 @@ impl Views {
         let changed = watch.take_changed_views(world);
         for (_, joined) in peers.joined() {
             let (connection, sight) = (joined.connection, &mut joined.sight);
+            sight.epoch = world.restart_count();
             let old = sight.query;
             if old.is_none() || changed.contains(connection.slot()) {
                 let view = world.get::<View>(connection).cloned().unwrap_or_default();
@@ -96,8 +100,8 @@ pub(super) struct Sight {
     seen: HashMap<u32, Entity>,
     /// Those that have come or gone since Replicon was last told.
     toggled: Vec<Entity>,
-    /// The world has been resumed since `seen` was made, so its handles may be other entities'.
-    pub is_outdated: bool,
+    /// When `seen` was made. In a later epoch, its handles may be other entities'.
+    epoch: Epoch,
 }
 
 impl Sight {
@@ -105,11 +109,14 @@ impl Sight {
         self.seen.get(&entity.slot()) == Some(&entity)
     }
 
-    /// The entity that a client means, which is dead unless the client sees it.
-    pub fn entity_of(&self, id: ServerId) -> Entity {
+    /// The entity that a client meant in `epoch`, which is dead unless the client sees it.
+    pub fn entity_of(&self, world: &World, id: ServerId, epoch: Epoch) -> Entity {
+        // A client cannot know of a later epoch than that of the last send, whatever it claims.
+        let epoch = epoch.min(self.epoch);
+        let is_meant =
+            |&entity: &_| ServerId::of(entity) == id && world.has_lived_since(entity, epoch);
         let seen = self.seen.get(&id.slot).copied();
-        let seen = seen.filter(|_| !self.is_outdated);
-        (seen.filter(|&entity| ServerId::of(entity) == id)).unwrap_or(Entity::DEAD)
+        seen.filter(is_meant).unwrap_or(Entity::DEAD)
     }
 
     pub fn take_toggled(&mut self) -> Vec<Entity> {
@@ -145,9 +152,10 @@ impl Sight {
     }
 
     fn forget_replaced(&mut self, world: &World, replicas: &mut Replicas) {
-        (self.query, self.is_outdated) = (None, false);
+        self.query = None;
         self.seen.retain(|_, &mut entity| {
-            let is_spared = world.is_under_dont_save(entity);
+            let is_spared =
+                world.has_lived_since(entity, self.epoch) && world.is_under_dont_save(entity);
             if !is_spared {
                 replicas.discard(entity);
             }

@@ -8,12 +8,9 @@ use std::{
 
 use bevy_vecs::vecs::{Bitset, DontSave, Key, Predicate, Query, Scene, World, has, phase};
 
-use crate::{NetworkClient, Networked, View, components::networking, listed::Protocol};
-
-/// A singleton that nothing writes. A query records all its members at a resume, so one that has
-/// only this member records nothing else.
-#[derive(Default)]
-struct ResumeWitness;
+use crate::{
+    NetworkClient, Networked, View, components::networking, listed::Protocol, payload::Epoch,
+};
 
 #[derive(Default)]
 struct Frames {
@@ -27,8 +24,8 @@ pub(super) struct Watch {
     /// Owns the queries. It is marked `DontSave`, so a save does not depend on who is connected.
     scene: Scene,
     frames: Arc<Mutex<Frames>>,
-    resumes: Query,
-    is_resumed: bool,
+    /// The epoch of the last send.
+    pub epoch: Epoch,
     views: Query,
     /// For each listed type, the networked entities that have it.
     values: Vec<Query>,
@@ -37,7 +34,6 @@ pub(super) struct Watch {
 impl Watch {
     pub fn new(world: &mut World, protocol: &Protocol) -> Self {
         world.module(networking);
-        (world.component::<ResumeWitness>().dont_snapshot()).singleton();
         let scene = world.scene("net::Server");
         world.add::<DontSave>(scene.entity());
 
@@ -61,16 +57,13 @@ impl Watch {
             let members = has::<Networked>() & Predicate::from(listed.key);
             record(members, Some(listed.key))
         });
-        let watch = Self {
+        Self {
             values: values.collect(),
             views: record(has::<NetworkClient>(), Some(Key::of::<View>())),
-            resumes: record(has::<ResumeWitness>(), None),
-            is_resumed: false,
+            epoch: world.restart_count(),
             scene,
             frames,
-        };
-        watch.resumes.take_changes(world);
-        watch
+        }
     }
 
     /// How many vecs frames have begun since the last call, and how long one takes.
@@ -79,16 +72,10 @@ impl Watch {
         (mem::take(&mut frames.count), frames.len.unwrap_or_default())
     }
 
-    /// Whether the world has been resumed since the last restart was taken.
-    pub fn is_resumed(&mut self, world: &mut World) -> bool {
-        self.is_resumed |= !self.resumes.take_changes(world).is_empty();
-        self.is_resumed
-    }
-
     /// Whether the world has been resumed or cleared since the last call.
     pub fn take_restart(&mut self, world: &mut World, protocol: &Protocol) -> bool {
         if world.is_alive(self.scene.entity()) {
-            return self.is_resumed(world) && mem::take(&mut self.is_resumed);
+            return mem::replace(&mut self.epoch, world.restart_count()) != self.epoch;
         }
         *self = Self::new(world, protocol);
         true

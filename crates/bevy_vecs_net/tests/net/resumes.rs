@@ -26,6 +26,91 @@ fn a_handle_from_before_a_resume_does_not_reach_a_hidden_entity() {
     assert_eq!(inputs.take()[0].aim, Entity::DEAD);
 }
 
+/// Goes back to a save, and gives the handle of a later entity to another that is labelled 2.
+fn replace(game: &mut Game, saved: &Saved, old: Entity) {
+    game.world().resume(saved.bytes()).unwrap();
+    assert_eq!(game.spawn(2), old);
+}
+
+/// NET-14
+#[test]
+fn a_clients_handle_that_crosses_a_resume_reaches_its_own_entity_or_none() {
+    let fetched = Log::new();
+    let mut game = Game::new(|app| {
+        let fetched = fetched.clone();
+        app.on_client_call(move |_, _, Fetch(entity)| {
+            fetched.push(entity);
+            Ok(entity)
+        });
+    });
+    let connection = game.join(true, |_| {});
+    let ship = game.world().spawn_child(connection, (Networked, Label(0)));
+    let saved = save(&mut game);
+    let rock = game.spawn(1);
+    game.run(2);
+    let inputs = log_sets::<NetworkInput<Stick>>(game.world());
+    let aim_at = |game: &mut Game, label| {
+        let aim = game.client().copy(label);
+        game.client().world().set_input(Stick { push: 0, aim });
+        game.client().world().call_server(Fetch(aim), |_, _| {});
+        game.step();
+    };
+
+    game.client().link().up.stalled = vec![channel::ORDERED, channel::INPUT];
+    aim_at(&mut game, 0);
+    aim_at(&mut game, 1);
+    replace(&mut game, &saved, rock);
+    game.step();
+    aim_at(&mut game, 2);
+    game.client().link().up.stalled.clear();
+    game.step();
+
+    let mut aims: Vec<_> = inputs.take().iter().map(|input| input.aim).collect();
+    aims.dedup();
+    assert_eq!(aims, [ship, Entity::DEAD, rock]);
+    assert_eq!(fetched.take(), aims);
+}
+
+/// NET-14
+#[test]
+fn a_servers_handle_that_crosses_a_resume_reaches_no_other_copy() {
+    let (mut game, fetched) = (Game::new(|_| {}), Log::new());
+    let connection = game.join(true, |app| {
+        let fetched = fetched.clone();
+        app.on_server_call(move |_, Fetch(entity)| {
+            fetched.push(entity);
+            Ok(entity)
+        });
+    });
+    let saved = save(&mut game);
+    let rock = game.spawn(1);
+    game.client().link().down.stalled = vec![channel::CALLS];
+    game.world().call_client(connection, Fetch(rock), |_, _| {});
+    game.step();
+    replace(&mut game, &saved, rock);
+    game.world().call_client(connection, Fetch(rock), |_, _| {});
+    game.step();
+    game.client().link().down.stalled.clear();
+    game.step();
+    assert_eq!(fetched.take(), [Entity::DEAD, game.client().copy(2)]);
+}
+
+/// NET-5, NET-14
+#[test]
+fn a_players_new_entity_is_not_taken_for_the_one_that_had_its_handle() {
+    let mut game = Game::pair();
+    let saved = save(&mut game);
+    let rock = game.spawn(1);
+    game.step();
+    let old_copy = game.client().copy(1);
+
+    replace(&mut game, &saved, rock);
+    let connection = game.connection(0).unwrap();
+    game.world().set_parent(rock, connection);
+    game.step();
+    assert_ne!(game.client().copy(2), old_copy);
+}
+
 /// NET-5, NET-6
 #[test]
 fn a_later_connection_does_not_get_the_secrets_of_a_saved_one() {

@@ -31,6 +31,7 @@ pub const SECOND: u32 = 30;
 pub mod channel {
     pub const UPDATES: usize = 0;
     pub const MUTATIONS: usize = 1;
+    pub const CALLS: usize = 3;
     pub const ACKS: usize = 0;
     pub const ORDERED: usize = 1;
     pub const INPUT: usize = 2;
