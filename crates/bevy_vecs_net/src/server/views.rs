@@ -17,6 +17,9 @@ pub(super) struct Views(HashMap<Query, SharedView>);
 
 struct SharedView {
     view: View,
+    /// When its query was built. A later epoch may give the handle of a tag that it names to another
+    /// entity, so an equal view that is set then needs a query of its own.
+    epoch: Epoch,
     /// The slots that have entered or exited in this frame. `None` until a connection asks.
     changes: Option<Bitset>,
 }
@@ -30,8 +33,15 @@ impl Views {
         }
         // Those that it left alone may have lost edges to the others.
         replicas.doubt_all();
-        // A query that has lived on is kept, since a tag that it names may be dead by now.
+        // A query that has lived on is kept, since it knows which of its tags have died.
         self.0.retain(|query, _| query.is_built(world));
+        // The handle of any other may go to the next query that is made.
+        for (_, joined) in peers.joined() {
+            joined
+                .sight
+                .query
+                .take_if(|query| !self.0.contains_key(query));
+        }
     }
 
     pub fn update(
@@ -41,25 +51,31 @@ impl Views {
         peers: &mut Peers,
         replicas: &mut Replicas,
     ) {
-        let changed = watch.take_changed_views(world);
+        let (changed, set) = (watch.take_changed_views(world), watch.take_set_views());
         for (_, joined) in peers.joined() {
             let (connection, sight) = (joined.connection, &mut joined.sight);
-            sight.epoch = world.restart_count();
             let old = sight.query;
-            if old.is_none() || changed.contains(connection.slot()) {
+            let is_current = |query: &Query| {
+                self.0.get(query).is_some_and(|shared| {
+                    let is_same = || world.get(connection) == Some(&shared.view);
+                    let slot = connection.slot();
+                    !set.contains(slot) && (!changed.contains(slot) || is_same())
+                })
+            };
+            let query = old.filter(is_current).unwrap_or_else(|| {
                 let view = world.get::<View>(connection).cloned().unwrap_or_default();
                 let query = self.query_for(world, watch, view);
                 if old != Some(query) && !query.is_built(world) {
-                    let why = "this connection's `View` shows nothing, because it names a dead \
-                               entity or has a term that a query cannot have";
+                    let why = "this connection's `View` shows nothing, because it has a term that \
+                               a query cannot have";
                     world.report_error(connection, Error::custom(why));
                 }
-                sight.query = Some(query);
-            }
-            let query = sight.query.expect("the connection should have a query");
+                query
+            });
+            (sight.query, sight.epoch) = (Some(query), watch.epoch);
             let shared = self.0.get_mut(&query).expect("its view should be kept");
             let changes = (shared.changes).get_or_insert_with(|| query.take_changes(world));
-            if old == Some(query) {
+            if !mem::take(&mut sight.is_doubted) && old == Some(query) {
                 sight.review(world, query, changes.iter(), replicas);
             } else {
                 let members = query.iter(world).map(Entity::slot);
@@ -82,11 +98,20 @@ impl Views {
     }
 
     fn query_for(&mut self, world: &mut World, watch: &Watch, view: View) -> Query {
-        if let Some((&query, _)) = self.0.iter().find(|(_, shared)| shared.view == view) {
+        let epoch = watch.epoch;
+        let is_equal = |shared: &SharedView| shared.epoch == epoch && shared.view == view;
+        if let Some((&query, _)) = self.0.iter().find(|(_, shared)| is_equal(shared)) {
             return query;
         }
         let (query, changes) = (watch.view_query(world, &view), None);
-        self.0.insert(query, SharedView { view, changes });
+        self.0.insert(
+            query,
+            SharedView {
+                view,
+                epoch,
+                changes,
+            },
+        );
         query
     }
 }
@@ -94,8 +119,10 @@ impl Views {
 /// The entities that one client has been sent.
 #[derive(Default)]
 pub(super) struct Sight {
-    /// `None` if the view has to be gone through in full.
+    /// `None` until the first send, and after a restart has ended the query.
     query: Option<Query>,
+    /// Whether the view has to be gone through in full, even if its query is the same.
+    is_doubted: bool,
     /// By slot.
     seen: HashMap<u32, Entity>,
     /// Those that have come or gone since Replicon was last told.
@@ -152,7 +179,7 @@ impl Sight {
     }
 
     fn forget_replaced(&mut self, world: &World, replicas: &mut Replicas) {
-        self.query = None;
+        self.is_doubted = true;
         self.seen.retain(|_, &mut entity| {
             let is_spared =
                 world.has_lived_since(entity, self.epoch) && world.is_under_dont_save(entity);

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use bevy_vecs::vecs::{Bitset, DontSave, Key, Predicate, Query, Scene, World, has, phase};
+use bevy_vecs::vecs::{Bitset, DontSave, Entity, Key, Predicate, Query, Scene, World, has, phase};
 
 use crate::{
     NetworkClient, Networked, View, components::networking, listed::Protocol, payload::Epoch,
@@ -27,6 +27,8 @@ pub(super) struct Watch {
     /// The epoch of the last send.
     pub epoch: Epoch,
     views: Query,
+    /// The slots of the connections whose `View` has been set. A resume adds none.
+    set_views: Arc<Mutex<Bitset>>,
     /// For each listed type, the networked entities that have it.
     values: Vec<Query>,
 }
@@ -52,6 +54,17 @@ impl Watch {
             system.run(count).build()
         });
 
+        let set_views = Arc::<Mutex<Bitset>>::default();
+        let noted = set_views.clone();
+        let note = move |connection: Entity, _: &View| {
+            let mut slots = noted.lock().unwrap_or_else(PoisonError::into_inner);
+            slots.insert(connection.slot());
+        };
+        in_scene(world, scene, |world| {
+            let query = world.query("").shared().with(has::<NetworkClient>());
+            query.update(note).build()
+        });
+
         let mut record = |members, key| recording_query(world, scene, members, key);
         let values = protocol.types.iter().map(|listed| {
             let members = has::<Networked>() & Predicate::from(listed.key);
@@ -61,6 +74,7 @@ impl Watch {
             values: values.collect(),
             views: record(has::<NetworkClient>(), Some(Key::of::<View>())),
             epoch: world.restart_count(),
+            set_views,
             scene,
             frames,
         }
@@ -86,6 +100,16 @@ impl Watch {
         self.views.take_changes(world)
     }
 
+    /// The slots of the connections whose `View` the game has set, if only to an equal one.
+    pub fn take_set_views(&self) -> Bitset {
+        mem::take(
+            &mut self
+                .set_views
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner),
+        )
+    }
+
     /// The slots in which the listed type with this index may have changed.
     pub fn take_changed_values(&self, world: &mut World, index: usize) -> Bitset {
         self.values[index].take_changes(world)
@@ -100,7 +124,7 @@ impl Watch {
 
 fn recording_query(world: &mut World, scene: Scene, members: Predicate, key: Option<Key>) -> Query {
     in_scene(world, scene, |world| {
-        let query = world.query("").shared().with(members);
+        let query = world.query("").shared().with(members).allow_dead_tags();
         query.record_changes(key).build()
     })
 }

@@ -26,10 +26,18 @@ fn a_handle_from_before_a_resume_does_not_reach_a_hidden_entity() {
     assert_eq!(inputs.take()[0].aim, Entity::DEAD);
 }
 
+/// Destroys a tag and fills its slot, which the query of a view would keep through a resume.
+fn end_tag(world: &mut World, tag: Entity) {
+    world.destroy(tag);
+    assert!((0..4).any(|_| world.spawn().slot() == tag.slot()));
+}
+
 /// Goes back to a save, and gives the handle of a later entity to another that is labelled 2.
 fn replace(game: &mut Game, saved: &Saved, old: Entity) {
     game.world().resume(saved.bytes()).unwrap();
-    assert_eq!(game.spawn(2), old);
+    // Slots that the server's own queries have freed come first.
+    assert!((0..4).any(|_| game.world().spawn() == old));
+    game.world().edit(old).set(Networked).set(Label(2));
 }
 
 /// NET-14
@@ -144,6 +152,58 @@ fn a_view_keeps_no_tag_alive_through_a_resume_and_outlives_it() {
     game.step();
     assert!(!game.world().is_alive(team));
     assert_eq!(game.client().labels(), [1]);
+}
+
+/// NET-6
+#[test]
+fn a_resume_brings_back_a_tag_whether_it_died_before_or_after_the_view_was_set() {
+    for dies_first in [false, true] {
+        let mut game = Game::new(|_| {});
+        let (connection, ship) = (game.join(false, |_| {}), game.spawn(1));
+        let world = game.world();
+        world.spawn_with((Networked, Label(2), Health(0)));
+        let team = world.spawn_with((Secret(1),));
+        world.add_key(ship, team);
+        let saved = save(&mut game);
+
+        game.world()
+            .set(connection, View::new(has::<Health>() | team));
+        game.run(u32::from(!dies_first));
+        game.world().remove_key(ship, team);
+        end_tag(game.world(), team);
+        game.step();
+        assert_eq!(game.client().labels(), [2]);
+        game.world().resume(saved.bytes()).unwrap();
+        game.step();
+        assert_eq!(game.client().labels(), [1, 2]);
+    }
+}
+
+/// NET-6
+#[test]
+fn a_new_holder_of_a_dead_tags_handle_counts_only_in_views_that_are_set_anew() {
+    for dies_first in [false, true] {
+        let mut game = Game::new(|_| {});
+        let players = [(); 2].map(|()| game.join(false, |_| {}));
+        game.world().spawn_with((Networked, Label(1), Health(0)));
+        let saved = save(&mut game);
+        let team = game.world().spawn();
+        if dies_first {
+            end_tag(game.world(), team);
+        }
+        let view = View::new(has::<Health>() | team);
+        for player in players {
+            game.world().set(player, view.clone());
+        }
+        game.step();
+
+        replace(&mut game, &saved, team);
+        game.world().add_key(team, team);
+        game.world().set(players[1], view);
+        game.step();
+        assert_eq!(game.clients[0].labels(), [1]);
+        assert_eq!(game.clients[1].labels(), [1, 2]);
+    }
 }
 
 /// NET-5

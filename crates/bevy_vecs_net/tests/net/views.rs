@@ -187,6 +187,30 @@ fn a_view_lets_go_of_the_carriers_of_a_tag_that_is_destroyed() {
     assert_eq!(game.client().labels(), [2]);
 }
 
+/// NET-6
+#[test]
+fn the_rest_of_a_view_holds_if_it_is_set_with_dead_tags() {
+    let mut game = Game::new(|_| {});
+    let world = game.world();
+    let cells = [1, 2].map(|label| {
+        let (cell, rock) = (world.spawn(), world.spawn_with((Networked, Label(label))));
+        world.add_key(cell, cell);
+        world.add_target::<Likes>(rock, cell);
+        cell
+    });
+    world.remove_key(cells[0], cells[0]);
+    world.destroy(cells[0]);
+    let left = game.join(false, |_| {});
+    game.cut(0);
+    game.step();
+
+    let connection = game.join(target::<Likes>(any(cells)) | left, |_| {});
+    assert_eq!(game.clients[1].labels(), [2]);
+    game.world().set(connection, View::new(vecs::not(left)));
+    game.step();
+    assert_eq!(game.clients[1].labels(), [1, 2]);
+}
+
 /// NET-10
 #[test]
 fn a_client_is_told_when_the_whole_of_a_large_view_has_arrived() {
