@@ -1,12 +1,12 @@
 //! The score table, the gauges and the notices. The table is laid out again only when vecs announces a
 //! change.
 
-use bevy::{prelude::*, sprite::Anchor};
+use bevy::{prelude::*, sprite::Anchor, text::TextLayoutInfo};
 use bevy_vecs::prelude::*;
 
 use super::{
     canvas::Canvas,
-    stage::{BRIGHT, Easel, FAINT, OwnShip, Pinned, label},
+    stage::{BACKING, BRIGHT, Easel, FAINT, OwnShip, Pinned, label},
 };
 use crate::{
     client::{ClientPlugin, Standing},
@@ -16,9 +16,15 @@ use crate::{
 const KEYS: &str = "ARROWS fly   SPACE cannon   X laser";
 /// In pixels.
 const GAUGE_SIZE: Vec2 = Vec2::new(170.0, 8.0);
+/// Between the table and the edge of its backing, in pixels.
+const PADDING: f32 = 8.0;
 
 #[derive(Component)]
 struct Table;
+
+/// A unit square behind the table, which keeps what flies past from being mixed up with it.
+#[derive(Component)]
+struct Backing;
 
 #[derive(Component)]
 struct Notice;
@@ -31,13 +37,15 @@ enum Gauge {
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn)
-        .add_systems(Update, (list_scores, fill_gauges, post_notice));
+        .add_systems(Update, (list_scores, fit_backing, fill_gauges, post_notice));
 }
 
 fn spawn(mut commands: Commands, mut easel: Easel) {
     let heading = row("PILOT", "SCORE", "KILLS", "LOST");
     let table = (Table, label(&heading, 15.0, FAINT, Anchor::TOP_RIGHT));
-    commands.spawn((Pinned(Anchor::TOP_RIGHT), children![table]));
+    let square = easel.picture(Canvas::default().rectangle(Vec2::NEG_ONE, Vec2::ZERO, BACKING));
+    let backing = (Backing, square, Transform::from_xyz(PADDING, PADDING, -1.0));
+    commands.spawn((Pinned(Anchor::TOP_RIGHT), children![backing, table]));
     let keys = label(KEYS, 14.0, FAINT, Anchor::TOP_LEFT);
     commands.spawn((Pinned(Anchor::TOP_LEFT), children![keys]));
     let notice = (
@@ -88,6 +96,16 @@ fn list_scores(
             TextFont::from_font_size(15.0),
             TextColor(pilot.colour.into()),
         ));
+    }
+}
+
+fn fit_backing(
+    table: Single<&TextLayoutInfo, With<Table>>,
+    mut backing: Single<&mut Transform, With<Backing>>,
+) {
+    // Text that has yet to be laid out has no scale factor.
+    if table.scale_factor > 0.0 {
+        backing.scale = (table.size / table.scale_factor + 2.0 * PADDING).extend(1.0);
     }
 }
 

@@ -5,7 +5,7 @@ use bevy_vecs::prelude::*;
 
 use super::{
     canvas::Canvas,
-    stage::{BRIGHT, Easel, FAINT, OwnShip, Pinned},
+    stage::{BACKING, BRIGHT, Easel, FAINT, OwnShip, Pinned},
 };
 use crate::{
     field::{self, CELLS, HALF_SIZE},
@@ -58,11 +58,7 @@ fn redraw(
 fn cells(ship: Vec2) -> Canvas {
     let side = SIZE / CELLS as f32;
     let mut canvas = Canvas::default();
-    canvas.rectangle(
-        Vec2::splat(-3.0),
-        Vec2::splat(SIZE + 3.0),
-        Color::BLACK.with_alpha(0.9),
-    );
+    canvas.rectangle(Vec2::splat(-3.0), Vec2::splat(SIZE + 3.0), BACKING);
     let lit = field::cells_around(field::cell_at(ship));
     for (cell, alpha) in field::cells()
         .map(|it| (it, 0.02))
