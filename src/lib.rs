@@ -132,9 +132,9 @@
 //! | a relationship as the transform hierarchy | [`mirror_hierarchy`](VecsAppExt::mirror_hierarchy) |
 //! | a predicate as a marker | [`mirror_predicate`](VecsAppExt::mirror_predicate) |
 //!
-//! A Bevy system reaches the whole vecs world through [`VecsWorld`] or
-//! [`Commands`](VecsCommandsExt). A vecs callback reaches Bevy's resources, commands, messages and
-//! input through [`BevyAccess`].
+//! A Bevy system reaches the whole vecs world through [`VecsWorld`], [`Commands`](VecsCommandsExt)
+//! or Bevy's [`World`](VecsWorldExt). A vecs callback reaches Bevy's resources, commands, messages
+//! and input through [`BevyAccess`].
 //!
 //! # Inboxes in Bevy
 //!
@@ -295,7 +295,7 @@ pub mod vecs {
     //! | the parts of a game | [`Module`], [`Scene`] |
     //! | templates | [`Prefab`], [`Bundle`], [`IsA`] |
     //! | copies | [`Snapshot`] |
-    //! | tools | [`Query::explain`], [`System::waiting`], `ReflectedComponents` |
+    //! | tools | [`Query::explain`], [`System::waiting`], [`World::check_set`], `ReflectedComponents` |
     //! | failures | [`Error`], [`ErrorKind`] |
     //! | the storage, on its own | [`Store`], [`Entities`], [`Bitset`] |
     //!

@@ -1,7 +1,10 @@
-//! What tools ask of a world whose types they do not know. Nothing here changes the world.
+//! What tools ask of a world whose types they do not know.
 #![forbid(unsafe_code)]
 
-use super::{ErrorKind, Key, Query, Result, System, Verdict, World, world::query::Event};
+use super::{
+    EdgeChange, ErrorKind, Errors, Key, Query, Result, System, Verdict, World, Write, WriteKind,
+    world::query::Event,
+};
 use crate::storage::{Bitset, ColumnId, Entity};
 
 /// An event that [waits](System::waiting) in a system's inbox. Its entity may have died since.
@@ -104,6 +107,69 @@ impl World {
         self.pipeline.collects_stats
     }
 
+    /// Has systems timed until a matching [`release_stats`](Self::release_stats), whatever
+    /// [`collect_stats`](Self::collect_stats) is told meanwhile. A tool thus leaves that switch to
+    /// the game.
+    pub fn hold_stats(&mut self) {
+        self.pipeline.stats_holds += 1;
+        self.collect_stats(self.pipeline.stats_switch);
+    }
+
+    /// Ends one [`hold_stats`](Self::hold_stats).
+    pub fn release_stats(&mut self) {
+        self.pipeline.stats_holds = self.pipeline.stats_holds.saturating_sub(1);
+        self.collect_stats(self.pipeline.stats_switch);
+    }
+
+    /// Asks a component's guards whether it may be set on the entity, and writes nothing. To ask
+    /// about an entity that has yet to be spawned, pass [`Entity::DEAD`], which has nothing.
+    ///
+    /// # Errors
+    /// The first guard's refusal. The write itself can still be refused by an effect.
+    pub fn check_set(&self, entity: Entity, key: impl Into<Key>) -> Result {
+        let key = key.into();
+        let kind = if self.owns_key(entity, key) {
+            WriteKind::Change
+        } else {
+            WriteKind::Add
+        };
+        self.lookup(key).map_or(Ok(()), |column| {
+            self.check_write(&self.describe_write(entity, column, kind, EdgeChange::default()))
+        })
+    }
+
+    /// [`check_set`](Self::check_set) for a removal.
+    pub fn check_remove(&self, entity: Entity, key: impl Into<Key>) -> Result {
+        let owned = self
+            .lookup(key.into())
+            .filter(|&column| self.holds(entity, column));
+        owned.map_or(Ok(()), |column| {
+            let (_, edge) = self.departing_edges(entity, column);
+            self.check_write(&self.describe_write(entity, column, WriteKind::Remove, edge))
+        })
+    }
+
+    /// Whether two different components are in one [exclusive group](Self::set_exclusive).
+    pub fn are_exclusive(&self, first: impl Into<Key>, second: impl Into<Key>) -> bool {
+        let columns = self.lookup(first.into()).zip(self.lookup(second.into()));
+        columns.is_some_and(|(first, second)| self.registry[first].exclusive_with.contains(&second))
+    }
+
+    /// Runs `writes`, and returns with its result the errors that it would have left for the next
+    /// [`flush`](Self::flush), such as those of the hooks and traits that it set off. Earlier
+    /// errors stay kept.
+    pub fn catch_errors<R>(&mut self, writes: impl FnOnce(&mut Self) -> R) -> (R, Option<Errors>) {
+        let mut result = None;
+        let reported = self.reporting_apart(|world| {
+            result = Some(writes(world));
+            Ok(())
+        });
+        (
+            result.expect("a panic should have been passed on"),
+            reported.err(),
+        )
+    }
+
     /// Whether the entity stands for a part of the program: a component, tag, query, system, phase
     /// or module.
     pub fn is_program_entity(&self, entity: Entity) -> bool {
@@ -142,6 +208,11 @@ impl World {
         let (slot, generation) = text.split_once('v')?;
         let entity = self.entity_at(slot.parse().ok()?)?;
         (generation.parse() == Ok(entity.generation())).then_some(entity)
+    }
+
+    fn check_write(&self, write: &Write) -> Result {
+        let entity = Some(write.entity).filter(|&entity| self.is_alive(entity));
+        (self.ask_guards(write)).map_err(|error| self.attribute(error, entity, Some(write.column)))
     }
 
     fn column_with_edges(&self, key: Key) -> Option<ColumnId> {

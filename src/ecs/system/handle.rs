@@ -153,7 +153,8 @@ impl System {
 impl World {
     /// Switches the timing of systems on or off. It is off at first.
     pub fn collect_stats(&mut self, on: bool) {
-        self.pipeline.collects_stats = on;
+        self.pipeline.stats_switch = on;
+        self.pipeline.collects_stats = on || self.pipeline.stats_holds > 0;
     }
 
     /// Sets every system's [statistics](System::stats) back to zero.

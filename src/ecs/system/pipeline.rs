@@ -44,7 +44,10 @@ pub(crate) struct Pipeline {
     pub running: Option<System>,
     /// The running system has disabled or destroyed itself.
     pub interrupted: bool,
+    /// Systems are timed while the game's switch is on, or a tool holds the timing.
     pub collects_stats: bool,
+    pub stats_switch: bool,
+    pub stats_holds: usize,
 }
 
 impl Pipeline {

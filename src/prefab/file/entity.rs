@@ -1,12 +1,14 @@
 //! Entity handles in reflected values.
 
 use bevy_reflect::{
-    TypeRegistry, impl_reflect_opaque,
+    PartialReflect, TypeRegistry, impl_reflect_opaque,
     serde::{ReflectSerializeWithRegistry, SerializeWithRegistry},
     std_traits::ReflectDefault,
 };
+use foldhash::HashMap;
 use serde::{Deserialize, Deserializer, Serializer, de::Error};
 
+use super::patch::contents;
 use crate::{ecs::World, storage::Entity};
 
 // Opaque, so that no tool can make one handle out of another by editing its numbers.
@@ -26,16 +28,43 @@ impl SerializeWithRegistry for Entity {
     }
 }
 
-/// Reads a handle of `world`. A file has no world, and so can give only [`Entity::DEAD`].
+/// The handles that a tool may put into one value.
+pub(super) struct Handles<'w> {
+    world: &'w World,
+    /// The dead ones that the value holds now, by their text, so that it can be written back.
+    dead: HashMap<String, Entity>,
+}
+
+impl<'w> Handles<'w> {
+    pub fn new(world: &'w World, present: Option<&dyn PartialReflect>) -> Self {
+        let mut dead = HashMap::default();
+        let mut unseen = Vec::from_iter(present);
+        while let Some(value) = unseen.pop() {
+            match value.try_downcast_ref::<Entity>() {
+                Some(&entity) if !world.is_alive(entity) => {
+                    dead.insert(entity.to_string(), entity);
+                }
+                _ => unseen.extend(contents(value)),
+            }
+        }
+        Self { world, dead }
+    }
+
+    fn find(&self, text: &str) -> Option<Entity> {
+        (self.dead.get(text).copied()).or_else(|| self.world.find_by_handle(text))
+    }
+}
+
+/// Reads one of `handles`. A file has none, and so can give only [`Entity::DEAD`].
 pub(super) fn read_entity<'de, D: Deserializer<'de>>(
     deserializer: D,
-    world: Option<&World>,
+    handles: Option<&Handles>,
 ) -> Result<Entity, D::Error> {
     let text = String::deserialize(deserializer)?;
     if text == Entity::DEAD.to_string() {
         return Ok(Entity::DEAD);
     }
     let no_world = || Error::custom("a file cannot give an entity handle; use an edge to a slot");
-    let entity = world.ok_or_else(no_world)?.find_by_handle(&text);
+    let entity = handles.ok_or_else(no_world)?.find(&text);
     entity.ok_or_else(|| Error::custom(format!("`{text}` is not the handle of a live entity")))
 }

@@ -12,13 +12,13 @@ use serde::de::{self, DeserializeSeed, Visitor};
 
 use super::{
     Context, LoadAsset, MAX_VALUE_DEPTH,
+    entity::Handles,
     mention::Notes,
     raw::RawSeed,
     seed,
     source::{Format, Source},
     types::Catalog,
 };
-use crate::ecs::World;
 
 /// In RON's own units, of which a level of children takes five. Our limits are reached first,
 /// except inside a value that is being skipped over.
@@ -39,8 +39,8 @@ pub(super) struct Parser<'a> {
     pub source: &'a Source,
     pub catalog: &'a Catalog<'a>,
     pub load_asset: Option<LoadAsset<'a>>,
-    /// The world whose entities the text may name by their handles. A file has none.
-    pub world: Option<&'a World>,
+    /// The entities that the text may name by their handles. A file has none.
+    pub handles: Option<&'a Handles<'a>>,
     /// About the component that is being read.
     pub notes: RefCell<Notes>,
     /// Those of the file's RON extensions that change how a value is written. Each value is parsed
@@ -61,7 +61,7 @@ impl<'a> Parser<'a> {
             source,
             catalog: context.catalog(),
             load_asset: context.load_asset,
-            world: None,
+            handles: None,
             notes: RefCell::default(),
             extensions: Cell::new(enabled & relevant),
             blame: Cell::new(None),

@@ -10,6 +10,7 @@ use super::{
     Context, MAX_FILE_BYTES, MIB,
     component::read_mention,
     custom::validate,
+    entity::Handles,
     error::unknown,
     mention::apply_all,
     parser::Parser,
@@ -175,6 +176,17 @@ impl<'r> ReflectedComponent<'r> {
         (self.functions.set)(world, entity, value)
     }
 
+    /// Whether saves of the world, which so far meet no undeclared type, would be refused once the
+    /// entity had this one: it is neither `saveable` nor `dont_snapshot`. This is false in a
+    /// program with no saved types.
+    #[cfg_attr(not(feature = "save"), expect(unused_variables))]
+    pub fn would_break_saves(self, world: &World, entity: Entity) -> bool {
+        cfg_select! {
+            feature = "save" => world.would_break_saves(entity, self.key()),
+            _ => false,
+        }
+    }
+
     /// A value as JSON, in a form that prefab files read. An entity handle is a string, such as
     /// `"1004v2"`.
     ///
@@ -197,7 +209,7 @@ impl<'r> ReflectedComponent<'r> {
     ///
     /// # Errors
     /// Whatever a prefab file would be refused for, such as an unknown field or a value of the
-    /// wrong type. An entity handle must be alive, or `"0v0"`.
+    /// wrong type. An entity handle must be alive, or in the entity's value already, or `"0v0"`.
     pub fn patched(
         self,
         world: &World,
@@ -211,9 +223,13 @@ impl<'r> ReflectedComponent<'r> {
             return Err(invalid(format!("it is over the limit of {limit} MiB")));
         }
         let source = Source::excerpt(Format::Json, json.trim());
+        let present = self
+            .get(world, entity)
+            .map(|value| value.as_partial_reflect());
+        let handles = Handles::new(world, present);
         let mention = Context::with_server(self.registry, assets, |context| {
             let mut parser = Parser::new(&source, context);
-            parser.world = Some(world);
+            parser.handles = Some(&handles);
             read_mention(&parser, self.found, &source.text)
         });
         let mention = mention.map_err(|fault| invalid(fault.message))?;

@@ -211,7 +211,7 @@ impl<'a> ValueReader<'_, 'a> {
         let is_ron = self.parser.source.format == Format::Ron;
         match info {
             _ if info.is::<Entity>() => {
-                let entity = read_entity(deserializer, self.parser.world)?;
+                let entity = read_entity(deserializer, self.parser.handles)?;
                 Ok(Patch::Whole(Box::new(entity)))
             }
             _ if is_ron && info.is::<f32>() => self.ron_float::<f32, D>(deserializer),

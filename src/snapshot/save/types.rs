@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     ecs::{
-        Component, ComponentMut, DependsOn, ErrorKind, Key, Result, SilenceSource, World,
+        Component, ComponentMut, DependsOn, DontSave, ErrorKind, Key, Result, SilenceSource, World,
         host::{Boxed, DEPENDS_ON, Kind, SILENCE_SOURCE},
     },
     prefab::SpawnedPrefab,
@@ -239,6 +239,44 @@ pub(super) fn tag_label(name: &str) -> String {
 }
 
 impl World {
+    /// Whether saves pass over the type without a word, unless it is `saveable`.
+    pub(super) fn is_never_saved(&self, column: ColumnId) -> bool {
+        self.skips_snapshots(column) || self.lookup(Key::of::<DontSave>()) == Some(column)
+    }
+
+    pub(super) fn is_own_type(&self, column: ColumnId) -> bool {
+        const PATH: &str = concat!(env!("CARGO_CRATE_NAME"), "::");
+        matches!(self.info(column).kind, Kind::Value(name) if name.starts_with(PATH))
+    }
+
+    /// Whether this component on this entity would be the first thing that a save refuses for
+    /// being neither `saveable` nor `dont_snapshot`, in a program that has saved types.
+    #[cfg(feature = "asset")]
+    pub(crate) fn would_break_saves(&self, entity: Entity, key: Key) -> bool {
+        use crate::ecs::{Filter, all};
+
+        let codec = |column| self.get::<Saveable>(self.info(column).entity);
+        let is_undeclared = |column| {
+            matches!(self.info(column).kind, Kind::Value(_))
+                && codec(column).is_none()
+                && !(self.is_never_saved(column) || self.is_own_type(column))
+        };
+        // What a component's entity carries is the program's, unless it is the global.
+        let is_saved_on = |carrier, component| {
+            !self.is_under_dont_save(carrier)
+                && (carrier == component || !self.is_component(carrier))
+        };
+        let is_met = |column| {
+            let component = self.info(column).entity;
+            self.usage_count(component) > 0
+                && (Filter::new(all([component])).iter(self)).any(|e| is_saved_on(e, component))
+        };
+        self.lookup(key).is_none_or(is_undeclared)
+            && is_saved_on(entity, self.component_entity(key).unwrap_or(Entity::DEAD))
+            && (self.columns().filter_map(codec)).any(|codec| !codec.name.starts_with(OWN_PREFIX))
+            && !(self.columns()).any(|column| is_undeclared(column) && is_met(column))
+    }
+
     /// Registers the crate's own types that the save holds, which a program never has to.
     pub(super) fn register_own_types(&mut self, save: &Save<'_>) {
         let is_undeclared = |name| {

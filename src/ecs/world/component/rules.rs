@@ -115,6 +115,12 @@ impl World {
         }
     }
 
+    #[inline]
+    pub(in crate::ecs) fn ask_guards(&self, write: &Write) -> Result {
+        let guards = &self.registry[write.column].rules.guards;
+        guards.iter().try_for_each(|entry| entry.1(self, write))
+    }
+
     /// Runs the guards and the `Before` effects. Returns whether the write should go on, which it
     /// should not after a panic or if they destroyed the entity.
     #[inline(always)]
@@ -124,8 +130,7 @@ impl World {
             if world.teardown.mode >= Mode::Closing {
                 return Ok(());
             }
-            let guards = &world.registry[write.column].rules.guards;
-            guards.iter().try_for_each(|entry| entry.1(world, write))
+            world.ask_guards(write)
         });
         match checked {
             Some(checked) => checked.map_err(|error| refuse(self, error))?,

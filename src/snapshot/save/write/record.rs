@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Writer, cannot_save};
 use crate::{
     ecs::{
-        DontSave, ErrorKind, IsA, Key, Result, Scene,
+        ErrorKind, IsA, Key, Result, Scene,
         host::{
             CHILD_OF, Event, EventValue, IDENTITY, IS_A, Kind, Progress, QueryProgress,
             WaitingEvent,
@@ -191,11 +191,10 @@ impl Writer<'_> {
     /// Notes that a value of a type which is not saved has been met.
     fn leave_out(&mut self, column: ColumnId) {
         let world = self.world;
-        let is_own = matches!(world.info(column).kind, Kind::Value(name) if name.starts_with(concat!(env!("CARGO_CRATE_NAME"), "::")));
-        if world.skips_snapshots(column) || world.lookup(Key::of::<DontSave>()) == Some(column) {
+        if world.is_never_saved(column) {
             return;
         }
-        if is_own {
+        if world.is_own_type(column) {
             self.inexact
                 .insert(format!("the save lacks `{}`", world.column_name(column)));
         } else {
