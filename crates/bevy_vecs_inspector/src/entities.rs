@@ -1,6 +1,6 @@
 //! How both tools name entities, which they list, and what they leave alone.
 
-use bevy_vecs::vecs::{Entity, Key, Phase, Query, Scene, World};
+use bevy_vecs::vecs::{Entity, Key, Phase, Query, Scene, System, World};
 
 /// The entity's name, or else the type that it stands for, or else its handle.
 pub fn title(world: &World, entity: Entity) -> String {
@@ -23,6 +23,11 @@ pub fn is_program(world: &World, entity: Entity) -> bool {
 /// carries its own type as a global.
 pub fn is_game_state(world: &World, entity: Entity) -> bool {
     !is_program(world, entity) || world.has_key(entity, entity)
+}
+
+/// A system that only has `run` has no predicate, so there is no use in asking about its members.
+pub fn selects_entities(world: &World, system: System) -> bool {
+    system.terms(world) != ["false"]
 }
 
 /// Whether a tool may take this component from the entity. What makes a system, a phase or a scene

@@ -107,13 +107,15 @@ fn follow_switch(
     mut world: ResMut<VecsWorld>,
     mut view: ResMut<View>,
     mut playback: ResMut<Playback>,
-    mut was_timed: Local<Option<bool>>,
+    mut was_open: Local<bool>,
 ) {
+    if std::mem::replace(&mut *was_open, panel.is_open) == panel.is_open {
+        return;
+    }
     if panel.is_open {
-        was_timed.get_or_insert(world.collects_stats());
-        world.collect_stats(true);
-    } else if let Some(was_timed) = was_timed.take() {
-        world.collect_stats(was_timed);
+        world.hold_stats();
+    } else {
+        world.release_stats();
         view.release();
         *playback = Playback::default();
     }

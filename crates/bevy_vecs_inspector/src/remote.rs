@@ -1,8 +1,11 @@
 //! `vecs.*` methods for the Bevy Remote Protocol.
 
 mod call;
+mod progress;
 mod read;
 mod systems;
+mod twins;
+mod values;
 mod write;
 
 use bevy_app::{App, Plugin, PreStartup};
@@ -63,6 +66,7 @@ fn install(bevy: &mut World) {
     add_method(bevy, "vecs.destroy_entity", write::destroy_entity);
     add_method(bevy, "vecs.list_systems", systems::list_systems);
     add_method(bevy, "vecs.explain", systems::explain);
+    twins::refuse_forged_links(bevy);
 }
 
 fn add_method<P: DeserializeOwned + 'static>(

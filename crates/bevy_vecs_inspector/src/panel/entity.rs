@@ -1,18 +1,19 @@
 //! One entity: its components, its edges, and the systems that it is in or not.
 
-use bevy_egui::egui::{Button, RichText, ScrollArea, Ui, collapsing_header::CollapsingState};
+use bevy_egui::egui::{
+    Button, Id, RichText, ScrollArea, Ui, UiBuilder, collapsing_header::CollapsingState,
+};
 use bevy_reflect::ReflectRef;
 use bevy_vecs::{
     BevyAccess,
-    vecs::{Entity, Finding, ReflectedComponent, System, Verdict},
+    vecs::{Entity, Finding, ReflectedComponent, System, Verdict, World},
 };
 
 use super::{
     scope::{Scope, cross, heading, rows, short_list, term, tick},
-    system::selects_entities,
     values,
 };
-use crate::entities::{is_removable, title};
+use crate::entities::{is_removable, selects_entities, title};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Page {
@@ -103,11 +104,17 @@ fn show_components(ui: &mut Ui, scope: &mut Scope, entity: Entity) {
     }
 
     ui.add_space(6.0);
+    // With an id that followed its place, the menu would close whenever the game added a row.
+    let menu = UiBuilder::new().id(Id::new("vecs add a component"));
+    ui.scope_builder(menu, |ui| show_additions(ui, scope, entity));
+}
+
+fn show_additions(ui: &mut Ui, scope: &mut Scope, entity: Entity) {
+    let world = scope.world;
     ui.menu_button("Add a component", |ui| {
         ScrollArea::vertical().max_height(300.0).show(ui, |ui| {
-            let can_add =
-                |c: &ReflectedComponent| !c.is_relationship() && !world.has_key(entity, c.key());
-            let absent: Vec<_> = scope.components.iter().filter(can_add).collect();
+            let mut absent: Vec<_> = scope.components.iter().collect();
+            absent.retain(|&component| can_add(world, entity, component));
             for component in absent {
                 if ui.button(component.name()).clicked() {
                     scope
@@ -116,6 +123,14 @@ fn show_components(ui: &mut Ui, scope: &mut Scope, entity: Entity) {
             }
         });
     });
+}
+
+/// One click must not end in a refusal, nor leave a game that can no longer be saved.
+fn can_add(world: &World, entity: Entity, component: ReflectedComponent) -> bool {
+    !component.is_relationship()
+        && !world.has_key(entity, component.key())
+        && world.check_set(entity, component.key()).is_ok()
+        && !component.would_break_saves(world, entity)
 }
 
 fn has_data(scope: &Scope, entity: Entity, component: ReflectedComponent) -> bool {

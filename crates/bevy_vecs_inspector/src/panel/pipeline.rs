@@ -5,9 +5,9 @@ use bevy_vecs::vecs::{Entity, System};
 
 use super::{
     scope::{Scope, row_height, rows},
-    system::selects_entities,
     timings::Timings,
 };
+use crate::entities::selects_entities;
 
 const COLUMN_WIDTH: f32 = 46.0;
 

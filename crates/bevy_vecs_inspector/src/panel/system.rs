@@ -1,19 +1,14 @@
 //! One system: its time, its predicate, its members and its inbox.
 
 use bevy_egui::egui::Ui;
-use bevy_vecs::vecs::{Entity, Finding, PendingEvent, System, World};
+use bevy_vecs::vecs::{Entity, Finding, PendingEvent, System};
 use egui_plot::{Line, Plot, PlotPoints};
 
 use super::{
     scope::{Scope, cross, heading, rows, short_list, term, tick},
     timings::{KEPT, Timings},
 };
-use crate::entities::title;
-
-/// A system that only has `run` has no predicate, so there is no use in asking about its members.
-pub fn selects_entities(world: &World, system: System) -> bool {
-    system.terms(world) != ["false"]
-}
+use crate::entities::{selects_entities, title};
 
 /// `entity` is the one that is picked in the tree, which the predicate is held against.
 pub fn show(

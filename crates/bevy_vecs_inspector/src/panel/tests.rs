@@ -111,6 +111,96 @@ fn an_edit_is_announced_once_and_reaches_the_twin_unless_a_guard_refuses() {
 
 /// INS-12
 #[test]
+fn what_an_edit_sets_off_is_shown_if_it_fails() {
+    let mut screen = game();
+    let stall = |_: &Hull| -> vecs::Result { Err(vecs::Error::custom("it stalls")) };
+    screen.world().component::<Hull>().on_set(stall);
+    screen.click("ship");
+    screen.click("10");
+    screen.enter_text("7");
+    assert!(
+        screen
+            .texts()
+            .any(|text| text.starts_with("Done, but") && text.contains("it stalls"))
+    );
+}
+
+/// INS-12, INS-19
+#[test]
+fn no_component_is_offered_that_would_be_refused_or_would_break_saves() {
+    #[derive(Clone, Default, Reflect)]
+    #[reflect(VecsComponent)]
+    struct Score;
+    #[derive(Clone, Default, Reflect)]
+    #[reflect(VecsComponent)]
+    struct Glow;
+    #[derive(Clone, Default, Reflect, serde::Serialize, serde::Deserialize)]
+    #[reflect(VecsComponent)]
+    struct Cargo;
+
+    let mut app = App::new();
+    app.add_plugins(VecsPlugin)
+        .register_type::<(Score, Glow, Cargo, Hull)>();
+    let mut screen = Screen::new(app);
+    let world = screen.world();
+    world.component::<Score>().singleton().dont_snapshot();
+    world.component::<Glow>().dont_snapshot();
+    let ship = world.named("ship");
+    screen.settle();
+    screen.click("ship");
+    screen.click("Add a component");
+    let offers = |screen: &mut Screen| {
+        screen.settle();
+        ["Glow", "Cargo", "Hull"].map(|name| screen.shows(name))
+    };
+    assert_eq!(offers(&mut screen), [true; 3]);
+    // Only the global's row in the tree names the singleton.
+    assert_eq!(screen.texts().filter(|&text| text == "Score").count(), 1);
+
+    screen.world().component::<Cargo>().saveable("Cargo");
+    assert_eq!(offers(&mut screen), [true, true, false]);
+    screen.world().set(ship, DontSave);
+    assert_eq!(offers(&mut screen), [true; 3]);
+
+    // A game that holds an undeclared type already has saves that skip those, or none.
+    screen.world().remove::<DontSave>(ship);
+    screen.world().spawn_with((Docked,));
+    assert_eq!(offers(&mut screen), [true; 3]);
+}
+
+/// INS-11
+#[test]
+fn the_pick_is_dropped_when_a_resume_gives_its_handle_to_another_entity() {
+    let mut app = App::new();
+    app.add_plugins(VecsPlugin);
+    let mut screen = Screen::new(app);
+    let saved = screen.world().save(vecs::SaveFormat::Binary).unwrap();
+    let ship = screen.world().named("ship");
+    screen.settle();
+    screen.click("ship");
+    assert!(!screen.shows("Pick an entity."));
+
+    screen.world().resume(saved.bytes()).unwrap();
+    assert_eq!(screen.world().named("rock"), ship);
+    screen.settle();
+    assert!(screen.shows("Pick an entity."));
+}
+
+/// INS-14
+#[test]
+fn the_panel_and_the_game_each_have_their_own_say_in_the_timing_of_systems() {
+    for wanted in [true, false] {
+        let mut screen = game();
+        screen.world().collect_stats(wanted);
+        assert!(screen.world().collects_stats());
+        screen.app.world_mut().resource_mut::<VecsPanel>().is_open = false;
+        screen.app.update();
+        assert_eq!(screen.world().collects_stats(), wanted);
+    }
+}
+
+/// INS-12
+#[test]
 fn looking_at_a_value_writes_nothing() {
     #[derive(Clone, Default, Reflect)]
     #[reflect(VecsComponent)]

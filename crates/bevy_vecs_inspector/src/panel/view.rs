@@ -8,7 +8,7 @@ use super::{
     entity::{self, Page},
     pipeline,
     playback::Playback,
-    scope::{Link, Scope},
+    scope::{Edit, Link, Scope},
     system,
     timings::Timings,
     tree::Tree,
@@ -24,8 +24,10 @@ pub struct View {
     system: Option<vecs::System>,
     tree: Tree,
     timings: Timings,
-    /// Why the latest edit was refused.
-    refusal: Option<String>,
+    /// What went wrong with the latest edit.
+    failure: Option<String>,
+    /// The world's count of restarts when it was last drawn.
+    restarts: u64,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -46,11 +48,20 @@ pub fn show(bevy: &mut World, ui: &mut Ui) {
 
     let edits = scope.edits;
     if !edits.is_empty() {
-        let made = bevy.with_vecs(|world| edits.into_iter().try_for_each(|edit| edit(world)));
-        view.refusal = made.err().map(|error| error.to_string());
+        view.failure = bevy.with_vecs(|world| make(world, edits));
     }
     bevy.resource_mut::<Playback>().set_if_neq(playback);
     *bevy.resource_mut::<View>() = view;
+}
+
+/// Makes the edits until one is refused, and says what went wrong.
+fn make(world: &mut vecs::World, edits: Vec<Edit>) -> Option<String> {
+    match world.catch_errors(|world| edits.into_iter().try_for_each(|edit| edit(world))) {
+        (Err(refusal), _) => Some(format!("Refused: {refusal}")),
+        (Ok(()), errors) => {
+            errors.map(|errors| format!("Done, but what it set off failed: {errors}"))
+        }
+    }
 }
 
 impl View {
@@ -63,6 +74,12 @@ impl View {
     fn show(&mut self, ui: &mut Ui, scope: &mut Scope, playback: &mut Playback) {
         let world = scope.world;
         self.timings.sample(world);
+        // A resume gives handles out again, so the picked one may come to mean another entity.
+        let seen = std::mem::replace(&mut self.restarts, world.restart_count());
+        if seen != self.restarts {
+            self.entity
+                .take_if(|entity| !world.has_lived_since(*entity, seen));
+        }
         // Much that is worth reading is in weak text, which egui makes too faint for that.
         ui.visuals_mut().weak_text_alpha = 0.85;
         ui.horizontal(|ui| {
@@ -75,10 +92,10 @@ impl View {
         ui.separator();
 
         let frame = Frame::NONE.inner_margin(Margin::symmetric(6, 2));
-        if let Some(refusal) = &self.refusal {
-            let bar = Panel::bottom("vecs refusal").frame(frame).resizable(false);
+        if let Some(failure) = &self.failure {
+            let bar = Panel::bottom("vecs failure").frame(frame).resizable(false);
             bar.show(ui, |ui| {
-                ui.colored_label(ui.visuals().error_fg_color, format!("Refused: {refusal}"));
+                ui.colored_label(ui.visuals().error_fg_color, failure);
             });
         }
         let list = Panel::left("vecs list").frame(frame);
@@ -98,7 +115,7 @@ impl View {
         match self.tab {
             Tab::Entities => {
                 if let Some(picked) = self.tree.show(ui, scope, self.entity) {
-                    (self.entity, self.refusal) = (Some(picked), None);
+                    (self.entity, self.failure) = (Some(picked), None);
                 }
             }
             Tab::Pipeline => pipeline::show(ui, scope, &self.timings, &mut self.system),
@@ -117,7 +134,7 @@ impl View {
     }
 
     fn follow(&mut self, world: &vecs::World, link: Link) {
-        self.refusal = None;
+        self.failure = None;
         match link {
             Link::Entity(entity) => {
                 (self.tab, self.entity) = (Tab::Entities, Some(entity));

@@ -5,6 +5,26 @@ use bevy_remote::{BrpError, BrpResult, error_codes};
 use bevy_vecs::vecs::{
     self, Entity, ErrorKind, Key, ReflectedComponent, ReflectedComponents, World,
 };
+use serde::Deserialize;
+use serde_json::Value;
+
+/// A parameter that names an entity.
+#[derive(Deserialize)]
+#[serde(try_from = "Value")]
+pub struct Handle(String);
+
+impl TryFrom<Value> for Handle {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        match value {
+            Value::String(text) => Ok(Self(text)),
+            other => Err(format!(
+                "`{other}` is not the handle of a vecs entity, which is a string such as \"1010v1\""
+            )),
+        }
+    }
+}
 
 pub struct Call<'a> {
     pub world: &'a mut World,
@@ -14,7 +34,7 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     /// The live entity with this handle.
-    pub fn entity(&self, handle: &str) -> BrpResult<Entity> {
+    pub fn entity(&self, Handle(handle): &Handle) -> BrpResult<Entity> {
         self.world.find_by_handle(handle).ok_or_else(|| {
             let message = format!("no live vecs entity has the handle `{handle}`");
             error(error_codes::ENTITY_NOT_FOUND, message)
@@ -54,7 +74,9 @@ impl<'a> Call<'a> {
             Err(unknown) => unknown,
         };
         match self.in_world(name).collect::<Vec<_>>()[..] {
-            [] => Err(refusal(unknown)),
+            [] => Err(BrpError::component_error(format!(
+                "{unknown} (a type that is not reflected is known only once the world has used it)"
+            ))),
             [only] => Ok(only.into()),
             _ => Err(BrpError::component_error(format!(
                 "`{name}` fits several components"

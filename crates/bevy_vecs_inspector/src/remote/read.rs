@@ -8,7 +8,7 @@ use bevy_vecs::{
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::call::{Call, error, refusal};
+use super::call::{Call, Handle, error, refusal};
 use crate::entities::is_game_state;
 
 #[derive(Default, Deserialize)]
@@ -70,7 +70,7 @@ pub fn query(call: &mut Call, QueryParams { data, filter }: QueryParams) -> BrpR
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct GetParams {
-    entity: String,
+    entity: Handle,
     components: Option<Vec<String>>,
 }
 
@@ -101,9 +101,10 @@ fn row<'a>(
             Err(cause) => errors.insert(component.name().into(), json!(cause)),
         };
     }
+    let global = || world.is_component(entity).then(|| call.name_of(entity));
     let mut row = json!({
         "entity": entity.to_string(),
-        "name": world.name(entity).map(String::from).or_else(|| world.is_component(entity).then(|| call.name_of(entity))),
+        "name": world.name(entity).map(String::from).or_else(global),
         "twin": call.world.twin(entity),
         "components": components,
     });
@@ -128,7 +129,7 @@ fn value(call: &Call, entity: Entity, component: ReflectedComponent) -> BrpResul
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ListParams {
-    entity: Option<String>,
+    entity: Option<Handle>,
 }
 
 pub fn list_components(call: &mut Call, params: ListParams) -> BrpResult {
@@ -144,7 +145,7 @@ pub fn list_components(call: &mut Call, params: ListParams) -> BrpResult {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct EntityParams {
-    pub entity: String,
+    pub entity: Handle,
 }
 
 pub fn list_edges(call: &mut Call, params: EntityParams) -> BrpResult {

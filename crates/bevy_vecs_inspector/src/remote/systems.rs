@@ -7,7 +7,8 @@ use bevy_vecs::vecs::{Finding, System, Verdict, World};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::call::{Call, error, refusal};
+use super::call::{Call, Handle, error, refusal};
+use crate::entities::selects_entities;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -38,13 +39,19 @@ fn describe(world: &World, system: System) -> Value {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ExplainParams {
-    entity: String,
+    entity: Handle,
     system: String,
 }
 
 pub fn explain(call: &mut Call, params: ExplainParams) -> BrpResult {
     let entity = call.entity(&params.entity)?;
     let system = find_system(call.world, &params.system)?;
+    if !selects_entities(call.world, system) {
+        let name = params.system;
+        let message =
+            format!("`{name}` has no predicate and no callback for members, so it has none");
+        return Err(error(error_codes::INVALID_PARAMS, message));
+    }
     let verdicts = system.explain(call.world, entity).map_err(refusal)?;
     let matches = (verdicts.iter()).all(|verdict| verdict.finding == Finding::Holds);
     let term = |Verdict { term, finding, .. }| match finding {
@@ -52,7 +59,11 @@ pub fn explain(call: &mut Call, params: ExplainParams) -> BrpResult {
         Finding::Fails(cause) => json!({ "term": term, "holds": false, "cause": cause }),
         Finding::NotAsked => json!({ "term": term, "holds": null }),
     };
-    Ok(json!({ "matches": matches, "terms": verdicts.into_iter().map(term).collect::<Value>() }))
+    Ok(json!({
+        "matches": matches,
+        "enabled": system.is_enabled(call.world),
+        "terms": verdicts.into_iter().map(term).collect::<Value>(),
+    }))
 }
 
 /// The system with this name or handle.

@@ -1,39 +1,38 @@
-//! The methods that change the world. Each checks its whole request before its first write.
+//! The methods that change the world.
+//!
+//! Each checks its whole request, and asks the guards, before its first write. What can only go
+//! wrong later is not undone, since hooks have heard of it by then. The error says what was done.
 
-use std::collections::BTreeMap;
-
-use bevy_reflect::Reflect;
 use bevy_remote::{BrpError, BrpResult};
-use bevy_vecs::vecs::{Entity, ReflectedComponent, World};
+use bevy_vecs::vecs::{Entity, Scene, World};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
-    call::{Call, refusal},
+    call::{Call, Handle, refusal},
+    progress::Progress,
     read::EntityParams,
+    values::Values,
 };
 use crate::entities::{is_program, is_removable, title};
-
-/// Values by component name. JSON's objects have no order, so they are written in that of the names.
-type Values = BTreeMap<String, Value>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SetParams {
-    entity: String,
+    entity: Handle,
     components: Values,
 }
 
 pub fn set_components(call: &mut Call, params: SetParams) -> BrpResult {
     let entity = call.entity(&params.entity)?;
-    check(call, entity, &params.components)?;
-    write(call, entity, &params.components)
+    params.components.check(call, entity)?;
+    Progress::run(entity, |progress| params.components.write(call, progress))
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RemoveParams {
-    entity: String,
+    entity: Handle,
     components: Vec<String>,
 }
 
@@ -47,9 +46,16 @@ pub fn remove_components(call: &mut Call, params: RemoveParams) -> BrpResult {
                 "`{name}` cannot be removed from {entity}, because the program is made of it"
             )));
         }
+        call.world.check_remove(entity, key).map_err(refusal)?;
     }
-    in_turn(params.components.iter().zip(keys), |key| {
-        call.world.try_remove_key(entity, key).map_err(refusal)
+    Progress::run(entity, |progress| {
+        params
+            .components
+            .iter()
+            .zip(keys)
+            .try_for_each(|(name, key)| {
+                progress.step(call.world, name, |world| world.try_remove_key(entity, key))
+            })
     })
 }
 
@@ -57,22 +63,34 @@ pub fn remove_components(call: &mut Call, params: RemoveParams) -> BrpResult {
 #[serde(default, deny_unknown_fields)]
 pub struct SpawnParams {
     components: Values,
-    parent: Option<String>,
+    parent: Option<Handle>,
 }
 
 pub fn spawn_entity(call: &mut Call, params: SpawnParams) -> BrpResult {
     let parent = params.parent.map(|parent| call.entity(&parent));
     let parent = parent.transpose()?;
-    check(call, Entity::DEAD, &params.components)?;
-    let entity = match parent {
-        Some(parent) => call.world.in_scene_of(parent, World::try_spawn).flatten(),
+    params.components.check(call, Entity::DEAD)?;
+    // A scene owns its entities without being their parent, since `ChildOf` cannot leave a scene.
+    let (scene, parent) = match parent.and_then(|parent| call.world.get::<Scene>(parent)) {
+        Some(&scene) => (Some(scene), None),
+        None => (
+            parent.and_then(|parent| call.world.scene_of(parent)),
+            parent,
+        ),
+    };
+    let entity = match scene {
+        Some(scene) => scene.enter(call.world, World::try_spawn).flatten(),
         None => call.world.try_spawn(),
     };
     let entity = entity.map_err(refusal)?;
-    let adopted = parent.map_or(Ok(()), |parent| call.world.try_set_parent(entity, parent));
-    (adopted.map_err(refusal))
-        .and_then(|()| write(call, entity, &params.components))
-        .inspect_err(|_| call.world.destroy(entity))?;
+    Progress::run(entity, |progress| {
+        if let Some(parent) = parent {
+            progress.step(call.world, "ChildOf", |world| {
+                world.try_set_parent(entity, parent)
+            })?;
+        }
+        params.components.write(call, progress)
+    })?;
     Ok(json!({ "entity": entity.to_string() }))
 }
 
@@ -84,52 +102,9 @@ pub fn destroy_entity(call: &mut Call, params: EntityParams) -> BrpResult {
             title(call.world, entity)
         )));
     }
-    call.world.try_destroy(entity).map_err(refusal)?;
-    Ok(Value::Null)
-}
-
-fn check(call: &Call, entity: Entity, values: &Values) -> BrpResult<()> {
-    (values.iter()).try_for_each(|(name, json)| read(call, entity, name, json).map(drop))
-}
-
-/// Each value is read anew, because the hooks of one write may change what the next is laid over.
-fn write(call: &mut Call, entity: Entity, values: &Values) -> BrpResult {
-    in_turn(values.keys().zip(values), |(name, json)| {
-        let (component, value) = read(call, entity, name, json)?;
-        component.set(call.world, entity, value).map_err(refusal)
+    Progress::run(entity, |progress| {
+        progress.step(call.world, &entity.to_string(), |world| {
+            world.try_destroy(entity)
+        })
     })
-}
-
-/// The value that the entity is to have.
-fn read<'a>(
-    call: &Call<'a>,
-    entity: Entity,
-    name: &str,
-    json: &Value,
-) -> BrpResult<(ReflectedComponent<'a>, Box<dyn Reflect>)> {
-    let component = call.component(name)?;
-    if component.is_relationship() && !call.world.has_key(entity, component.key()) {
-        return Err(BrpError::component_error(format!(
-            "`{name}` is a relationship, and the entity has no such edge"
-        )));
-    }
-    let value = component.patched(call.world, entity, &json.to_string(), call.assets.as_ref());
-    Ok((component, value.map_err(refusal)?))
-}
-
-/// Makes the writes until one is refused. A guard may depend on the writes before it, so it cannot
-/// be asked beforehand; the error's data names those that were made.
-fn in_turn<'n, T>(
-    writes: impl Iterator<Item = (&'n String, T)>,
-    mut write: impl FnMut(T) -> BrpResult<()>,
-) -> BrpResult {
-    let mut done = Vec::new();
-    for (name, item) in writes {
-        write(item).map_err(|cause| BrpError {
-            data: Some(json!({ "done": done })),
-            ..cause
-        })?;
-        done.push(name);
-    }
-    Ok(Value::Null)
 }

@@ -1,6 +1,7 @@
 //! The `vecs.*` methods, over loopback HTTP, against a running app.
 
 mod support;
+mod writing;
 
 use bevy_remote::error_codes::*;
 use bevy_vecs::prelude::*;
@@ -140,7 +141,14 @@ fn a_bad_request_gets_a_clear_error_and_changes_nothing() {
         (json!({ "Aim": ship, "Hull": { "plates": [256] } }), "256"),
         (json!({ "Aim": ship, "IsA": {} }), "is a relationship"),
         (json!({ "Aim": dead }), "not the handle of a live entity"),
-        (json!({ "Seal": 1 }), "it is sealed"),
+        (
+            json!({ "Hull": { "points": 7 }, "Seal": 1 }),
+            "it is sealed",
+        ),
+        (
+            json!({ "Hull": {}, "remote::support::Hull": {} }),
+            "the same component",
+        ),
     ] {
         let params = json!({ "entity": ship, "components": components });
         refuses("vecs.set_components", params, COMPONENT_ERROR, cause);
@@ -168,18 +176,9 @@ fn a_bad_request_gets_a_clear_error_and_changes_nothing() {
     refuses("vecs.explain", params, INVALID_PARAMS, "`Gone`");
     let params = json!({ "component": { "Hull": {} } });
     refuses("vecs.spawn_entity", params, INVALID_PARAMS, "`component`");
+    let params = json!({ "entity": 1010 });
+    refuses("vecs.get_components", params, INVALID_PARAMS, "\"1010v1\"");
     assert!(game.reports().is_empty());
-}
-
-/// INS-10
-#[test]
-fn a_guards_refusal_says_which_writes_were_made_before_it() {
-    let mut game = Game::start();
-    let components = json!({ "Hull": { "points": 7 }, "Seal": 1 });
-    let params = json!({ "entity": game.handle("ship"), "components": components });
-    let error = game.call("vecs.set_components", params).unwrap_err();
-    assert_eq!(error.data, Some(json!({ "done": ["Hull"] })));
-    assert_eq!(game.reports(), [7]);
 }
 
 /// INS-8
@@ -204,8 +203,21 @@ fn systems_are_listed_with_their_times_and_explain_their_members() {
     ]);
     assert_eq!(
         game.ok("vecs.explain", params),
-        json!({ "matches": false, "terms": terms })
+        json!({ "matches": false, "enabled": true, "terms": terms })
     );
+
+    let world = game.world_mut();
+    world.pipeline()[1].disable(world);
+    world.system("Tick").run(|_| {});
+    game.app.update();
+    let ship = game.handle("ship");
+    let answer = game.ok(
+        "vecs.explain",
+        json!({ "entity": ship, "system": "Patrol" }),
+    );
+    assert_eq!(answer["enabled"], false);
+    let error = game.call("vecs.explain", json!({ "entity": ship, "system": "Tick" }));
+    assert!(error.unwrap_err().message.contains("no predicate"));
 }
 
 /// INS-10
@@ -226,16 +238,6 @@ fn the_program_cannot_be_taken_apart() {
         assert!(error.message.contains("the program"), "{error:?}");
     }
     assert_eq!(game.world().pipeline().len(), 2);
-}
-
-/// INS-9
-#[test]
-fn a_partial_value_is_laid_over_what_an_earlier_write_left() {
-    let mut game = Game::start();
-    let components = json!({ "Hull": { "points": 1 }, "remote::support::Hull": { "plates": [] } });
-    let params = json!({ "entity": game.handle("ship"), "components": components });
-    game.ok("vecs.set_components", params);
-    assert_eq!(game.reports().last(), Some(&1));
 }
 
 /// INS-4, INS-8
