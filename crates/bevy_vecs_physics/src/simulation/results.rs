@@ -9,10 +9,13 @@ use super::{
 use crate::{AngularVelocity, LinearVelocity, Position, Rotation};
 
 /// The values of one component that a step has changed.
-#[derive(Default)]
 struct Writes<C>(Vec<(Entity, C)>);
 
 impl<C: Component + Copy + PartialEq> Writes<C> {
+    fn for_bodies(bodies: &Bitset) -> Self {
+        Self(Vec::with_capacity(bodies.len()))
+    }
+
     /// Adds a value that differs from the one last `seen`, if the body has the component. What the
     /// game has written since then is left for the next step.
     #[inline]
@@ -44,8 +47,6 @@ impl State {
     /// `motions` records the writes to the motion components.
     pub(super) fn write_motions(&mut self, world: &mut World, motions: Query) {
         self.written_in_step = motions.take_changes(world);
-        let (mut positions, mut rotations) = (Writes::default(), Writes::default());
-        let (mut velocities, mut spins) = (Writes::default(), Writes::default());
         // Writing in slot order keeps the order of the game's events apart from the engine's.
         let mut moved = Bitset::new();
         for engine in self.engines.values() {
@@ -55,6 +56,9 @@ impl State {
                 .map(|&handle| engine.body_entity(handle));
             moved.extend(bodies.map(Entity::slot));
         }
+        let (mut positions, mut rotations) =
+            (Writes::for_bodies(&moved), Writes::for_bodies(&moved));
+        let (mut velocities, mut spins) = (Writes::for_bodies(&moved), Writes::for_bodies(&moved));
         for slot in moved.iter() {
             let Some(record) = self.bodies.get_mut(slot) else {
                 continue;
