@@ -88,6 +88,11 @@ impl Bitset {
         self.indices()
     }
 
+    /// An empty set that saves memory if its members lie in a few clusters, as a scene's do.
+    pub(crate) fn clustered() -> Self {
+        Self(Words::clustered())
+    }
+
     pub(super) fn indices(&self) -> Indices<'_, ()> {
         self.0.iter()
     }

@@ -240,7 +240,12 @@ impl Entities {
 
     #[inline]
     fn pool_of(&mut self, slot: u32) -> Option<&mut Pool> {
-        self.pools.iter_mut().rfind(|p| p.slots.contains(&slot))
+        // The pools ascend without gaps, and the last is the usual one.
+        let pool = self
+            .pools
+            .iter_mut()
+            .rfind(|pool| pool.slots.start <= slot)?;
+        (slot < pool.slots.end).then_some(pool)
     }
 
     /// Counts a frame, and frees the slots whose waiting time is over.

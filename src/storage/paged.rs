@@ -15,6 +15,9 @@ pub(crate) struct Paged<T, const PAGE_LEN: usize = 4096> {
     run: Vec<T>,
     /// By page number. The pages that the run covers are `None`.
     far: Vec<Option<Box<[T; PAGE_LEN]>>>,
+    /// The run grows only if a good share of it would be used. That suits tables of which there are
+    /// many, each with a few clusters of values.
+    pub is_clustered: bool,
 }
 
 impl<T: Copy + Default, const PAGE_LEN: usize> Paged<T, PAGE_LEN> {
@@ -96,7 +99,12 @@ impl<T: Copy + Default, const PAGE_LEN: usize> Paged<T, PAGE_LEN> {
     #[inline(never)]
     fn reach(&mut self, index: usize) -> &mut T {
         let (page, run_pages) = (index / PAGE_LEN, self.run.len() / PAGE_LEN);
-        if page >= FREE_RUN_PAGES.max(run_pages * 2) {
+        let longest_run = match self.far.get(page) {
+            _ if !self.is_clustered => FREE_RUN_PAGES.max(run_pages * 2),
+            Some(Some(_)) => 0,
+            _ => (run_pages + self.far.iter().flatten().count() + 1) * 2,
+        };
+        if page >= longest_run {
             if page >= self.far.len() {
                 self.far.resize(page + 1, None);
             }
@@ -164,6 +172,22 @@ mod tests {
         );
         let written: Vec<_> = (0..6000).filter(|&index| paged.get(index) != 0).collect();
         assert_eq!(written, [200, 400, 800, 1000, 1600, 5000]);
+    }
+
+    /// ENT-18
+    #[test]
+    fn a_clustered_table_has_a_run_only_where_it_is_dense() {
+        let mut paged = Paged::<u32, 4> {
+            is_clustered: true,
+            ..Paged::default()
+        };
+        for index in [80, 81, 40] {
+            *paged.get_mut(index) = index;
+        }
+        assert!(paged.run.is_empty());
+        (41..100).for_each(|index| *paged.get_mut(index) += 1);
+        assert_eq!(paged.run.len(), 100);
+        assert_eq!([40, 41, 80].map(|index| paged.get(index)), [40, 1, 81]);
     }
 
     /// ENT-33

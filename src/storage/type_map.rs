@@ -11,8 +11,8 @@ const FRONT_LEN: usize = 512;
 
 /// A map from types that mostly answers with one comparison at an address known at compile time.
 pub(crate) struct TypeMap<V> {
-    /// For each place, the first type that hashed to it. A look-up here does no probing, so the
-    /// optimiser can move it out of a hot loop.
+    /// Each type lies at the first of its [`places`] that was unclaimed, if any. A look-up here does
+    /// no probing, so the optimiser can move it out of a hot loop.
     front: [(TypeId, V); FRONT_LEN],
     all: HashMap<TypeId, V>,
 }
@@ -21,34 +21,30 @@ pub(crate) struct TypeMap<V> {
 struct Vacant;
 
 impl<V: Copy + Default> TypeMap<V> {
+    #[inline(always)]
     pub fn get(&self, key: TypeId) -> Option<V> {
-        self.get_in_front(key)
-            .or_else(|| self.all.get(&key).copied())
+        let at = |place: usize| Some(self.front[place]).filter(|entry| entry.0 == key);
+        let found = places(key).into_iter().find_map(at);
+        (found.map(|entry| entry.1)).or_else(|| self.all.get(&key).copied())
     }
 
     #[inline(always)]
     pub fn of<T: 'static>(&self) -> Option<V> {
         #[cold]
         #[inline(never)]
-        fn behind<T: 'static, V: Copy>(map: &TypeMap<V>) -> Option<V> {
-            map.all.get(&TypeId::of::<T>()).copied()
+        fn elsewhere<T: 'static, V: Copy + Default>(map: &TypeMap<V>) -> Option<V> {
+            map.get(TypeId::of::<T>())
         }
-        match self.get_in_front(TypeId::of::<T>()) {
-            None => behind::<T, V>(self),
-            found => found,
+        match self.front[places(TypeId::of::<T>())[0]] {
+            (claimant, value) if claimant == TypeId::of::<T>() => Some(value),
+            _ => elsewhere::<T, V>(self),
         }
-    }
-
-    #[inline(always)]
-    fn get_in_front(&self, key: TypeId) -> Option<V> {
-        let (claimant, value) = self.front[place(key)];
-        (claimant == key).then_some(value)
     }
 
     pub fn insert(&mut self, key: TypeId, value: V) {
-        let entry = &mut self.front[place(key)];
-        if entry.0 == TypeId::of::<Vacant>() {
-            *entry = (key, value);
+        let is_unclaimed = |&place: &usize| self.front[place].0 == TypeId::of::<Vacant>();
+        if let Some(place) = places(key).into_iter().find(is_unclaimed) {
+            self.front[place] = (key, value);
         }
         self.all.insert(key, value);
     }
@@ -64,7 +60,7 @@ impl<V: Copy + Default> Default for TypeMap<V> {
 }
 
 #[inline(always)]
-fn place(key: TypeId) -> usize {
+fn places(key: TypeId) -> [usize; 2] {
     /// A `TypeId` is a hash already.
     struct PassThrough(u64);
     impl Hasher for PassThrough {
@@ -82,5 +78,5 @@ fn place(key: TypeId) -> usize {
     }
     let mut hasher = PassThrough(0);
     key.hash(&mut hasher);
-    hasher.finish() as usize % FRONT_LEN
+    [0, 16].map(|shift| (hasher.finish() >> shift) as usize % FRONT_LEN)
 }

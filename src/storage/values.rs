@@ -25,7 +25,7 @@ use std::{
 pub(crate) use self::{
     borrows::Borrowed,
     pins::PinId,
-    signatures::{Mask, Masks},
+    signatures::{Gate, Masks},
     tracking::Page,
 };
 use self::{borrows::Borrows, column::Column, pins::Pins, signatures::Signatures};
@@ -104,7 +104,9 @@ impl Values {
     /// Whether the slot has a value of its own or an inherited one.
     #[inline(always)]
     pub fn has(&self, column: ColumnId, slot: u32) -> bool {
-        self.signatures.contains(slot, column)
+        // A column's bits lie closer together than the signatures, and so are more often cached.
+        let column = &self.columns[column.index()];
+        column.in_place.contains(slot) || (!column.heirs.is_empty() && column.heirs.contains(slot))
     }
 
     #[inline(always)]
@@ -151,21 +153,9 @@ impl Values {
         self.signatures.columns(slot)
     }
 
-    /// The slot's signature, as one word for each 64 columns.
     #[inline(always)]
-    pub fn signature(&self, slot: u32) -> impl ExactSizeIterator<Item = u64> {
-        self.signatures.words(slot)
-    }
-
-    /// Whether the slot has the columns that the mask requires, and none that it excludes.
-    #[inline(always)]
-    pub fn passes(&self, slot: u32, mask: Mask) -> bool {
-        self.signatures.passes(slot, mask)
-    }
-
-    #[inline(always)]
-    pub fn passes_all(&self, slot: u32, masks: &Masks) -> bool {
-        self.signatures.passes_all(slot, masks)
+    pub fn signatures(&self) -> &Signatures {
+        &self.signatures
     }
 
     /// Where the slot's value is, be it its own or inherited.

@@ -102,6 +102,13 @@ fn split(index: u32) -> (usize, u32) {
 }
 
 impl<E: Copy + Default> Words<E> {
+    /// See [`Paged::is_clustered`].
+    pub fn clustered() -> Self {
+        let mut table = Self::default();
+        table.words.is_clustered = true;
+        table
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.len

@@ -7,7 +7,6 @@ use std::{
 };
 
 use bevy_ecs::{change_detection::Tick, component::ComponentId, prelude::*};
-use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::{
@@ -22,7 +21,7 @@ use crate::{
         world::{Host, VecsWorld},
     },
     ecs::host::IDENTITY,
-    storage::Store,
+    storage::{Store, TypeMap},
     vecs,
 };
 
@@ -40,7 +39,7 @@ pub(crate) struct Insertions {
     parts: Vec<Part>,
     /// One for each type of bundle.
     buffers: Vec<Box<dyn AnyBuffer>>,
-    buffer_indices: HashMap<TypeId, u32>,
+    buffer_indices: TypeMap<u32>,
     bases: Store<SmallVec<[Base; 2]>>,
     /// For each kind of edge, the slot of the target that a slot's twin waits for.
     targets: [Store<u32>; 2],
@@ -139,13 +138,14 @@ impl Insertions {
         value: B,
         spawn_batch: Option<SpawnBatch<B>>,
     ) {
-        let index = *(self.buffer_indices.entry(TypeId::of::<B>())).or_insert_with(|| {
-            let values = Vec::new();
+        let index = self.buffer_indices.of::<B>().unwrap_or_else(|| {
+            let index = self.buffers.len() as u32;
+            self.buffer_indices.insert(TypeId::of::<B>(), index);
             self.buffers.push(Box::new(Buffer {
-                values,
+                values: Vec::new(),
                 spawn_batch,
             }));
-            self.buffers.len() as u32 - 1
+            index
         });
         let buffer: &mut dyn Any = &mut *self.buffers[index as usize];
         let Buffer::<B> { values, .. } = buffer.downcast_mut().expect("it should hold `B`s");
@@ -284,8 +284,9 @@ impl Insertions {
             return;
         }
         let world = &*VecsWorld::of(bevy);
+        let twins = &Host::of(world).twins;
         let is_plain = |entity| {
-            super::get(world, entity).is_none()
+            twins.get(entity).is_none()
                 && may_have_twin(world, entity)
                 && !world.has_column(entity, IDENTITY)
         };

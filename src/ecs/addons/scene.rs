@@ -57,7 +57,10 @@ impl Scenes {
     /// Makes the scene, known or not, the newest.
     pub fn open(&mut self, scene: Scene) -> &mut SceneState {
         self.created += 1;
-        let state = self.states.entry(scene).or_default();
+        let state = self.states.entry(scene).or_insert_with(|| SceneState {
+            members: Bitset::clustered(),
+            ..SceneState::default()
+        });
         state.created = self.created;
         state
     }

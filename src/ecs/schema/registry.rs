@@ -121,7 +121,7 @@ impl Registry {
         self.version
     }
 
-    pub fn outdate_spawn_plans(&mut self) {
+    pub fn outdate_plans(&mut self) {
         self.version += 1;
     }
 
@@ -152,7 +152,7 @@ impl Registry {
 
     /// Describes the next column, which has no entity yet.
     pub fn push(&mut self, kind: Kind, readers: Readers) {
-        self.outdate_spawn_plans();
+        self.outdate_plans();
         self.infos.push(ComponentInfo {
             entity: Entity::DEAD,
             kind,
@@ -211,7 +211,7 @@ impl Index<ColumnId> for Registry {
 impl IndexMut<ColumnId> for Registry {
     #[inline(always)]
     fn index_mut(&mut self, column: ColumnId) -> &mut ComponentInfo {
-        self.outdate_spawn_plans();
+        self.outdate_plans();
         let info = &mut self.infos[column.index()];
         info.plan = None;
         info

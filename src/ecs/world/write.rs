@@ -10,6 +10,6 @@ mod remove;
 mod store;
 
 pub use edit::Mut;
-pub(crate) use queue::{Action, Op, Queue};
+pub(crate) use queue::{Action, Op, Queue, rewind_if_empty};
 pub(crate) use remove::{Departed, Departure};
 pub(crate) use store::WriteMode;

@@ -298,7 +298,14 @@ impl Pool {
         if slots.end <= self.next {
             return words_of(block).all(|word| self.freed.word(word) == u64::MAX);
         }
-        slots.into_iter().all(|slot| is_free(slot, records))
+        let is_taken = |record: &Record| record.life() != Life::Free;
+        match (records.run()).get(slots.start as usize..slots.end as usize) {
+            // With no early exit, this loop is vectorised.
+            Some(near) => !near
+                .iter()
+                .fold(false, |any, record| any | is_taken(record)),
+            None => slots.into_iter().all(|slot| is_free(slot, records)),
+        }
     }
 }
 

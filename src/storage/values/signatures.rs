@@ -9,7 +9,7 @@ use crate::storage::{Bits, Paged, WORD_BITS};
 
 /// The columns of one plane that a slot must have, and those that it must lack.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Mask {
+struct Mask {
     plane: u32,
     with: u64,
     without: u64,
@@ -18,6 +18,25 @@ pub(crate) struct Mask {
 /// Required and excluded columns, as one mask for each plane that has some.
 #[derive(Clone, Default)]
 pub(crate) struct Masks(Vec<Mask>);
+
+/// One of a query's masks, which tells with a single read whether a write can concern the query.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Gate {
+    mask: Mask,
+    /// Every bit but the written column's.
+    others: u64,
+    /// There is no other mask.
+    is_whole: bool,
+}
+
+/// What a [`Gate`] says of a slot.
+#[derive(Clone, Copy)]
+pub(crate) struct Verdict {
+    /// The columns that were not written do not keep the slot out of the query.
+    pub is_open: bool,
+    /// Whether the slot passes all the masks, if this one is enough to tell.
+    pub passes: Option<bool>,
+}
 
 impl Masks {
     pub fn is_empty(&self) -> bool {
@@ -42,18 +61,15 @@ impl Masks {
         (self.0.iter()).flat_map(|mask| columns_in(mask.plane, mask.without))
     }
 
-    /// The mask that tests the most columns other than `ignored`, with that one left out.
-    pub fn strictest_without(&self, ignored: Option<ColumnId>) -> Mask {
-        let masks = self.0.iter().map(|&mask| {
-            let ignored = ignored.filter(|column| plane(*column) == mask.plane);
-            let kept = !ignored.map_or(0, bit);
-            Mask {
-                with: mask.with & kept,
-                without: mask.without & kept,
-                ..mask
-            }
+    /// The gate for a write to `written`, from the mask that tests the most other columns.
+    pub fn gate(&self, written: Option<ColumnId>) -> Gate {
+        let gates = self.0.iter().map(|&mask| Gate {
+            mask,
+            others: !(written.filter(|&column| plane(column) == mask.plane)).map_or(0, bit),
+            is_whole: self.0.len() == 1,
         });
-        (masks.max_by_key(|mask| (mask.with | mask.without).count_ones())).unwrap_or_default()
+        let strictness = |gate: &Gate| (gate.mask.with | gate.mask.without) & gate.others;
+        (gates.max_by_key(|gate| strictness(gate).count_ones())).unwrap_or_default()
     }
 
     fn mask_for(&mut self, column: ColumnId) -> &mut Mask {
@@ -72,33 +88,38 @@ impl Masks {
 
 /// One table for each plane, with a word for every slot.
 #[derive(Default)]
-pub(super) struct Signatures(Vec<Paged<u64>>);
+pub(crate) struct Signatures(Vec<Paged<u64>>);
 
 impl Signatures {
-    pub fn add_column(&mut self, column: ColumnId) {
+    pub(super) fn add_column(&mut self, column: ColumnId) {
         (self.0).resize_with(plane(column) as usize + 1, Paged::default);
     }
 
-    pub fn compact(&mut self) {
+    pub(super) fn compact(&mut self) {
         for plane in &mut self.0 {
             plane.compact(|page| page.iter().any(|&word| word != 0));
         }
     }
 
+    /// The bits of the columns in which the slot differs from what the mask asks for.
     #[inline(always)]
-    pub fn contains(&self, slot: u32, column: ColumnId) -> bool {
-        self.0[plane(column) as usize].get(slot) & bit(column) != 0
+    fn mismatches(&self, slot: u32, mask: Mask) -> u64 {
+        let word = self.0[mask.plane as usize].get(slot);
+        (!word & mask.with) | (word & mask.without)
     }
 
     #[inline(always)]
-    pub fn passes(&self, slot: u32, mask: Mask) -> bool {
-        let word = self.0[mask.plane as usize].get(slot);
-        (!word & mask.with) | (word & mask.without) == 0
+    pub fn judge(&self, slot: u32, gate: &Gate) -> Verdict {
+        let mismatches = self.mismatches(slot, gate.mask);
+        Verdict {
+            is_open: mismatches & gate.others == 0,
+            passes: gate.is_whole.then_some(mismatches == 0),
+        }
     }
 
     #[inline(always)]
     pub fn passes_all(&self, slot: u32, masks: &Masks) -> bool {
-        masks.0.iter().all(|&mask| self.passes(slot, mask))
+        (masks.0.iter()).all(|&mask| self.mismatches(slot, mask) == 0)
     }
 
     #[inline(always)]
@@ -106,18 +127,23 @@ impl Signatures {
         ((0..).zip(self.words(slot))).flat_map(|(plane, word)| columns_in(plane, word))
     }
 
+    /// The slot's signature, as one word for each plane.
     #[inline(always)]
     pub fn words(&self, slot: u32) -> impl ExactSizeIterator<Item = u64> {
         self.0.iter().map(move |plane| plane.get(slot))
     }
 
     #[inline(always)]
-    pub fn insert(&mut self, slot: u32, column: ColumnId) {
+    pub(super) fn insert(&mut self, slot: u32, column: ColumnId) {
         *self.0[plane(column) as usize].get_mut(slot) |= bit(column);
     }
 
     #[inline(always)]
-    pub fn insert_required(&mut self, slots: impl Iterator<Item = u32> + Clone, masks: &Masks) {
+    pub(super) fn insert_required(
+        &mut self,
+        slots: impl Iterator<Item = u32> + Clone,
+        masks: &Masks,
+    ) {
         for mask in &masks.0 {
             let words = &mut self.0[mask.plane as usize];
             (slots.clone()).for_each(|slot| *words.get_mut(slot) |= mask.with);
@@ -125,7 +151,7 @@ impl Signatures {
     }
 
     #[inline(always)]
-    pub fn remove(&mut self, slot: u32, column: ColumnId) {
+    pub(super) fn remove(&mut self, slot: u32, column: ColumnId) {
         *self.0[plane(column) as usize].get_mut(slot) &= !bit(column);
     }
 }

@@ -13,13 +13,16 @@ use crate::{
         twin_table::Twins,
         world::Host,
     },
-    storage::{Bits, Bitset, ColumnId, Page, WORD_BITS},
+    storage::{Bits, Bitset, ColumnId, Page, WORD_BITS, prefetch},
     vecs,
 };
 
 /// Bevy's tables are swept once more than one twin in this many is dirty. Below that, looking the
 /// dirty ones up is quicker.
 const SWEEP_RATIO: usize = 6;
+
+/// Comparing a twin's value waits for it to be loaded, so a sweep asks for it this many rows ahead.
+const ROWS_AHEAD: usize = 48;
 
 /// The Bevy tables in which twins have a `B`.
 pub(super) struct Tables<B: Component<Mutability = Mutable>> {
@@ -171,7 +174,8 @@ where
             let plain = page(word, dirty).present();
             if plain != dirty {
                 expected -= (dirty & !plain).count_ones() as usize;
-                rest.insert_word(word, dirty & !plain);
+                let occupied = world.allocator().occupied().word(word);
+                rest.insert_word(word, dirty & !plain & occupied);
             }
             if !sweeps {
                 Bits(plain).for_each(|bit| tables.slots.push(word * WORD_BITS + bit));
@@ -251,6 +255,7 @@ impl<V: vecs::Component, W> Column<V, W> {
                         continue;
                     }
                 }
+                prefetch(targets.as_ptr().wrapping_add(row + ROWS_AHEAD));
                 let Some(value) = values.get(slot) else {
                     passed_over += 1;
                     break;
@@ -284,6 +289,7 @@ impl<V: vecs::Component, W> Column<V, W> {
     {
         let len = values.len().min(twins.len()).min(targets.len());
         for index in 0..len {
+            prefetch(targets.as_ptr().wrapping_add(index + ROWS_AHEAD));
             if twins[index].entity().slot() != first + index as u32
                 || !self
                     .writer

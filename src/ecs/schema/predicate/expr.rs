@@ -130,7 +130,7 @@ impl Expr {
     #[inline(always)]
     pub fn matches(&self, world: &World, slot: u32) -> bool {
         match self {
-            Self::Masks(masks) => world.values.passes_all(slot, masks),
+            Self::Masks(masks) => world.values.signatures().passes_all(slot, masks),
             _ => self.evaluate(world, slot, false),
         }
     }

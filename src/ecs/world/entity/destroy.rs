@@ -43,7 +43,8 @@ pub(crate) struct Teardown {
 impl World {
     /// Destroys the entity: it exits every query, its `on_remove` hooks run, and then each edge
     /// that points at it is cleaned up, which destroys its children.
-    #[inline]
+    // A callback that had this inlined would be too large to be inlined into its own loop.
+    #[inline(never)]
     #[track_caller]
     #[doc(alias("despawn"))]
     pub fn destroy(&mut self, entity: Entity) {
@@ -71,7 +72,7 @@ impl World {
         self.submit(entity, Op::Destroy)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::ecs) fn apply_destroy(&mut self, entity: Entity) -> Result {
         if !self.admit(entity) {
             return Ok(());
@@ -233,8 +234,8 @@ impl World {
         }
         self.teardown.plans.put_back(plan);
 
-        self.record_destruction(entity);
         let record = self.entities.end_dying(slot);
+        self.record_destruction(entity);
         if !self.teardown.held_targets.is_empty() {
             self.release_held_targets();
         }

@@ -1,5 +1,9 @@
 //! What destroying an entity comes to, worked out once for each set of components.
 
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+
 use crate::{
     ecs::{
         Scene, World,
@@ -49,16 +53,17 @@ impl World {
     /// Takes the plan for a dying entity out of the cache, or makes it.
     #[inline(always)]
     pub(super) fn take_destroy_plan(&mut self, entity: Entity) -> Box<DestroyPlan> {
-        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
         let (slot, scene) = (entity.slot(), self.scenes.at(entity.slot()));
+        let signatures = self.values.signatures();
         let seed = scene.map_or(0, |scene| scene.entity().slot().into());
-        let mix = |hash: u64, word: u64| (hash.rotate_left(32) ^ word).wrapping_mul(GOLDEN_RATIO);
-        let place = (self.values.signature(slot).fold(seed, mix) >> 56) as u8;
+        let folded =
+            (signatures.words(slot)).fold(seed, |all: u64, word| all.rotate_left(7) ^ word);
+        let place = FixedState::default().hash_one(folded) as u8;
 
         // Adding a plane to the signatures changes the version, so the two are equally long.
         let fits = |plan: &DestroyPlan| {
             plan.compiled_for == Some((self.registry.version(), scene))
-                && (self.values.signature(slot).zip(&plan.signature)).all(|(a, &b)| a == b)
+                && (signatures.words(slot).zip(&plan.signature)).all(|(a, &b)| a == b)
         };
         match self.teardown.plans.0[usize::from(place)].take() {
             Some(plan) if fits(&plan) && !self.queries_may_lag() => plan,
@@ -86,7 +91,7 @@ impl World {
         plan.place = place;
         plan.compiled_for = (!may_lag).then_some((self.registry.version(), scene));
         plan.signature.clear();
-        plan.signature.extend(self.values.signature(slot));
+        plan.signature.extend(self.values.signatures().words(slot));
         plan.columns.clear();
         plan.columns.extend(self.values.columns_at(slot));
         (plan.is_observed, plan.has_edges) = (false, false);
@@ -100,20 +105,16 @@ impl World {
         }
 
         plan.exits.clear();
+        let (signatures, in_any_scene) = (self.values.signatures(), self.queries.scene_changes > 0);
+        let may_hold_it = |reader: &&Reader| {
+            reader.finds_members && (may_lag || signatures.judge(slot, &reader.gate).is_open)
+        };
         let mut add_exits = |readers: &Readers| {
-            let may_hold_it = |reader: &&Reader| {
-                reader.finds_members && (may_lag || self.values.passes(slot, reader.gate))
-            };
-            let query = |reader: &Reader| reader.query;
-            match self.queries.scene_changes {
-                0 => (plan.exits).extend(
-                    readers
-                        .for_scene(scene)
-                        .iter()
-                        .filter(may_hold_it)
-                        .map(query),
-                ),
-                _ => (plan.exits).extend(readers.iter().filter(may_hold_it).map(query)),
+            let add = |reader: &Reader| plan.exits.push(reader.query);
+            if in_any_scene {
+                readers.iter().filter(may_hold_it).for_each(add);
+            } else {
+                (readers.for_scene(scene).iter().filter(may_hold_it)).for_each(add);
             }
         };
         let lost = self.departures.iter().filter(|lost| lost.entity == entity);

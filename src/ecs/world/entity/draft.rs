@@ -78,7 +78,8 @@ impl World {
     }
 
     fn would_tell(&self, readers: &Readers, entity: Entity) -> bool {
-        let passes = |reader: &Reader| self.values.passes(entity.slot(), reader.gate);
+        let signatures = self.values.signatures();
+        let passes = |reader: &Reader| signatures.judge(entity.slot(), &reader.gate).is_open;
         (readers.for_scene(self.scenes.at(entity.slot())).iter()).any(|reader| {
             reader.has_callbacks || (passes(reader) && self.queries[reader.query].reactive)
         })

@@ -10,7 +10,10 @@ use crate::{
     ecs::{
         Component, Components, Key, Scene, World,
         schema::{Destination, Sink},
-        world::query::{QueryId, Reader},
+        world::{
+            query::{QueryId, Reader},
+            write::rewind_if_empty,
+        },
     },
     storage::{ColumnId, Detached, Entity, EntityKind, Masks, TypeMap, Values},
 };
@@ -109,7 +112,10 @@ impl SpawnPlan {
     #[inline(always)]
     pub fn pop_waiting<C: Components>(&mut self) -> Waiting<C> {
         self.first_ticket = self.first_ticket.wrapping_add(1);
-        waiting(&mut *self.waiting).pop_front().expect(WAITS)
+        let tuples = waiting(&mut *self.waiting);
+        let tuple = tuples.pop_front().expect(WAITS);
+        rewind_if_empty(tuples);
+        tuple
     }
 }
 

@@ -28,7 +28,9 @@ impl World {
         let Some(entity) = self.keep(reserved) else {
             return Entity::DEAD;
         };
-        self.place_in_scene(entity, scene);
+        if scene.is_some() {
+            self.place_in_scene(entity, scene);
+        }
         if self.is_deferred() {
             let spawn = self.spawn_plans.push_waiting(plan, components);
             self.enqueue(entity, Op::Spawn(spawn));
@@ -148,14 +150,12 @@ impl World {
     #[inline(never)]
     fn announce_spawn(&mut self, index: usize, entity: Entity) {
         self.entities.make_live(entity.slot());
-        let plan = &mut self.spawn_plans.list[index];
+        let plan = &self.spawn_plans.list[index];
         (self.values).sign(std::iter::once(entity.slot()), &plan.signature);
-        // An atomic plan runs no callback, so nothing can miss the list meanwhile.
-        let moves = std::mem::take(&mut plan.moves);
-        for &(query, enters) in &moves {
+        for position in 0..plan.moves.len() {
+            let (query, enters) = self.spawn_plans.list[index].moves[position];
             self.set_member(query, entity, enters);
         }
-        self.spawn_plans.list[index].moves = moves;
     }
 
     /// Applies a queued spawn. Its plan may have stopped being atomic while it waited.

@@ -13,7 +13,7 @@ use crate::{
             query::Query,
         },
     },
-    storage::{Bitset, ColumnId, Mask},
+    storage::{Bitset, ColumnId, Gate},
 };
 
 pub(crate) fn install(world: &mut World) {
@@ -138,6 +138,9 @@ impl World {
         let query = &mut self.queries[id];
         let interests = Interests::of(query, &expr);
         query.built = Some(order);
+        if query.scene.is_some() {
+            query.members = Bitset::clustered();
+        }
         query.calls_user_code = expr.calls_user_code();
         query.reactive =
             query.enter.is_some() || query.exit.is_some() || !query.watchers.is_empty();
@@ -157,6 +160,13 @@ impl World {
 
         let is_open = query.expr.matches_new_entity(&[], query.scene) != Some(false);
         let masks = query.expr.masks().cloned().unwrap_or_default();
+        // A reader is shown only the entities of its query's scene, so it need not test that.
+        let tests_only_masks = match &query.expr {
+            Expr::All(terms) if let [Expr::Masks(_), Expr::InScene(scene)] = terms[..] => {
+                Some(scene) == query.scene
+            }
+            expr => matches!(expr, Expr::Masks(_)),
+        };
         let universal = interests.columns.get(&None).copied();
         let reader = |column: Option<ColumnId>| {
             let named = column.and_then(|_| interests.columns.get(&column).copied());
@@ -177,11 +187,12 @@ impl World {
                 takes_value: column.is_some_and(|column| query.takes_value(column)),
                 hears_sets: watcher.is_some() || direct.or(indirect).reads_value(),
                 is_local: is_direct && !direct.reads_value() && !query.has_callbacks(),
+                tests_only_masks,
                 finds_members: !is_open && (last_required.is_none() || last_required == column),
                 gate: if is_direct {
-                    masks.strictest_without(column)
+                    masks.gate(column)
                 } else {
-                    Mask::default()
+                    Gate::default()
                 },
                 scene: query.scene.filter(|_| is_direct),
             }
@@ -201,7 +212,7 @@ impl World {
         }
         if is_open {
             // An entity is tested here when it has no components, and again when it dies.
-            let (gate, finds_members) = (Mask::default(), true);
+            let (gate, finds_members) = (Gate::default(), true);
             self.queries.open.push(Reader {
                 direct: Interest::PRESENCE,
                 gate,
@@ -209,7 +220,7 @@ impl World {
                 ..reader
             });
         }
-        self.registry.outdate_spawn_plans();
+        self.registry.outdate_plans();
     }
 
     /// Says which query or system an error in a definition belongs to.

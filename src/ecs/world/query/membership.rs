@@ -7,7 +7,6 @@ use super::{Change, Event, QueryId, QueryState, Watcher};
 use crate::{
     ecs::{
         World,
-        schema::predicate::Expr,
         system::{
             UnpinnedUpdates,
             inject::{EventEdges, Visit},
@@ -33,15 +32,6 @@ pub(super) enum Move {
 }
 
 impl QueryState {
-    /// Brings one entity's membership up to date, if the predicate is no more than masks.
-    #[inline(always)]
-    pub(super) fn retest_by_masks(&mut self, entity: Entity, values: &Values) -> Option<Move> {
-        let Expr::Masks(masks) = &self.expr else {
-            return None;
-        };
-        Some(self.set_member(entity, values.passes_all(entity.slot(), masks)))
-    }
-
     /// Takes in the new value of a watched component, if that needs no more than a free place in
     /// the inbox. Returns whether it did.
     #[inline(always)]
@@ -64,7 +54,7 @@ impl QueryState {
     }
 
     #[inline(always)]
-    fn set_member(&mut self, entity: Entity, is_member: bool) -> Move {
+    pub(super) fn set_member(&mut self, entity: Entity, is_member: bool) -> Move {
         let moved = if is_member {
             self.members.insert(entity.slot())
         } else {

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::QueryId;
-use crate::{ecs::Scene, storage::Mask};
+use crate::{ecs::Scene, storage::Gate};
 
 /// What a write did to a component.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,11 +69,13 @@ pub(crate) struct Reader {
     pub hears_sets: bool,
     /// A change concerns only the entity's own membership and events, and runs no user code.
     pub is_local: bool,
+    /// For the entities that it is shown, the predicate is no more than masks.
+    pub tests_only_masks: bool,
     /// A dying entity finds the query through this column. Where the query requires several
     /// columns, one of them is enough.
     pub finds_members: bool,
-    /// A test of other columns that every member passes. It saves looking at the query itself.
-    pub gate: Mask,
+    /// A test that every member passes. It mostly saves looking at the predicate itself.
+    pub gate: Gate,
     /// The one scene whose entities' writes concern the query, if there is such a limit.
     pub scene: Option<Scene>,
 }

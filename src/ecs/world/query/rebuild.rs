@@ -24,7 +24,7 @@ impl World {
     }
 
     fn replace_predicate(&mut self, id: QueryId, expr: Expr) -> Expr {
-        self.registry.outdate_spawn_plans();
+        self.registry.outdate_plans();
         std::mem::replace(&mut self.queries[id].expr, expr)
     }
 

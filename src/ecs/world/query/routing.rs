@@ -83,32 +83,37 @@ impl World {
             if reader.order > newest {
                 break;
             }
-            // Inside a reaction a member may fail the gate, because its query may not have heard
-            // yet of the write that set the reaction off.
-            let may_concern =
-                || self.values.passes(entity.slot(), reader.gate) || self.reactions.is_running();
             if change == Change::Set && !reader.hears_sets {
                 continue;
             }
-            let query = &mut states[reader.query];
-            match (change, reader.watcher) {
-                (Change::Set, Some(watcher)) if reader.is_local => {
-                    let unpinned = &mut self.unpinned_updates;
-                    if query.try_update(reader.query, watcher, entity, &self.values, unpinned) {
-                        continue;
-                    }
+            if let (Change::Set, Some(watcher), true) = (change, reader.watcher, reader.is_local) {
+                let (id, unpinned) = (reader.query, &mut self.unpinned_updates);
+                if states[id].try_update(id, watcher, entity, &self.values, unpinned) {
+                    continue;
                 }
-                _ if !may_concern() => continue,
-                _ if reader.is_local && reader.direct.retests(change) => {
-                    match query.retest_by_masks(entity, &self.values) {
-                        Some(Move::Done) => continue,
-                        Some(Move::None) if reader.watcher.is_none() => continue,
-                        outcome => return Some((place, outcome.unwrap_or(Move::None))),
-                    }
-                }
-                _ => {}
+                return Some((place, Move::None));
             }
-            return Some((place, Move::None));
+            let signatures = self.values.signatures();
+            let verdict = signatures.judge(entity.slot(), &reader.gate);
+            // Inside a reaction a member may fail the gate, because its query may not have heard
+            // yet of the write that set the reaction off.
+            if !(verdict.is_open || self.reactions.is_running()) {
+                continue;
+            }
+            if !(reader.is_local && reader.tests_only_masks && reader.direct.retests(change)) {
+                return Some((place, Move::None));
+            }
+            let query = &mut states[reader.query];
+            let passes = |masks| {
+                (verdict.passes).unwrap_or_else(|| signatures.passes_all(entity.slot(), masks))
+            };
+            // A resume takes the predicate away for a while, and then there are no masks.
+            let is_member = query.expr.masks().is_some_and(passes);
+            match query.set_member(entity, is_member) {
+                Move::Done => {}
+                Move::None if reader.watcher.is_none() => {}
+                outcome => return Some((place, outcome)),
+            }
         }
         None
     }

@@ -2,11 +2,7 @@
 
 use std::panic::Location;
 
-use super::{
-    Op, WriteMode,
-    pending::Patch,
-    store::{Held, Typed},
-};
+use super::{Op, WriteMode, pending::Patch, store::Typed};
 use crate::{
     ecs::{Component, ErrorKind, Key, Result, World, schema::Kind},
     storage::{Borrowed, ColumnId, Detached, Entity, Place},
@@ -113,7 +109,7 @@ impl World {
             if size_of::<T>() == 0 && !std::mem::needs_drop::<T>() {
                 return self.submit(entity, Op::AddEmpty(column, Self::apply_add_empty::<T>));
             }
-        } else if self.held(entity, column) != Held::Not {
+        } else if self.values.has(column, entity.slot()) {
             return Ok(());
         }
         self.store_in(entity, column, T::default(), WriteMode::Add)
@@ -225,11 +221,11 @@ impl World {
     }
 
     /// Takes the component away: exits and enters fire, then `on_remove` with the last value.
-    #[inline]
+    #[inline(never)]
     #[track_caller]
     pub fn remove<T: Component>(&mut self, entity: Entity) {
         if self.is_alive(entity) {
-            let removed = self.try_remove::<T>(entity);
+            let removed = self.submit_remove::<T>(entity);
             self.keep_write(removed);
         }
     }
@@ -239,6 +235,12 @@ impl World {
     #[track_caller]
     pub fn try_remove<T: Component>(&mut self, entity: Entity) -> Result {
         self.require_alive(entity)?;
+        self.submit_remove::<T>(entity)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn submit_remove<T: Component>(&mut self, entity: Entity) -> Result {
         let column = self.column::<T>()?;
         self.submit(entity, Op::Remove(column))
     }

@@ -90,6 +90,15 @@ impl Queue {
     }
 }
 
+/// Has an empty queue start again at the front of its memory. It would otherwise go round all of
+/// that, and never find a place cached.
+#[inline]
+pub(crate) fn rewind_if_empty<T>(queue: &mut VecDeque<T>) {
+    if queue.is_empty() {
+        queue.clear();
+    }
+}
+
 impl World {
     /// Whether writes are being queued: in a system, a `for_each`, a [`defer`](Self::defer) block
     /// or a drain.
@@ -256,6 +265,7 @@ impl World {
         self.queue.in_effect = in_effect;
         self.queue.draining = false;
         self.queue.applied = 0;
+        rewind_if_empty(&mut self.queue.commands);
         self.queue.index.clear();
         self.names.pending.clear();
         self.lift_halt();

@@ -170,7 +170,7 @@ impl World {
     pub(super) fn held(&self, entity: Entity, column: ColumnId) -> Held {
         if self.values.owns(column, entity.slot()) {
             Held::Owned
-        } else if self.values.has_heirs(column) && self.values.has(column, entity.slot()) {
+        } else if self.values.has(column, entity.slot()) {
             Held::Inherited
         } else {
             Held::Not
