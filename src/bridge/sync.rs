@@ -18,7 +18,7 @@ use bevy_ecs::{change_detection::Tick, prelude::*, world::CommandQueue};
 pub(crate) use self::{
     claims::{Claims, Share},
     command_run::CommandRun,
-    removals::{Removal, Removals},
+    removals::{Removal, Removals, Withdrawals},
     watches::{Route, Watch, WatchId, Watches},
 };
 use super::{
@@ -81,6 +81,7 @@ pub(crate) struct Sides<'a> {
     pub world: &'a mut vecs::World,
     pub watches: &'a mut Watches,
     pub insertions: &'a mut Insertions,
+    pub withdrawals: &'a mut Withdrawals,
     /// In a pull, the entities that were just linked to an older Bevy entity, in ascending order.
     /// In a push, those that are asked for a twin.
     pub joined: &'a [vecs::Entity],
@@ -116,6 +117,7 @@ pub(crate) struct Syncer {
     joined: Vec<vecs::Entity>,
     losses: Vec<Loss>,
     insertions: Insertions,
+    withdrawals: Withdrawals,
     commands: CommandQueue,
     despawns: Vec<(vecs::Entity, Entity)>,
 }
@@ -253,6 +255,7 @@ impl Syncer {
         bevy.increment_change_tick();
         count(bevy, exported);
 
+        panic.catch(|| self.withdrawals.apply(bevy));
         self.apply(Step::Remove, bevy, panic);
         panic.catch(|| (self.insertions).apply(bevy, &self.watches.read_back, self.own_tick));
         self.apply(Step::Amend, bevy, panic);
@@ -293,6 +296,7 @@ impl Syncer {
             world,
             watches: &mut self.watches,
             insertions: &mut self.insertions,
+            withdrawals: &mut self.withdrawals,
             joined: &self.joined,
             suspects: suspects.as_deref(),
             has_restarted,
@@ -358,6 +362,7 @@ impl Syncer {
             world,
             watches: &mut self.watches,
             insertions: &mut self.insertions,
+            withdrawals: &mut self.withdrawals,
             joined: &self.joined,
             suspects: None,
             has_restarted: false,

@@ -291,3 +291,18 @@ pub(crate) fn mark_own_write(
         value.set_last_changed(own_tick);
     }
 }
+
+/// Whether one of the twin's components, other than those that are `leaving`, requires this one.
+pub(crate) fn is_required(
+    bevy: &World,
+    twin: Entity,
+    component: ComponentId,
+    leaving: &[ComponentId],
+) -> bool {
+    bevy.inspect_entity(twin).is_ok_and(|mut present| {
+        present.any(|(id, info)| {
+            let mut required = info.required_components().iter_ids();
+            !leaving.contains(&id) && required.any(|required| required == component)
+        })
+    })
+}

@@ -89,17 +89,24 @@ impl Entities {
     /// Takes each pool's slots, ascending and without gaps, and its waiting time in frames.
     pub(crate) fn with_pools(pools: impl IntoIterator<Item = (Range<u32>, u32)>) -> Self {
         static NEXT_WORLD: AtomicU32 = AtomicU32::new(1);
-        let pools = pools
-            .into_iter()
-            .map(|(slots, wait)| Pool::new(slots, wait));
+        let world = take_mark(&NEXT_WORLD).expect("a process should make fewer than 2^32 worlds");
+        Self::empty(world, pools, Vec::new())
+    }
+
+    fn empty(
+        world: u32,
+        pools: impl IntoIterator<Item = (Range<u32>, u32)>,
+        vacant_spans: Vec<Span>,
+    ) -> Self {
+        let pools = pools.into_iter();
         Self {
-            world: take_mark(&NEXT_WORLD).expect("a process should make fewer than 2^32 worlds"),
+            world,
             records: Paged::default(),
             listed: Bitset::new(),
             dying: 0,
-            pools: pools.collect(),
+            pools: pools.map(|(slots, wait)| Pool::new(slots, wait)).collect(),
             frame: 0,
-            vacant_spans: Vec::new(),
+            vacant_spans,
         }
     }
 

@@ -8,8 +8,7 @@ use disqualified::ShortName;
 use super::{InboxEvent, feed::Feed};
 use crate::{
     bridge::{
-        panics::FinishDespitePanics,
-        sync::{self, Changes, Mirror, Removals, Share, Sides, Step},
+        sync::{self, Mirror, Share, Sides},
         twin,
     },
     vecs::{self, Predicate},
@@ -23,7 +22,6 @@ pub(crate) fn mirror_predicate<M: Component + Default>(bevy: &mut World, predica
             feed: Feed::new(format!("Marker<{}>", ShortName::of::<M>()), predicate),
             events: Vec::new(),
             unsettled: Vec::new(),
-            removals: Vec::new(),
             marker: PhantomData,
         });
     });
@@ -34,7 +32,6 @@ struct Marker<M> {
     events: Vec<InboxEvent<()>>,
     /// The entities that have entered, have left or have a new twin, each with whether it has left.
     unsettled: Vec<(vecs::Entity, bool)>,
-    removals: Vec<Entity>,
     marker: PhantomData<M>,
 }
 
@@ -61,20 +58,13 @@ impl<M: Component + Default> Mirror for Marker<M> {
             let is_member = query.is_some_and(|query| query.contains(world, entity));
             let marked =
                 twin::get(world, entity).filter(|&twin| sides.bevy.get::<M>(twin).is_some());
-            if has_left || !is_member {
-                self.removals.extend(marked);
+            if let Some(twin) = marked.filter(|_| has_left || !is_member) {
+                sides.withdrawals.add::<M>(twin);
             }
             if is_member && (has_left || marked.is_none()) {
                 sides.insertions.add(entity, M::default());
             }
         }
         0
-    }
-
-    fn apply(&mut self, step: Step, Changes { bevy, .. }: &mut Changes) {
-        if step == Step::Remove {
-            (self.removals.drain(..))
-                .for_each_despite_panics(|twin| Removals::remove_own::<M>(bevy, twin, &[]));
-        }
     }
 }

@@ -7,8 +7,7 @@ use smallvec::SmallVec;
 
 use crate::{
     bridge::{
-        panics::FinishDespitePanics,
-        sync::{self, Changes, Mirror, Removals, Share, Sides, Step, WatchId},
+        sync::{self, Mirror, Share, Sides, WatchId},
         twin,
         world::{Host, VecsWorld},
     },
@@ -76,7 +75,6 @@ pub(crate) fn lists<R: Relationship>(bevy: &mut World) {
             listed: Store::new(),
             slots: Vec::new(),
             stale_targets: Vec::new(),
-            emptied: [Vec::new(), Vec::new()],
             relationship: PhantomData,
         });
     });
@@ -99,8 +97,6 @@ struct Lists<R> {
     slots: Vec<u32>,
     /// The entities whose lists of sources are out of date.
     stale_targets: Vec<vecs::Entity>,
-    /// The twins that are to lose their list of targets, and of sources.
-    emptied: [Vec<Entity>; 2],
     relationship: PhantomData<R>,
 }
 
@@ -125,19 +121,9 @@ impl<R: Relationship> Mirror for Lists<R> {
             let sources = sides.world.sources::<R>(target);
             let twins = sources.filter_map(|source| Some(self.listed.get(source.slot())?.twin));
             let twins = twins.collect();
-            show::<TwinSources<R>>(sides, target, twins, &mut self.emptied[1]);
+            show::<TwinSources<R>>(sides, target, twins);
         }
         count
-    }
-
-    fn apply(&mut self, step: Step, Changes { bevy, .. }: &mut Changes) {
-        if step == Step::Remove {
-            let [targets, sources] = &mut self.emptied;
-            (targets.drain(..))
-                .for_each_despite_panics(|t| Removals::remove_own::<TwinTargets<R>>(bevy, t, &[]));
-            (sources.drain(..))
-                .for_each_despite_panics(|t| Removals::remove_own::<TwinSources<R>>(bevy, t, &[]));
-        }
     }
 }
 
@@ -167,7 +153,7 @@ impl<R: Relationship> Lists<R> {
         let has_any = old.is_some() || twin.is_some();
         if let Some(source) = source.filter(|_| has_any) {
             let twins = targets.iter().map(|&(_, twin)| twin).collect();
-            show::<TwinTargets<R>>(sides, source, twins, &mut self.emptied[0]);
+            show::<TwinTargets<R>>(sides, source, twins);
         }
         if let Some(twin) = twin {
             self.listed.insert(slot, Listed { twin, targets });
@@ -189,11 +175,13 @@ fn add_differences(mut a: &[End], mut b: &[End], into: &mut Vec<vecs::Entity>) {
 }
 
 /// Has the entity's twin given this list, unless it has that already.
-fn show<L: List>(sides: &mut Sides, entity: vecs::Entity, list: Twins, emptied: &mut Vec<Entity>) {
+fn show<L: List>(sides: &mut Sides, entity: vecs::Entity, list: Twins) {
     let twin = twin::get(sides.world, entity);
     let shown = twin.and_then(|twin| sides.bevy.get::<L>(twin));
     if list.is_empty() {
-        emptied.extend(shown.and(twin));
+        if let Some(twin) = shown.and(twin) {
+            sides.withdrawals.add::<L>(twin);
+        }
     } else if shown.is_none_or(|shown| **shown != *list) {
         sides.insertions.add(entity, L::new(list));
     }

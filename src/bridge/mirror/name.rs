@@ -4,8 +4,7 @@ use bevy_ecs::prelude::*;
 
 use crate::{
     bridge::{
-        panics::FinishDespitePanics,
-        sync::{self, Changes, Mirror, Removals, Sides, Step, WatchId},
+        sync::{self, Mirror, Sides, WatchId},
         twin,
         world::VecsWorld,
     },
@@ -15,19 +14,15 @@ use crate::{
 pub(crate) fn names(bevy: &mut World) {
     sync::configure(bevy, |bevy, syncer| {
         let watch = (syncer.watches).add(VecsWorld::of(bevy), IDENTITY, Vec::new());
-        let removals = Vec::new();
-        syncer.add(Names { watch, removals });
+        syncer.add(Names(watch));
     });
 }
 
-struct Names {
-    watch: WatchId,
-    removals: Vec<Entity>,
-}
+struct Names(WatchId);
 
 impl Mirror for Names {
     fn export(&mut self, sides: &mut Sides) -> usize {
-        let (world, watch) = (&*sides.world, &mut sides.watches[self.watch]);
+        let (world, watch) = (&*sides.world, &mut sides.watches[self.0]);
         let mut count = 0;
         for entity in watch.dirty.iter().filter_map(|slot| world.entity_at(slot)) {
             let Some(twin) = twin::get(world, entity) else {
@@ -41,19 +36,11 @@ impl Mirror for Names {
                 count += 1;
                 match twin::name_of(world, entity) {
                     Some(name) => sides.insertions.add(entity, name),
-                    None => self.removals.push(twin),
+                    None => sides.withdrawals.add::<Name>(twin),
                 }
             }
         }
         watch.clean();
         count
-    }
-
-    fn apply(&mut self, step: Step, changes: &mut Changes) {
-        if step == Step::Remove {
-            (self.removals.drain(..)).for_each_despite_panics(|twin| {
-                Removals::remove_own::<Name>(changes.bevy, twin, &[])
-            });
-        }
     }
 }

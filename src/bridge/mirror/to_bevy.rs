@@ -126,7 +126,7 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
         let bevy = &mut *changes.bevy;
         match step {
             Step::Remove => self.removals.drain(..).for_each_despite_panics(|twin| {
-                match (self.blank).filter(|_| is_required(bevy, twin, self.component)) {
+                match (self.blank).filter(|_| twin::is_required(bevy, twin, self.component, &[])) {
                     Some(blank) => {
                         bevy.entity_mut(twin).insert(blank());
                         twin::mark_own_write(bevy, twin, self.component, changes.own_tick);
@@ -210,13 +210,4 @@ impl<B: Component<Mutability = Mutable>> Target<B> {
         sides.insertions.add(entity, value);
         true
     }
-}
-
-/// Whether another of the twin's components requires this one.
-pub(super) fn is_required(bevy: &World, twin: Entity, component: ComponentId) -> bool {
-    bevy.get_entity(twin).is_ok_and(|twin| {
-        let others = twin.archetype().components().iter();
-        let mut needs = others.filter_map(|&other| bevy.get_required_components_by_id(other));
-        needs.any(|needs| needs.iter_ids().any(|id| id == component))
-    })
 }

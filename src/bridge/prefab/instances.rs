@@ -9,7 +9,7 @@ use super::{
     Twinning, arrivals, build,
     held_patches::{self, HeldPatches},
     origin::{Link, Origin, Revisions},
-    publish, twin_components,
+    publish,
 };
 use crate::{
     bridge::{VecsWorld, sync, twin, world::Host},
@@ -259,7 +259,7 @@ impl Updater {
         let twin = twin::get(world, root);
         let is_required = |type_id| {
             let component = twin.zip(bevy.components().get_id(type_id));
-            component.is_some_and(|(twin, id)| twin_components::is_required(bevy, twin, id, &[]))
+            component.is_some_and(|(twin, id)| twin::is_required(bevy, twin, id, &[]))
         };
         let overrides = world.overrides_of(root, prefab, &self.registry.read(), is_required);
         let patches = held_patches::take(world, root, prefab, &overrides);

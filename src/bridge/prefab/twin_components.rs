@@ -205,21 +205,6 @@ impl<'a> Place<'a> {
 
     fn is_required(&self, bevy: &World, leaving: &[ComponentId]) -> bool {
         self.twin
-            .is_some_and(|twin| is_required(bevy, twin, self.id, leaving))
+            .is_some_and(|twin| twin::is_required(bevy, twin, self.id, leaving))
     }
-}
-
-/// Whether one of the twin's components, other than those that are `leaving`, requires this one.
-pub(super) fn is_required(
-    bevy: &World,
-    twin: Entity,
-    component: ComponentId,
-    leaving: &[ComponentId],
-) -> bool {
-    bevy.inspect_entity(twin).is_ok_and(|mut present| {
-        present.any(|(id, info)| {
-            let mut required = info.required_components().iter_ids();
-            !leaving.contains(&id) && required.any(|required| required == component)
-        })
-    })
 }

@@ -4,7 +4,7 @@
 
 use bevy_ecs::{component::ComponentId, prelude::*, world::DeferredWorld};
 
-use crate::bridge::twin::Twin;
+use crate::bridge::{panics::FinishDespitePanics, twin::Twin};
 
 #[derive(Resource, Default)]
 pub(crate) struct Removals {
@@ -16,6 +16,22 @@ pub(crate) struct Removal {
     component: ComponentId,
     /// Whether a mirror to Bevy made it.
     pub is_own: bool,
+}
+
+/// The components that a push is to take off twins, for the mirrors that do no more than that.
+#[derive(Default)]
+pub(crate) struct Withdrawals(Vec<(Entity, fn(&mut World, Entity))>);
+
+impl Withdrawals {
+    pub fn add<C: Component>(&mut self, twin: Entity) {
+        (self.0).push((twin, |bevy, twin| {
+            Removals::remove_own::<C>(bevy, twin, &[])
+        }));
+    }
+
+    pub(super) fn apply(&mut self, bevy: &mut World) {
+        (self.0.drain(..)).for_each_despite_panics(|(twin, remove)| remove(bevy, twin));
+    }
 }
 
 impl Removals {

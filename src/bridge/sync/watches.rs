@@ -17,6 +17,7 @@ use crate::{
 pub(crate) struct WatchId(usize);
 
 /// One mirror's view of one vecs component. The sets hold slots.
+#[derive(Default)]
 pub(crate) struct Watch {
     pub column: ColumnId,
     /// The Bevy components that the mirror writes.
@@ -123,14 +124,7 @@ impl Watches {
             is_two_way: self.routes.iter().any(is_reverse),
             writes,
             dirty: values.owners(column).chain(values.heirs(column)).collect(),
-            removed: Bitset::new(),
-            shown: Bitset::new(),
-            failed: Bitset::new(),
-            diverged: Bitset::new(),
-            maps_handles: false,
-            projection: None,
-            sent: Bitset::new(),
-            withdrawn: Bitset::new(),
+            ..Watch::default()
         });
         WatchId(self.watches.len() - 1)
     }

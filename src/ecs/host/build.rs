@@ -60,7 +60,7 @@ impl World {
         above: u32,
     ) -> Result<Entity> {
         let pool = self.options.entity_pool;
-        let child = self.try_place_beside(parent, Placement { pool, kind, above })?;
+        let child = self.try_spawn_beside(parent, Placement { pool, kind, above })?;
         self.set_parent(child, parent);
         Ok(child)
     }

@@ -21,19 +21,21 @@ use crate::{
     storage::{Bitset, Borrowed, ColumnId, Detached, Entity, Paged, Place, Store, Values},
 };
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Kind {
     /// A Rust type, with its full name.
     Value(&'static str),
     /// A trait object type. Its column holds aliases of other components' values.
     Interface(&'static str),
     /// An ordinary entity used as a key.
+    #[default]
     Tag,
 }
 
 type MakeDefault = fn(&mut Values, ColumnId) -> Detached;
 type MakeCopy = fn(&mut Values, ColumnId, Place) -> Result<Detached, Borrowed>;
 
+#[derive(Default)]
 pub(crate) struct ComponentInfo {
     /// `DEAD` between the destruction of the component entity and the type's next use.
     pub entity: Entity,
@@ -154,23 +156,9 @@ impl Registry {
     pub fn push(&mut self, kind: Kind, readers: Readers) {
         self.outdate_plans();
         self.infos.push(ComponentInfo {
-            entity: Entity::DEAD,
             kind,
-            builtin: false,
-            on_delete: OnDelete::default(),
-            edges: None,
-            rules: Rules::default(),
-            hooks: Hooks::default(),
             readers,
-            aliases: Aliases::default(),
-            exclusive_with: Vec::new(),
-            hidden: Bitset::new(),
-            marks: Paged::default(),
-            plan: None,
-            make_default: None,
-            make_copy: None,
-            cloner: None,
-            digest: None,
+            ..ComponentInfo::default()
         });
     }
 

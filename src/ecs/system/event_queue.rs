@@ -146,13 +146,18 @@ impl EventQueue {
     /// Keeps only the events that make up the net effect for each entity.
     #[cold]
     pub fn fold(&mut self, entities: &Entities, values: &mut Values) {
+        let keep = net_effect(self.events.iter().map(|e| (e.entity(entities), e.event())));
+        self.retain(values, |index, _| keep[index]);
+    }
+
+    /// Drops the events that `keeps` does not pick, given each with its index.
+    pub fn retain(&mut self, values: &mut Values, keeps: impl Fn(usize, QueuedEvent) -> bool) {
         let old = std::mem::take(self);
-        let keep = net_effect(old.events.iter().map(|e| (e.entity(entities), e.event())));
-        for (index, is_kept) in keep.into_iter().enumerate() {
-            if is_kept {
+        for (index, &queued) in old.events.iter().enumerate() {
+            if keeps(index, queued) {
                 self.take_over(&old, index);
             } else {
-                old.unpin(&[old.events[index]], values);
+                old.unpin(&[queued], values);
             }
         }
     }

@@ -20,6 +20,7 @@ use crate::{
 
 const OUTLIVES_RUN: &str = "a running system's destruction should still be queued";
 
+#[derive(Default)]
 pub(crate) struct Inbox {
     queue: EventQueue,
     /// No event before this index is an unpinned update. `None` if no event is.
@@ -34,11 +35,8 @@ pub(crate) struct Inbox {
 impl Inbox {
     pub(super) fn new(limit: usize) -> Self {
         Self {
-            queue: EventQueue::default(),
-            first_unpinned: None,
-            skipped: HashSet::default(),
             limit,
-            warned: false,
+            ..Self::default()
         }
     }
 

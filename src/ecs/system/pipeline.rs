@@ -259,16 +259,10 @@ impl World {
     }
 
     fn require_between_systems(&self) -> Result {
-        let kind = if !self.pipeline.frame_open {
-            ErrorKind::NoFrame
-        } else if self.queue.is_busy() {
-            ErrorKind::Deferred
-        } else if self.reactions.is_running() {
-            ErrorKind::InCallback
-        } else {
-            return Ok(());
-        };
-        Err(self.error(kind))
+        if !self.pipeline.frame_open {
+            return Err(self.error(ErrorKind::NoFrame));
+        }
+        self.require_at_rest()
     }
 
     fn refresh_schedule(&mut self) {

@@ -51,6 +51,7 @@ impl Code {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct SystemState {
     pub enabled: bool,
     /// It is disabled because its scene is paused.
@@ -75,18 +76,11 @@ impl SystemState {
     pub(super) fn new(world: &mut World) -> Box<Self> {
         Box::new(Self {
             enabled: true,
-            paused: false,
             inbox: Inbox::new(world.options.inbox_limit),
-            has_run: false,
-            has_started: false,
-            held_back_in: None,
-            each: None,
-            tracked: false,
             skip_stale_enter: world.options.skip_stale_enter,
             clock: world.clocks.add_private(),
-            stats: SystemStats::default(),
-            conditions: Vec::new(),
             code: Some(Box::default()),
+            ..Self::default()
         })
     }
 

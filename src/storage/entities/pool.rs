@@ -26,6 +26,7 @@ pub(crate) struct PoolId(pub usize);
 
 type Records = Paged<Record>;
 
+#[derive(Default)]
 pub(super) struct Pool {
     pub slots: Range<u32>,
     /// Automatic allocation starts here.
@@ -51,13 +52,8 @@ impl Pool {
             floor: slots.start,
             next: slots.start,
             slots,
-            freed: Bitset::new(),
-            first_freed_word: 0,
-            first_empty_block: 0,
-            blocks: Blocks::default(),
-            census: Census::default(),
             wait_frames,
-            waiting: VecDeque::new(),
+            ..Self::default()
         }
     }
 

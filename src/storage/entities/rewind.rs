@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Entities, EntityKind, Life, Pool, PoolId, Record, blocks::BLOCK_LEN};
-use crate::storage::{Bitset, Entity, Paged};
+use super::{Entities, EntityKind, Life, PoolId, Record, blocks::BLOCK_LEN};
+use crate::storage::{Bitset, Entity};
 
 /// A range of slots in which the last occupant of every empty one had the same generation.
 #[derive(Clone, Copy, PartialEq)]
@@ -149,17 +149,11 @@ impl Entities {
 impl Entities {
     /// An allocator of the same world and pools, with no entities. The spans must be valid.
     pub(crate) fn blank(&self, vacant_spans: Vec<Span>) -> Self {
-        let pools = self.pools.iter();
-        let pools = pools.map(|pool| Pool::new(pool.slots.clone(), pool.wait_frames));
-        Self {
-            world: self.world,
-            records: Paged::default(),
-            listed: Bitset::new(),
-            dying: 0,
-            pools: pools.collect(),
-            frame: 0,
-            vacant_spans,
-        }
+        let pools = self
+            .pools
+            .iter()
+            .map(|pool| (pool.slots.clone(), pool.wait_frames));
+        Self::empty(self.world, pools, vacant_spans)
     }
 
     /// Makes a valid handle live, unless its slot has been used. Returns whether it did.

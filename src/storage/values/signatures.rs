@@ -31,7 +31,7 @@ pub(crate) struct Gate {
 
 /// What a [`Gate`] says of a slot.
 #[derive(Clone, Copy)]
-pub(crate) struct Verdict {
+pub(crate) struct GateResult {
     /// The columns that were not written do not keep the slot out of the query.
     pub is_open: bool,
     /// Whether the slot passes all the masks, if this one is enough to tell.
@@ -109,9 +109,9 @@ impl Signatures {
     }
 
     #[inline(always)]
-    pub fn judge(&self, slot: u32, gate: &Gate) -> Verdict {
+    pub fn judge(&self, slot: u32, gate: &Gate) -> GateResult {
         let mismatches = self.mismatches(slot, gate.mask);
-        Verdict {
+        GateResult {
             is_open: mismatches & gate.others == 0,
             passes: gate.is_whole.then_some(mismatches == 0),
         }

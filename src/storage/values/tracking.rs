@@ -3,7 +3,7 @@
 use std::{any::Any, marker::PhantomData, ptr::NonNull};
 
 use super::{ColumnId, Values};
-use crate::storage::{Bitset, WORD_BITS, raw_store::RawStore};
+use crate::storage::{Bitset, WORD_BITS};
 
 /// The values that 64 neighbouring slots own.
 pub(crate) struct Page<'a, T> {
@@ -43,34 +43,20 @@ impl<'a, T> Page<'a, T> {
     }
 }
 
-/// The values of one column that their slots own, none of which is borrowed.
-pub(crate) struct Owned<'a, T> {
-    in_place: &'a RawStore,
-    values: PhantomData<&'a T>,
-}
-
-impl<'a, T> Owned<'a, T> {
-    #[inline(always)]
-    pub fn page(&self, word: u32) -> Page<'a, T> {
-        let (present, first) = self.in_place.page(word);
-        Page {
-            present,
-            first: first.map_or(NonNull::dangling(), NonNull::cast),
-            values: PhantomData,
-        }
-    }
-}
-
 impl Values {
-    /// No value of the column may be borrowed.
+    /// Gives a function from each word to its page. No value of the column may be borrowed.
     #[inline]
-    pub fn owned<T: Any>(&self, column: ColumnId) -> Owned<'_, T> {
+    pub fn owned<'a, T: Any>(&'a self, column: ColumnId) -> impl Fn(u32) -> Page<'a, T> {
         let column = &self.columns[column.index()];
         assert!(column.holds::<T>(), "the column should hold this type");
         assert!(column.borrows == 0, "the column should have no borrows");
-        Owned {
-            in_place: &column.in_place,
-            values: PhantomData,
+        |word| {
+            let (present, first) = column.in_place.page(word);
+            Page {
+                present,
+                first: first.map_or(NonNull::dangling(), NonNull::cast),
+                values: PhantomData,
+            }
         }
     }
 

@@ -8,7 +8,7 @@ use bevy_ecs::{component::ComponentId, prelude::*};
 use super::sink::Found;
 use crate::{
     bridge::{
-        mirror::{sealed::Same, to_bevy::is_required},
+        mirror::sealed::Same,
         panics::FinishDespitePanics,
         sync::{Removals, Sides},
         twin,
@@ -48,7 +48,7 @@ impl<T: Component> Restorer<T> {
         let has_gained = |found: &&Found| {
             !world.has::<T>(found.entity)
                 && sides.joined.binary_search(&found.entity).is_err()
-                && !is_required(sides.bevy, found.twin, component)
+                && !twin::is_required(sides.bevy, found.twin, component, &[])
         };
         (self.waiting).extend(found.iter().filter(has_gained).map(|found| found.entity));
         self.waiting.retain(|&e| !world.is_under_dont_save(e));

@@ -163,10 +163,10 @@ where
         // A projection that panicked may have left these filled.
         tables.slots.clear();
         tables.ids.clear();
-        let values = world.values().owned::<V>(self.id);
+        let owned = world.values().owned::<V>(self.id);
         let page = |word, dirty: u64| {
             let plain = dirty & watch.shown.word(word) & !watch.removed.word(word);
-            values.page(word).masked(plain)
+            owned(word).masked(plain)
         };
         let sweeps = watch.dirty.len() * SWEEP_RATIO > twins.len();
         let mut expected = watch.dirty.len();
@@ -190,7 +190,7 @@ where
                 })
             }),
             false => tables.look_up(sides.bevy, twins, |slot, target| {
-                let value = values.page(slot / WORD_BITS).get(slot);
+                let value = owned(slot / WORD_BITS).get(slot);
                 value.is_some_and(|value| self.writer.update(value, target, twin_of))
             }),
         };
@@ -216,11 +216,7 @@ impl<V: vecs::Component, W> Column<V, W> {
     /// The slot's own value or its inherited one. Nothing is borrowed during a sync.
     #[inline]
     fn get<'a>(&self, world: &'a vecs::World, slot: u32) -> Option<&'a V> {
-        let own = world
-            .values()
-            .owned(self.id)
-            .page(slot / WORD_BITS)
-            .get(slot);
+        let own = world.values().owned(self.id)(slot / WORD_BITS).get(slot);
         own.or_else(|| world.values().get_in(self.id, slot).ok()?)
     }
 

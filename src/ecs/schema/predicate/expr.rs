@@ -56,6 +56,12 @@ impl Predicate {
 
 type Resolve<'a> = dyn FnMut(Key) -> Result<Option<ColumnId>> + 'a;
 
+impl Default for Expr {
+    fn default() -> Self {
+        Self::NOTHING
+    }
+}
+
 impl Expr {
     pub const NOTHING: Self = Self::Any(Vec::new());
 

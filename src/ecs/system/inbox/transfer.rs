@@ -96,17 +96,11 @@ impl World {
 
     /// Drops the events that wait for a system, but for those of the entities that `keeps` picks.
     pub(in crate::ecs) fn retain_events(&mut self, id: QueryId, keeps: impl Fn(Entity) -> bool) {
-        let Some(system) = &mut self.queries[id].system else {
-            return;
-        };
-        let old = std::mem::take(&mut system.inbox.queue);
-        system.inbox.clear(&mut self.values);
-        for (index, queued) in old.events.iter().enumerate() {
-            if keeps(queued.entity(&self.entities)) {
-                system.inbox.queue.take_over(&old, index);
-            } else {
-                old.unpin(&[*queued], &mut self.values);
-            }
+        if let Some(system) = &mut self.queries[id].system {
+            let keeps = |_, queued: QueuedEvent| keeps(queued.entity(&self.entities));
+            system.inbox.queue.retain(&mut self.values, keeps);
+            system.inbox.skipped.clear();
+            system.inbox.note_shift();
         }
     }
 

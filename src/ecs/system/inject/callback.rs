@@ -112,13 +112,7 @@ where
 
     #[inline(always)]
     fn call(&self, worker: &mut Worker<'_>, entity: Entity, item: Item<'_, Q>) -> Result {
-        #[inline(always)]
-        fn pick<I, R, F: Fn(&mut Worker<'_>, Entity, I) -> R>(
-            f: F,
-        ) -> impl Fn(&mut Worker<'_>, Entity, I) -> R {
-            f
-        }
-        pick::<Item<'_, Q>, R, _>(self)(worker, entity, item).into_result()
+        call_with_world::<_, Item<'_, Q>, R>(self, worker, entity, item).into_result()
     }
 }
 
@@ -163,11 +157,7 @@ where
 
     #[inline(always)]
     fn call(&self, worker: &mut Worker<'_>, entity: Entity, item: Item<'_, Q>) -> Result {
-        #[inline(always)]
-        fn pick<I, R>(f: impl Fn(&World, Entity, I) -> R, world: &World, e: Entity, item: I) -> R {
-            f(world, e, item)
-        }
-        pick::<Item<'_, Q>, R>(self, worker, entity, item).into_result()
+        call_with_world::<&World, Item<'_, Q>, R>(self, worker, entity, item).into_result()
     }
 }
 
@@ -224,6 +214,11 @@ type Item<'a, Q> = <Q as Inject>::Item<'a>;
 #[inline(always)]
 fn call_alone<I, R>(mut f: impl FnMut(I) -> R, item: I) -> R {
     f(item)
+}
+
+#[inline(always)]
+fn call_with_world<W, I, R>(f: impl Fn(W, Entity, I) -> R, world: W, entity: Entity, item: I) -> R {
+    f(world, entity, item)
 }
 
 mod sealed {

@@ -37,7 +37,7 @@ impl Pinned {
 }
 
 /// What one call of a callback is about: the entity, and what its event remembers.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Visit<'a> {
     pub entity: Entity,
     pub pins: &'a [Pinned],
@@ -57,12 +57,7 @@ impl Visit<'_> {
     pub fn of(entity: Entity) -> Self {
         Self {
             entity,
-            pins: &[],
-            edges: &[],
-            leaving: false,
-            departure: None,
-            edge: EdgeChange::default(),
-            source: Entity::DEAD,
+            ..Self::default()
         }
     }
 

@@ -9,7 +9,7 @@
 //! - **No aliasing within one call.** `Planner::leaf` refuses to name a column twice for one entity
 //!   if either use writes. Where two paths lead to the same value, the second borrow is refused.
 
-use std::ops::{Deref, DerefMut};
+use derive_more::{Deref, DerefMut};
 
 use super::{
     Inject, RawPage, ReadOnly,
@@ -199,16 +199,8 @@ impl Inject for EdgeChange {
 }
 
 /// Injects a copy of a `T`. The callback holds no reference, so it can edit the original.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deref, PartialEq, Eq)]
 pub struct Cloned<T>(pub T);
-
-impl<T> Deref for Cloned<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
 
 impl<T: Component + Clone> Sealed for Cloned<T> {}
 impl<T: Component + Clone> Shared for Cloned<T> {}
@@ -235,34 +227,15 @@ impl<T: Component + Clone> Inject for Cloned<T> {
 
 /// Injects whichever component [implements](crate::vecs::ComponentMut::implements) the interface
 /// `I`, as in `Dyn<dyn Shape>`.
-#[derive(Debug)]
+#[derive(Debug, Deref)]
+#[deref(forward)]
 pub struct Dyn<'a, I: ?Sized + 'static>(pub &'a I);
 
 /// [`Dyn`], for writing.
-#[derive(Debug)]
+#[derive(Debug, Deref, DerefMut)]
+#[deref(forward)]
+#[deref_mut(forward)]
 pub struct DynMut<'a, I: ?Sized + 'static>(pub &'a mut I);
-
-impl<I: ?Sized> Deref for Dyn<'_, I> {
-    type Target = I;
-
-    fn deref(&self) -> &I {
-        self.0
-    }
-}
-
-impl<I: ?Sized> Deref for DynMut<'_, I> {
-    type Target = I;
-
-    fn deref(&self) -> &I {
-        self.0
-    }
-}
-
-impl<I: ?Sized> DerefMut for DynMut<'_, I> {
-    fn deref_mut(&mut self) -> &mut I {
-        self.0
-    }
-}
 
 fn plan_interface<I: ?Sized + 'static>(planner: &mut Planner<'_>, writable: bool) -> Leaf {
     let column = planner.column(World::interface_column::<I>);

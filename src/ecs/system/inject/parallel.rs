@@ -5,7 +5,6 @@
 
 use std::{
     fmt,
-    ops::Deref,
     panic::{self, AssertUnwindSafe},
     sync::{
         Mutex, PoisonError,
@@ -13,6 +12,7 @@ use std::{
     },
 };
 
+use derive_more::Deref;
 use smallvec::SmallVec;
 
 use super::{
@@ -38,7 +38,9 @@ type Queued = Box<dyn FnOnce(&mut World) -> Result + Send>;
 ///
 /// It dereferences to the world, for reading. Reading a component type that the callback writes
 /// panics, whichever entity it is on.
+#[derive(Deref)]
 pub struct Worker<'w> {
+    #[deref(forward)]
     world: &'w World,
     entity: Entity,
     /// The place in member order of the word being visited.
@@ -76,15 +78,6 @@ impl<'w> Worker<'w> {
         if let Err(error) = callback(self) {
             self.queue(|_| Err(error));
         }
-    }
-}
-
-impl Deref for Worker<'_> {
-    type Target = World;
-
-    #[inline]
-    fn deref(&self) -> &World {
-        self.world
     }
 }
 

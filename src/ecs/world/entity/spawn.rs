@@ -35,17 +35,10 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn_child(&mut self, parent: Entity, components: impl Components) -> Entity {
-        let child = self.spawn_under(parent);
-        components.set_on(self, child);
-        child
-    }
-
-    #[inline]
-    #[track_caller]
-    fn spawn_under(&mut self, parent: Entity) -> Entity {
-        let child = self.try_spawn_beside(parent);
+        let child = self.try_spawn_beside(parent, self.options.entity_pool.into());
         let child = self.keep(child).unwrap_or(Entity::DEAD);
         self.set_parent(child, parent);
+        components.set_on(self, child);
         child
     }
 
@@ -207,13 +200,7 @@ impl World {
 
     /// Makes an entity in `neighbour`'s scene, for a caller that will link the two.
     #[inline]
-    pub(in crate::ecs) fn try_spawn_beside(&mut self, neighbour: Entity) -> Result<Entity> {
-        self.try_place_beside(neighbour, self.options.entity_pool.into())
-    }
-
-    /// [`Self::try_spawn_beside`], with a say in the slot.
-    #[inline]
-    pub(in crate::ecs) fn try_place_beside(
+    pub(in crate::ecs) fn try_spawn_beside(
         &mut self,
         neighbour: Entity,
         placement: Placement,

@@ -85,7 +85,8 @@ impl World {
             Ok(None) if is_system => Expr::NOTHING,
             Ok(None) => return handle.destroy(self),
             Err(error) => {
-                self.report(self.blame_query(error.at(defined_at), handle));
+                let error = defined_at.into_iter().fold(error, Error::at);
+                self.report(self.blame_query(error, handle));
                 return handle.destroy(self);
             }
         };

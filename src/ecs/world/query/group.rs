@@ -10,7 +10,7 @@ use std::{
 };
 
 use self::buckets::{Buckets, GroupCallback, KeyFn, Place, Placement, Spread, place_by_target};
-use super::QueryId;
+use super::{QueryId, order::Order};
 use crate::{
     ecs::{
         Callback, ErrorKind, KeyFunction, Outcome, ReadOnly, Relationship, Result, World,
@@ -249,19 +249,12 @@ impl<K: GroupKey> Group<K> {
     /// The members, in the query's order.
     pub fn iter<'w>(&self, world: &'w World) -> impl Iterator<Item = Entity> + use<'w, K> {
         let mut sorted = Vec::new();
-        let ordered =
-            (self.query.visible(world)).is_some_and(|id| world.queries[id].order.is_some());
-        if ordered {
+        if self.order(world).is_some() {
             self.list(world, &mut sorted);
         }
-        let unsorted = self
-            .slots(world)
-            .filter(|_| !ordered)
-            .into_iter()
-            .flat_map(SlotSet::iter);
-        unsorted
-            .chain(sorted)
-            .map(|slot| world.entities.handle(slot))
+        let unsorted = self.slots(world).filter(|_| sorted.is_empty());
+        let slots = unsorted.into_iter().flat_map(SlotSet::iter).chain(sorted);
+        slots.map(|slot| world.entities.handle(slot))
     }
 
     /// [`Query::for_each`] for this bucket.
@@ -275,6 +268,10 @@ impl<K: GroupKey> Group<K> {
         Pass::listed(self, entity)
     }
 
+    fn order<'w>(&self, world: &'w World) -> Option<&'w Order> {
+        world.queries[self.query.visible(world)?].order.as_deref()
+    }
+
     fn slots<'w>(&self, world: &'w World) -> Option<&'w SlotSet> {
         self.query.buckets::<K>(world)?.get(&self.key)
     }
@@ -283,11 +280,7 @@ impl<K: GroupKey> Group<K> {
 impl<K: GroupKey> Source for Group<K> {
     fn list(&self, world: &World, slots: &mut Vec<u32>) {
         slots.extend(self.slots(world).into_iter().flat_map(SlotSet::iter));
-        let order = self
-            .query
-            .visible(world)
-            .and_then(|id| world.queries[id].order.as_ref());
-        if let Some(order) = order {
+        if let Some(order) = self.order(world) {
             order.sort(world, slots);
         }
     }

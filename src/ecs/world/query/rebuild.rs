@@ -63,7 +63,7 @@ impl World {
     }
 
     /// In the order of building.
-    fn built_queries(&self) -> Vec<QueryId> {
+    pub(super) fn built_queries(&self) -> Vec<QueryId> {
         let mut ids = self.queries.ids();
         ids.retain(|&id| self.queries[id].built.is_some());
         ids.sort_by_key(|&id| self.queries[id].built);

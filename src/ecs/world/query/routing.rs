@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Change, Interest, Queries, QueryId, Reader, membership::Move};
+use super::{Change, Interest, Queries, QueryId, Reader, Readers, membership::Move};
 use crate::{
-    ecs::World,
+    ecs::{World, addons::scene::Scenes, schema::Registry},
     storage::{ColumnId, Entity, by_words},
 };
 
@@ -18,6 +18,29 @@ struct Notice {
     change: Change,
 }
 
+impl Notice {
+    #[inline(always)]
+    fn new(entity: Entity, column: Option<ColumnId>, change: Change) -> Self {
+        Self {
+            entity,
+            column,
+            change,
+        }
+    }
+
+    /// The readers that it is for. The world comes in parts, so that its queries stay free.
+    #[inline(always)]
+    fn readers<'a>(
+        self,
+        registry: &'a Registry,
+        open: &'a Readers,
+        scenes: &Scenes,
+    ) -> &'a [Reader] {
+        let readers = self.column.map_or(open, |column| &registry[column].readers);
+        readers.for_scene(scenes.at(self.entity.slot()))
+    }
+}
+
 impl World {
     /// Tells the column's readers of a change to a live entity, in the order they were built.
     #[inline(always)]
@@ -29,23 +52,13 @@ impl World {
 
     #[inline(never)]
     fn notify_readers(&mut self, entity: Entity, column: ColumnId, change: Change) {
-        let column = Some(column);
-        self.deliver(Notice {
-            entity,
-            column,
-            change,
-        });
+        self.deliver(Notice::new(entity, Some(column), change));
     }
 
     /// Lets the queries that can match an empty entity see a new one.
     pub(in crate::ecs) fn offer_to_open_queries(&mut self, entity: Entity) {
         if !self.queries.open.is_empty() && self.entities.is_live(entity) {
-            let (column, change) = (None, Change::Added);
-            self.deliver(Notice {
-                entity,
-                column,
-                change,
-            });
+            self.deliver(Notice::new(entity, None, Change::Added));
         }
     }
 
@@ -54,12 +67,6 @@ impl World {
         if let Some((place, outcome)) = self.deliver_locally(notice, 0, u64::MAX) {
             self.deliver_from(notice, place, outcome);
         }
-    }
-
-    #[inline(always)]
-    fn readers_of(&self, notice: Notice) -> &[Reader] {
-        let readers = (notice.column).map_or(&self.queries.open, |c| &self.registry[c].readers);
-        readers.for_scene(self.scenes.at(notice.entity.slot()))
     }
 
     /// Goes through the readers from the place `from`, as far as each query can take the change in
@@ -71,14 +78,9 @@ impl World {
         from: usize,
         newest: u64,
     ) -> Option<(usize, Move)> {
-        let Notice {
-            entity,
-            column,
-            change,
-        } = notice;
+        let Notice { entity, change, .. } = notice;
         let Queries { states, open, .. } = &mut self.queries;
-        let readers = column.map_or(&*open, |column| &self.registry[column].readers);
-        let readers = readers.for_scene(self.scenes.at(entity.slot()));
+        let readers = notice.readers(&self.registry, open, &self.scenes);
         for (place, reader) in readers.iter().enumerate().skip(from) {
             if reader.order > newest {
                 break;
@@ -124,7 +126,7 @@ impl World {
         // A query that a callback builds meanwhile has seen the entity as it is.
         let (entity, newest) = (notice.entity, self.queries.built);
         loop {
-            let readers = self.readers_of(notice);
+            let readers = notice.readers(&self.registry, &self.queries.open, &self.scenes);
             let (reader, is_last) = (readers[place], place + 1 == readers.len());
             if !self.finish_move(reader.query, entity, outcome) {
                 self.inform(reader, notice);
@@ -135,8 +137,8 @@ impl World {
             place += 1;
             if reader.has_callbacks {
                 // The callback may have ended queries, or moved the entity to another scene.
-                place =
-                    (self.readers_of(notice)).partition_point(|other| other.order <= reader.order);
+                let readers = notice.readers(&self.registry, &self.queries.open, &self.scenes);
+                place = readers.partition_point(|other| other.order <= reader.order);
             }
             let Some(next) = self.deliver_locally(notice, place, newest) else {
                 return;
@@ -159,13 +161,12 @@ impl World {
         if let &[column] = columns {
             return self.notify(entity, column, change);
         }
+        let scene = self.scenes.at(entity.slot());
         let mut readers = SmallVec::<[(Reader, ColumnId); 8]>::new();
         // Interfaces hear of a removal before the component, and of all else after it.
         let (early, late) = columns.split_at(usize::from(change == Change::Removed));
         for &column in late.iter().chain(early) {
-            let list = self.registry[column]
-                .readers
-                .for_scene(self.scenes.at(entity.slot()));
+            let list = self.registry[column].readers.for_scene(scene);
             readers.extend(list.iter().map(|&reader| (reader, column)));
         }
         readers.sort_by_key(|(reader, _)| reader.order);
@@ -174,14 +175,7 @@ impl World {
             // Joining counts as entry only, however many of the columns the query watches.
             if joined != Some(reader.order)
                 && self.entities.is_live(entity)
-                && self.inform(
-                    reader,
-                    Notice {
-                        entity,
-                        column: Some(column),
-                        change,
-                    },
-                )
+                && self.inform(reader, Notice::new(entity, Some(column), change))
             {
                 joined = Some(reader.order);
             }
@@ -284,9 +278,8 @@ impl World {
     /// were built.
     pub(in crate::ecs) fn retest_in_scenes(&mut self, entity: Entity) {
         self.queries.scene_changes += 1;
-        let mut ids = self.queries.ids();
+        let mut ids = self.built_queries();
         ids.retain(|&id| self.queries[id].scene.is_some());
-        ids.sort_by_key(|&id| self.queries[id].built);
         for id in ids {
             if self.is_alive(entity) {
                 self.retest(id, entity);

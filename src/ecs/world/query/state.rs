@@ -86,6 +86,7 @@ pub(crate) struct Watcher {
     pub handler: Handler,
 }
 
+#[derive(Default)]
 pub(crate) struct QueryState {
     pub members: Bitset,
     pub expr: Expr,
@@ -111,7 +112,7 @@ pub(crate) struct QueryState {
     pub edited: Bitset,
 
     pub entity: Entity,
-    pub defined_at: &'static Location<'static>,
+    pub defined_at: Option<&'static Location<'static>>,
     /// Its place in the order of creation.
     pub created: u64,
     /// Its place in the order of building, from 1.
@@ -264,38 +265,11 @@ impl Queries {
     pub fn insert(&mut self, entity: Entity, system: Option<Box<SystemState>>) -> QueryId {
         self.created += 1;
         let id = self.states.insert(QueryState {
-            members: Bitset::new(),
-            expr: Expr::NOTHING,
-            calls_user_code: false,
-            reactive: false,
-            follows_moves: false,
-            has_bare_enters: false,
-            has_bare_exits: false,
-            changed: false,
-            ended: false,
             system,
-            record: None,
-            order: None,
-            groups: None,
-            changes: None,
-            edited: Bitset::new(),
             entity,
-            defined_at: Location::caller(),
+            defined_at: Some(Location::caller()),
             created: self.created,
-            built: None,
-            predicate: None,
-            terms: Vec::new(),
-            flaw: None,
-            scene: None,
-            enter: None,
-            exit: None,
-            watchers: Vec::new(),
-            entry_watchers: Vec::new(),
-            ignores_own_writes: false,
-            ignores_imports: false,
-            announces_resume: false,
-            allows_dead_tags: false,
-            paths: Vec::new(),
+            ..QueryState::default()
         });
         self.by_slot.insert(entity.slot(), id);
         self.waiting.push(id);

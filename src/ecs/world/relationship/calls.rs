@@ -120,7 +120,7 @@ impl World {
             return Err(self.value_error(ErrorKind::ManyTargets, source, column));
         }
         let target = if self.edges(column).makes_targets {
-            self.try_spawn_beside(source)?
+            self.try_spawn_beside(source, self.options.entity_pool.into())?
         } else {
             self.try_spawn()?
         };
