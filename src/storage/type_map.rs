@@ -7,7 +7,7 @@ use std::{
 
 use foldhash::HashMap;
 
-const FRONT_LEN: usize = 512;
+const FRONT_LEN: usize = 1024;
 
 /// A map from types that mostly answers with one comparison at an address known at compile time.
 pub(crate) struct TypeMap<V> {
@@ -23,9 +23,12 @@ struct Vacant;
 impl<V: Copy + Default> TypeMap<V> {
     #[inline(always)]
     pub fn get(&self, key: TypeId) -> Option<V> {
-        let at = |place: usize| Some(self.front[place]).filter(|entry| entry.0 == key);
-        let found = places(key).into_iter().find_map(at);
-        (found.map(|entry| entry.1)).or_else(|| self.all.get(&key).copied())
+        for place in places(key) {
+            if self.front[place].0 == key {
+                return Some(self.front[place].1);
+            }
+        }
+        self.all.get(&key).copied()
     }
 
     #[inline(always)]

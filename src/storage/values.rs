@@ -105,8 +105,13 @@ impl Values {
     #[inline(always)]
     pub fn has(&self, column: ColumnId, slot: u32) -> bool {
         // A column's bits lie closer together than the signatures, and so are more often cached.
-        let column = &self.columns[column.index()];
-        column.in_place.contains(slot) || (!column.heirs.is_empty() && column.heirs.contains(slot))
+        self.owns(column, slot) || self.inherits(column, slot)
+    }
+
+    #[inline(always)]
+    pub fn inherits(&self, column: ColumnId, slot: u32) -> bool {
+        let heirs = &self.columns[column.index()].heirs;
+        !heirs.is_empty() && heirs.contains(slot)
     }
 
     #[inline(always)]

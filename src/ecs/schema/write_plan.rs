@@ -19,6 +19,8 @@ pub(crate) struct WritePlan {
     /// The write is observed, or also shows through the component's interfaces.
     pub has_reactions: bool,
     pub is_relationship: bool,
+    /// A query names the column.
+    pub has_readers: bool,
     /// A removed value must stay readable until its removal has been announced.
     pub keeps_removed_value: bool,
 }
@@ -36,6 +38,7 @@ impl WritePlan {
             is_observed,
             has_reactions,
             is_relationship,
+            has_readers: !info.readers.is_empty(),
             keeps_removed_value: has_reactions
                 || is_relationship
                 || has_query_callbacks

@@ -141,17 +141,11 @@ impl World {
     /// Makes a reserved entity live with all of its components, by an atomic plan.
     #[inline(always)]
     fn follow_plan(&mut self, index: usize, entity: Entity, components: impl Components) {
-        let (columns, values) = (&self.spawn_plans.list[index].columns, &mut self.values);
-        components.give_each((Destination { values, columns }, entity.slot()));
-        self.announce_spawn(index, entity);
-    }
-
-    /// The part of [`Self::follow_plan`] that is the same code for every tuple.
-    #[inline(never)]
-    fn announce_spawn(&mut self, index: usize, entity: Entity) {
         self.entities.make_live(entity.slot());
-        let plan = &self.spawn_plans.list[index];
-        (self.values).sign(std::iter::once(entity.slot()), &plan.signature);
+        let (plan, values) = (&self.spawn_plans.list[index], &mut self.values);
+        let columns = &plan.columns;
+        components.give_each((Destination { values, columns }, entity.slot()));
+        values.sign(std::iter::once(entity.slot()), &plan.signature);
         for position in 0..plan.moves.len() {
             let (query, enters) = self.spawn_plans.list[index].moves[position];
             self.set_member(query, entity, enters);

@@ -176,6 +176,7 @@ impl World {
             let watcher = query.watchers.iter().position(|w| Some(w.column) == column);
             // A write to the far end of an edge matters wherever that is, and whatever it carries.
             let is_direct = indirect == Interest::default();
+            let is_local = is_direct && !direct.reads_value() && !query.has_callbacks();
             let last_required = masks.required().last();
             Reader {
                 query: id,
@@ -187,8 +188,10 @@ impl World {
                 has_callbacks: query.has_callbacks(),
                 takes_value: column.is_some_and(|column| query.takes_value(column)),
                 hears_sets: watcher.is_some() || direct.or(indirect).reads_value(),
-                is_local: is_direct && !direct.reads_value() && !query.has_callbacks(),
-                tests_only_masks,
+                is_local,
+                retests_by_masks: is_local
+                    && tests_only_masks
+                    && (column.is_none() || direct == Interest::PRESENCE),
                 finds_members: !is_open && (last_required.is_none() || last_required == column),
                 gate: if is_direct {
                     masks.gate(column)

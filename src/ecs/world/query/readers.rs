@@ -69,8 +69,9 @@ pub(crate) struct Reader {
     pub hears_sets: bool,
     /// A change concerns only the entity's own membership and events, and runs no user code.
     pub is_local: bool,
-    /// For the entities that it is shown, the predicate is no more than masks.
-    pub tests_only_masks: bool,
+    /// It is local, and for the entities that it is shown, the predicate is no more than masks that
+    /// name the column.
+    pub retests_by_masks: bool,
     /// A dying entity finds the query through this column. Where the query requires several
     /// columns, one of them is enough.
     pub finds_members: bool,

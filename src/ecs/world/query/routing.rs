@@ -50,9 +50,31 @@ impl World {
         }
     }
 
+    /// [`Self::notify`] for a column that is known to have readers.
+    #[inline(always)]
+    pub(in crate::ecs) fn notify_readers(
+        &mut self,
+        entity: Entity,
+        column: ColumnId,
+        change: Change,
+    ) {
+        match change {
+            Change::Set => self.notify_of_value(entity, column),
+            _ => self.notify_of_presence(entity, column, change),
+        }
+    }
+
+    // These two are compiled apart, so that each loop over the readers has only its own steps.
     #[inline(never)]
-    fn notify_readers(&mut self, entity: Entity, column: ColumnId, change: Change) {
-        self.deliver(Notice::new(entity, Some(column), change));
+    fn notify_of_value(&mut self, entity: Entity, column: ColumnId) {
+        self.deliver(Notice::new(entity, Some(column), Change::Set));
+    }
+
+    #[inline(never)]
+    fn notify_of_presence(&mut self, entity: Entity, column: ColumnId, change: Change) {
+        if change != Change::Set {
+            self.deliver(Notice::new(entity, Some(column), change));
+        }
     }
 
     /// Lets the queries that can match an empty entity see a new one.
@@ -85,15 +107,17 @@ impl World {
             if reader.order > newest {
                 break;
             }
-            if change == Change::Set && !reader.hears_sets {
-                continue;
-            }
-            if let (Change::Set, Some(watcher), true) = (change, reader.watcher, reader.is_local) {
-                let (id, unpinned) = (reader.query, &mut self.unpinned_updates);
-                if states[id].try_update(id, watcher, entity, &self.values, unpinned) {
+            if change == Change::Set {
+                if !reader.hears_sets {
                     continue;
                 }
-                return Some((place, Move::None));
+                if let Some(watcher) = reader.watcher.filter(|_| reader.is_local) {
+                    let (id, unpinned) = (reader.query, &mut self.unpinned_updates);
+                    if states[id].try_update(id, watcher, entity, &self.values, unpinned) {
+                        continue;
+                    }
+                    return Some((place, Move::None));
+                }
             }
             let signatures = self.values.signatures();
             let verdict = signatures.judge(entity.slot(), &reader.gate);
@@ -102,7 +126,7 @@ impl World {
             if !(verdict.is_open || self.reactions.is_running()) {
                 continue;
             }
-            if !(reader.is_local && reader.tests_only_masks && reader.direct.retests(change)) {
+            if !reader.retests_by_masks {
                 return Some((place, Move::None));
             }
             let query = &mut states[reader.query];

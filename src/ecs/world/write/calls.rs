@@ -105,11 +105,15 @@ impl World {
     fn add_default<T: Component + Default>(&mut self, entity: Entity) -> Result {
         let column = self.column::<T>()?;
         self.registry.declare_default::<T>(column);
+        let is_empty = size_of::<T>() == 0 && !std::mem::needs_drop::<T>();
         if self.is_deferred() {
-            if size_of::<T>() == 0 && !std::mem::needs_drop::<T>() {
+            if is_empty {
                 return self.submit(entity, Op::AddEmpty(column, Self::apply_add_empty::<T>));
             }
-        } else if self.values.has(column, entity.slot()) {
+        } else if (!is_empty || self.values.has_heirs(column))
+            && self.values.has(column, entity.slot())
+        {
+            // This spares making a default value that the store would only drop.
             return Ok(());
         }
         self.store_in(entity, column, T::default(), WriteMode::Add)

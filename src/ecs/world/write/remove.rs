@@ -25,7 +25,7 @@ pub(crate) enum Departed {
 }
 
 impl World {
-    #[inline]
+    #[inline(always)]
     pub(in crate::ecs) fn apply_remove(&mut self, entity: Entity, column: ColumnId) -> Result {
         if !self.is_alive(entity) {
             return Ok(());
@@ -63,7 +63,9 @@ impl World {
             self.detach_keeping_value(entity, column);
         } else {
             self.discard_value(column, entity.slot());
-            self.notify(entity, column, Change::Removed);
+            if plan.has_readers {
+                self.notify_readers(entity, column, Change::Removed);
+            }
         }
     }
 

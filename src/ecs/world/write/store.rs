@@ -34,11 +34,17 @@ pub(crate) enum Held {
 }
 
 /// A value on its way to an entity: the caller's own, or one that waits detached in its column.
-pub(crate) trait NewValue {
+pub(crate) trait NewValue: Sized {
     /// Gives the value to the slot. Returns whatever of the old value is left to drop.
     fn put(self, world: &mut World, column: ColumnId, slot: u32) -> impl Sized + use<Self>;
 
     fn into_detached(self, values: &mut Values, column: ColumnId) -> Detached;
+
+    /// Drops a value that is not to be stored. A panic is held.
+    #[inline(always)]
+    fn discard(self, world: &mut World, _: ColumnId) {
+        world.drop_guarded(self);
+    }
 }
 
 impl NewValue for Detached {
@@ -49,6 +55,10 @@ impl NewValue for Detached {
 
     fn into_detached(self, _: &mut Values, _: ColumnId) -> Detached {
         self
+    }
+
+    fn discard(self, world: &mut World, column: ColumnId) {
+        world.values.release(column, self);
     }
 }
 
@@ -149,8 +159,7 @@ impl World {
             held
         };
         let Ok(Some(held)) = held else {
-            let unused = value.into_detached(&mut self.values, column);
-            self.values.release(column, unused);
+            value.discard(self, column);
             return held.map(drop);
         };
         let old = value.put(self, column, entity.slot());
@@ -170,7 +179,7 @@ impl World {
     pub(super) fn held(&self, entity: Entity, column: ColumnId) -> Held {
         if self.values.owns(column, entity.slot()) {
             Held::Owned
-        } else if self.values.has(column, entity.slot()) {
+        } else if self.values.inherits(column, entity.slot()) {
             Held::Inherited
         } else {
             Held::Not
@@ -242,10 +251,13 @@ impl World {
     ) {
         if plan.has_reactions {
             self.announce_with_reactions(entity, column, held, mode, false);
-        } else if held == Held::Not {
-            self.notify(entity, column, Change::Added);
-        } else {
-            self.notify(entity, column, Change::Set);
+        } else if plan.has_readers {
+            let change = if held == Held::Not {
+                Change::Added
+            } else {
+                Change::Set
+            };
+            self.notify_readers(entity, column, change);
         }
     }
 
