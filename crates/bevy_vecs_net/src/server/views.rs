@@ -28,20 +28,16 @@ impl Views {
     /// Starts over after a resume, in which an equal handle may have come to be another entity's.
     /// All that the resume did not leave alone is sent anew.
     pub fn restart(&mut self, world: &mut World, peers: &mut Peers, replicas: &mut Replicas) {
-        for (_, joined) in peers.joined() {
-            joined.sight.forget_replaced(world, replicas);
-        }
-        // Those that it left alone may have lost edges to the others.
-        replicas.doubt_all();
         // A query that has lived on is kept, since it knows which of its tags have died.
         self.0.retain(|query, _| query.is_built(world));
-        // The handle of any other may go to the next query that is made.
         for (_, joined) in peers.joined() {
-            joined
-                .sight
-                .query
-                .take_if(|query| !self.0.contains_key(query));
+            let sight = &mut joined.sight;
+            // The handle of a query that has ended may go to the next one that is made.
+            sight.query.take_if(|query| !self.0.contains_key(query));
+            sight.forget_replaced(world, replicas);
         }
+        // What the resume left alone may have lost edges to the others.
+        replicas.doubt_all();
     }
 
     pub fn update(
@@ -55,13 +51,13 @@ impl Views {
         for (_, joined) in peers.joined() {
             let (connection, sight) = (joined.connection, &mut joined.sight);
             let old = sight.query;
-            let is_current = |query: &Query| {
-                self.0.get(query).is_some_and(|shared| {
-                    let is_same = || world.get(connection) == Some(&shared.view);
-                    let slot = connection.slot();
-                    !set.contains(slot) && (!changed.contains(slot) || is_same())
-                })
+            let slot = connection.slot();
+            // A resume counts as a change of every view, so a changed one is compared.
+            let is_same = |shared: &SharedView| {
+                !changed.contains(slot) || world.get(connection) == Some(&shared.view)
             };
+            let is_current =
+                |query: &Query| !set.contains(slot) && self.0.get(query).is_some_and(is_same);
             let query = old.filter(is_current).unwrap_or_else(|| {
                 let view = world.get::<View>(connection).cloned().unwrap_or_default();
                 let query = self.query_for(world, watch, view);
