@@ -1,7 +1,11 @@
 //! The score table, the gauges and the notices. The table is laid out again only when vecs announces a
 //! change.
 
-use bevy::{prelude::*, sprite::Anchor, text::TextLayoutInfo};
+use bevy::{
+    prelude::*,
+    sprite::Anchor,
+    text::{TextBounds, TextLayoutInfo},
+};
 use bevy_vecs::prelude::*;
 
 use super::{
@@ -36,8 +40,16 @@ enum Gauge {
 }
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Startup, spawn)
-        .add_systems(Update, (list_scores, fit_backing, fill_gauges, post_notice));
+    app.add_systems(Startup, spawn).add_systems(
+        Update,
+        (
+            list_scores,
+            fit_backing,
+            fill_gauges,
+            post_notice,
+            wrap_notice,
+        ),
+    );
 }
 
 fn spawn(mut commands: Commands, mut easel: Easel) {
@@ -143,5 +155,13 @@ fn post_notice(
     };
     if notice.0 != text {
         notice.0 = text;
+    }
+}
+
+/// The reason for a closing can be longer than a narrow window.
+fn wrap_notice(window: Single<&Window>, mut bounds: Single<&mut TextBounds, With<Notice>>) {
+    let width = Some(0.9 * window.width());
+    if bounds.width != width {
+        bounds.width = width;
     }
 }

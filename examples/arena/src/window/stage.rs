@@ -13,7 +13,7 @@ use crate::{
 pub const BRIGHT: Color = Color::srgb_u8(225, 240, 255);
 pub const FAINT: Color = Color::srgb_u8(125, 145, 190);
 /// What the score table and the radar are drawn on.
-pub const BACKING: Color = Color::srgba(0.0, 0.0, 0.0, 0.9);
+pub const BACKING: Color = Color::srgba(0.0, 0.0, 0.0, 0.96);
 
 /// The longer side of the picture, in metres. It leaves room for a large rock, so that nothing is seen
 /// to enter or leave the view.
