@@ -9,6 +9,7 @@ mod hubs;
 mod inheritance;
 mod injection;
 mod life_cycle;
+mod many_columns;
 mod many_targets;
 mod one_target;
 mod ordering;

@@ -174,6 +174,32 @@ fn what_an_exit_writes_during_a_resume_joins_no_system_that_hears_of_it() {
     }
 }
 
+/// SNP-21, PRE-28
+#[test]
+fn a_scenes_member_does_not_rejoin_while_a_resume_dismisses_it() {
+    let (mut world, log) = (harbour(), Log::default());
+    let bay = world.scene("Bay");
+    let ship = bay.enter(&mut world, |world| {
+        let system = world.system("Later").with(has::<Hull>()).announce_resume();
+        system.enter(log.note("enter")).exit(log.note("exit"));
+        let query = world.query("Refit").with(has::<Hull>()).announce_resume();
+        query.exit(|world: &mut World, ship: Entity| {
+            world.remove::<Hull>(ship);
+            world.set(ship, Hull(9));
+        });
+        world.spawn_with((Hull(1),))
+    });
+    let ship = ship.unwrap();
+    step(&mut world);
+    log.take();
+
+    world.resume(&save(&world)).unwrap();
+    step(&mut world);
+    let events = ["exit", "enter"].map(|what| format!("{what} {ship}"));
+    assert_eq!(log.take(), events);
+    assert_eq!(world.get(ship), Some(&Hull(1)));
+}
+
 /// SNP-21
 #[test]
 fn time_and_the_state_of_systems_go_back() {
