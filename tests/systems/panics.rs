@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, cmp::Ordering, panic::panic_any};
 
-use bevy_vecs::vecs::{Cloned, Entity, Filter, Hook, Key, Stage, World, has, test};
+use bevy_vecs::vecs::{Cloned, Entity, Error, Filter, Hook, Key, Stage, World, has, test};
 
 use crate::support::*;
 
@@ -250,6 +250,19 @@ fn a_panic_in_drop_passes_on_and_drops_nothing_twice() {
             ledger.assert_all_dropped_once();
         }
     }
+}
+
+/// EXE-32
+#[test]
+fn a_refused_value_that_panics_in_drop_is_dropped_once() {
+    let (mut world, ledger) = (new_world(), Ledger::default());
+    let refuse = |_: &World, _: &_| Err(Error::custom("no bombs"));
+    world.component::<Bomb>().guard::<()>(refuse);
+    let entity = world.spawn();
+    assert_explodes(|| world.try_set(entity, Bomb(ledger.token(1))));
+    assert!(!world.has::<Bomb>(entity));
+    assert_usable(&mut world);
+    ledger.assert_all_dropped_once();
 }
 
 /// EXE-32

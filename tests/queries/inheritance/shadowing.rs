@@ -36,6 +36,35 @@ fn a_write_makes_a_copy_first() {
     }
 }
 
+/// CMP-10, PRE-40
+#[test]
+fn adding_an_empty_type_that_is_owned_or_shared_does_nothing() {
+    #[derive(Clone, Default)]
+    struct Armed;
+    in_both_modes(|w| {
+        w.component::<B>().cloneable();
+        w.component::<Armed>().inheritable().requires::<B>();
+        let [lone, base, heir] = w.cast("lone base heir");
+        w.observe_updates::<Armed>();
+        w.log_hooks::<Armed>();
+        let add_again = |w: &mut World, e| {
+            w.remove::<B>(e);
+            let refuse = |_: &World, _: &_| Err(Error::custom("a guard was asked"));
+            w.component::<Armed>().guard::<()>(refuse);
+            w.step(|w| w.add::<Armed>(e), "");
+            w.component::<Armed>().remove_rules::<()>();
+            assert!(!w.has::<B>(e));
+        };
+        // A column that has no heirs takes another path.
+        w.add::<Armed>(lone);
+        add_again(w, lone);
+        w.add::<Armed>(base);
+        w.add_target::<IsA>(heir, base);
+        add_again(w, heir);
+        assert!(w.has::<Armed>(heir) && !w.owns::<Armed>(heir));
+    });
+}
+
 /// PRE-40
 #[test]
 fn edits_in_one_scope_build_on_one_copy() {
