@@ -211,3 +211,42 @@ fn a_system_runs_inside_its_own_span_and_its_phases() {
         "{lines:?}"
     );
 }
+
+/// INS-16
+#[test]
+fn guards_can_be_asked_without_a_write() {
+    let mut world = vecs::World::new();
+    let [full, bare] = [world.spawn_with((Health(1),)), world.spawn()];
+    let tell_kind =
+        |_: &_, write: &vecs::Write| Err(vecs::Error::custom(format!("no {:?}", write.kind)));
+    world.component::<Health>().guard::<()>(tell_kind);
+
+    let key = vecs::Key::of::<Health>();
+    for (answer, reason) in [
+        (world.check_set(full, key), "no Change"),
+        (world.check_set(bare, key), "no Add"),
+        (world.check_set(vecs::Entity::DEAD, key), "no Add"),
+        (world.check_remove(full, key), "no Remove"),
+    ] {
+        let refusal = answer.unwrap_err().to_string();
+        assert!(refusal.contains(reason), "{refusal}");
+    }
+    world.check_remove(bare, key).unwrap();
+    world.flush().unwrap();
+}
+
+/// INS-17
+#[test]
+fn only_the_errors_of_the_closure_are_caught() {
+    let mut world = vecs::World::new();
+    let complain = |health: &Health| Err(vecs::Error::custom(format!("{health:?}")));
+    world.component::<Health>().on_set(complain);
+    let ship = world.spawn_with((Health(1),));
+
+    let ((), caught) = world.catch_errors(|world| world.set(ship, Health(2)));
+    for (errors, reason) in [(caught, "Health(2)"), (world.flush().err(), "Health(1)")] {
+        let errors = errors.unwrap();
+        assert_eq!(errors.total(), 1);
+        assert!(errors.to_string().contains(reason), "{errors}");
+    }
+}
