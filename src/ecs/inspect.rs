@@ -157,7 +157,8 @@ impl World {
 
     /// Runs `writes`, and returns with its result the errors that it would have left for the next
     /// [`flush`](Self::flush), such as those of the hooks and traits that it set off. Earlier
-    /// errors stay kept.
+    /// errors stay kept, and so do these if `writes` panics. While the world is deferred, the
+    /// writes are only queued, and their errors come with the drain.
     pub fn catch_errors<R>(&mut self, writes: impl FnOnce(&mut Self) -> R) -> (R, Option<Errors>) {
         let mut result = None;
         let reported = self.reporting_apart(|world| {

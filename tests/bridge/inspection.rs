@@ -237,6 +237,20 @@ fn guards_can_be_asked_without_a_write() {
 
 /// INS-17
 #[test]
+fn a_panic_leaves_the_errors_of_the_closure_kept() {
+    let mut world = vecs::World::new();
+    let fail = |world: &mut vecs::World| {
+        let ship = world.spawn();
+        world.report_error(ship, vecs::Error::custom("too hot"));
+        panic!("and then it broke");
+    };
+    let catch = std::panic::AssertUnwindSafe(|| world.catch_errors::<()>(fail));
+    assert!(std::panic::catch_unwind(catch).is_err());
+    assert!(world.flush().unwrap_err().to_string().contains("too hot"));
+}
+
+/// INS-17
+#[test]
 fn only_the_errors_of_the_closure_are_caught() {
     let mut world = vecs::World::new();
     let complain = |health: &Health| Err(vecs::Error::custom(format!("{health:?}")));

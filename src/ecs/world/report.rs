@@ -175,8 +175,14 @@ impl World {
         if let Err(earlier) = earlier {
             (self.report.errors, self.report.omitted) = (earlier.kept, earlier.omitted);
         }
+        let Some(outcome) = outcome else {
+            // The panic takes the place of the result, so its errors must stay kept too.
+            (reported.err().into_iter().flatten()).for_each(|error| self.report(error));
+            self.resume_panic();
+            return Ok(());
+        };
         self.resume_panic();
-        outcome.transpose()?;
+        outcome?;
         reported
     }
 
