@@ -218,6 +218,17 @@ impl Values {
         Ok(unsafe { value.cast().as_mut() })
     }
 
+    /// The slot's own value, in a column with no borrows. The caller must
+    /// [touch](Self::touch_present) it.
+    #[inline(always)]
+    pub fn own_mut_unnoted<T: Any>(&mut self, column: ColumnId, slot: u32) -> Option<&mut T> {
+        let data = self.typed::<T>(column);
+        assert!(data.borrows == 0, "the column should have no borrows");
+        // SAFETY: the column holds `T`. With no borrows its values are in place and no callback
+        // holds one, and `&mut self` keeps this one exclusive.
+        Some(unsafe { data.in_place.get_as(slot)?.as_mut() })
+    }
+
     /// Gives the slot a value of its own. Returns the old one, unless a callback still holds that.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn put<T: Any>(&mut self, column: ColumnId, slot: u32, value: T) -> Option<T> {

@@ -101,9 +101,12 @@ impl Obstacles {
 }
 
 /// A loop over a run of neighbours can be vectorised, but the processor mispredicts where each run
-/// ends. With more than three, it is faster to go bit by bit.
+/// ends. With more than three, or with no two neighbours, it is faster to go bit by bit.
 #[inline(always)]
 fn has_few_runs(bits: u64) -> bool {
+    if bits & (bits >> 1) == 0 {
+        return false;
+    }
     let mut runs = Runs(bits);
     (0..3).for_each(|_| runs.skip_one());
     runs.0 == 0

@@ -33,19 +33,27 @@ pub(super) struct DestroyPlan {
 }
 
 /// A plan leaves the cache while it is followed, since a callback may destroy other entities.
-pub(super) struct DestroyPlans([Option<Box<DestroyPlan>>; CACHE_LEN]);
+pub(super) struct DestroyPlans {
+    cache: [Option<Box<DestroyPlan>>; CACHE_LEN],
+    /// The place of the plan that was followed last. Entities mostly go in slot order, and so
+    /// together with their kind.
+    latest: u8,
+}
 
 impl Default for DestroyPlans {
     fn default() -> Self {
-        Self([const { None }; CACHE_LEN])
+        Self {
+            cache: [const { None }; CACHE_LEN],
+            latest: 0,
+        }
     }
 }
 
 impl DestroyPlans {
     #[inline(always)]
     pub fn put_back(&mut self, plan: Box<DestroyPlan>) {
-        let place = usize::from(plan.place);
-        self.0[place] = Some(plan);
+        self.latest = plan.place;
+        self.cache[usize::from(self.latest)] = Some(plan);
     }
 }
 
@@ -54,21 +62,26 @@ impl World {
     #[inline(always)]
     pub(super) fn take_destroy_plan(&mut self, entity: Entity) -> Box<DestroyPlan> {
         let (slot, scene) = (entity.slot(), self.scenes.at(entity.slot()));
-        let signatures = self.values.signatures();
-        let seed = scene.map_or(0, |scene| scene.entity().slot().into());
-        let folded =
-            (signatures.words(slot)).fold(seed, |all: u64, word| all.rotate_left(7) ^ word);
-        let place = FixedState::default().hash_one(folded) as u8;
-
+        let (signatures, may_lag) = (self.values.signatures(), self.queries_may_lag());
         // Adding a plane to the signatures changes the version, so the two are equally long.
-        let fits = |plan: &DestroyPlan| {
-            plan.compiled_for == Some((self.registry.version(), scene))
+        let fits = |plan: &mut Box<DestroyPlan>| {
+            !may_lag
+                && plan.compiled_for == Some((self.registry.version(), scene))
                 && (signatures.words(slot).zip(&plan.signature)).all(|(a, &b)| a == b)
         };
-        match self.teardown.plans.0[usize::from(place)].take() {
-            Some(plan) if fits(&plan) && !self.queries_may_lag() => plan,
-            spare => self.compile_destroy_plan(entity, place, spare.unwrap_or_default()),
+        let DestroyPlans { cache, latest } = &mut self.teardown.plans;
+        if let Some(plan) = cache[usize::from(*latest)].take_if(fits) {
+            return plan;
         }
+        let seed = scene.map_or(0, |scene| scene.entity().slot().into());
+        let fold = |all: u64, word| all.rotate_left(7) ^ word;
+        let place = FixedState::default().hash_one(signatures.words(slot).fold(seed, fold)) as u8;
+        let cached = &mut cache[usize::from(place)];
+        if let Some(plan) = cached.take_if(fits) {
+            return plan;
+        }
+        let spare = cached.take().unwrap_or_default();
+        self.compile_destroy_plan(entity, place, spare)
     }
 
     /// Whether an entity may still be in queries that have yet to hear of a write to it, or of its

@@ -4,8 +4,31 @@ use std::panic::Location;
 
 use crate::{
     ecs::{Component, World},
-    storage::{ColumnId, Entity, Place},
+    storage::{ColumnId, Entity, Values, WORD_BITS},
 };
+
+/// Edited slots that lie in one word, which are cheaper to record together.
+#[derive(Default)]
+struct WordOfEdits {
+    word: u32,
+    bits: u64,
+}
+
+impl WordOfEdits {
+    #[inline(always)]
+    fn add(&mut self, values: &mut Values, column: ColumnId, slot: u32) {
+        if slot / WORD_BITS != self.word {
+            self.flush(values, column);
+            self.word = slot / WORD_BITS;
+        }
+        self.bits |= 1 << (slot % WORD_BITS);
+    }
+
+    #[inline]
+    fn flush(&mut self, values: &mut Values, column: ColumnId) {
+        values.touch_present(column, self.word, std::mem::take(&mut self.bits));
+    }
+}
 
 impl World {
     /// [`modify`](Self::modify) for each entity, whose `T` is given to `edit` with its argument.
@@ -45,17 +68,24 @@ impl World {
             }
             return;
         };
-        for (entity, argument) in arguments {
-            if self.holds(entity, column) {
-                self.values.note_edit(column, entity.slot());
-                let value = self.values.at_mut(column, Place::InPlace(entity.slot()));
-                edit(value.expect("the column should have no borrows"), argument);
-                if is_heard {
-                    let marked = self.mark(entity, column, Location::caller());
-                    self.keep_write(marked);
+        let (location, mut edited) = (Location::caller(), WordOfEdits::default());
+        self.guarded(|world| {
+            for (entity, argument) in arguments {
+                if !world.is_alive(entity) {
+                    continue;
+                }
+                edited.add(&mut world.values, column, entity.slot());
+                if let Some(value) = world.values.own_mut_unnoted(column, entity.slot()) {
+                    edit(value, argument);
+                    if is_heard {
+                        let marked = world.mark(entity, column, location);
+                        world.keep_write(marked);
+                    }
                 }
             }
-        }
+        });
+        edited.flush(&mut self.values, column);
+        self.resume_panic();
         if self.is_deferred() {
             self.collect_edits();
         } else {
