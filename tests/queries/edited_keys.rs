@@ -224,3 +224,24 @@ fn a_batch_that_nothing_listens_to_reorders_regroups_and_retests() {
         assert_log("enter a");
     });
 }
+
+/// CMP-17, QRY-60
+#[test]
+fn a_batch_records_just_what_it_edited_even_if_an_edit_panics() {
+    let mut world = World::new();
+    let all = world.spawn_batch((0..300).map(|n| (A(n),)));
+    let watch = world.query("").with(has::<A>());
+    let watch = watch.record_changes([Key::of::<A>()]).build();
+    watch.take_changes(&mut world);
+
+    let batch = [250, 3, 4, 251, 130, 7].map(|index| (all[index], ()));
+    let edit = |a: &mut A, ()| assert_ne!(a.0, 130);
+    let run = std::panic::AssertUnwindSafe(|| world.modify_batch(batch, edit));
+    assert!(std::panic::catch_unwind(run).is_err());
+    let changed = watch.take_changes(&mut world);
+    assert!(
+        changed
+            .iter()
+            .eq([3, 4, 130, 250, 251].map(|i| all[i].slot()))
+    );
+}
