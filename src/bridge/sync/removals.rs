@@ -20,7 +20,9 @@ pub(crate) struct Removal {
 
 /// The components that a push is to take off twins, for the mirrors that do no more than that.
 #[derive(Default)]
-pub(crate) struct Withdrawals(Vec<(Entity, fn(&mut World, Entity))>);
+pub(crate) struct Withdrawals(Vec<(Entity, Withdraw)>);
+
+type Withdraw = fn(&mut World, Entity);
 
 impl Withdrawals {
     pub fn add<C: Component>(&mut self, twin: Entity) {
