@@ -431,6 +431,52 @@ fn what_the_farewells_make_is_not_left_in_the_dead_scene() {
     assert_eq!(wrecks, [None, None]);
 }
 
+/// Ends a level whose room leaves a wreck with the UID "wreck", and returns the wreck.
+fn wreck_of_a_level_in(world: &mut World, game: Scene) -> Entity {
+    let level = within(world, game, |world| world.scene("Level"));
+    let room = within(world, level, |world| world.scene("Room"));
+    world.component::<Id>().on_remove(|world: &mut World, _| {
+        let wreck = world.spawn_with_uid("wreck");
+        world.set(wreck, Tag);
+    });
+    spawn_in(world, room, 1);
+    level.destroy(world);
+    world.filter(has::<Tag>()).iter(world).next().unwrap()
+}
+
+/// PRE-32
+#[test]
+fn what_outlives_two_scenes_is_seen_in_the_third() {
+    let mut world = World::new();
+    let game = world.scene("Game");
+    let tagged = within(&mut world, game, |world| {
+        world.query("Tagged").with(has::<Tag>()).build()
+    });
+    let wreck = wreck_of_a_level_in(&mut world, game);
+    world.flush().unwrap();
+
+    assert_eq!(world.scene_of(wreck), Some(game));
+    assert_eq!(Vec::from_iter(tagged.iter(&world)), [wreck]);
+    let found = within(&mut world, game, |world| world.find_by_uid("wreck"));
+    assert_eq!(found, Some(wreck));
+}
+
+/// PRE-22, PRE-32
+#[test]
+fn what_outlives_its_scene_takes_no_uid_from_another() {
+    let mut world = World::new();
+    let game = world.scene("Game");
+    let holder = within(&mut world, game, |world| world.spawn_with_uid("wreck"));
+    let wreck = wreck_of_a_level_in(&mut world, game);
+
+    let errors = world.flush().unwrap_err();
+    let kinds = Vec::from_iter(errors.iter().map(|error| error.kind()));
+    assert_eq!(kinds, [&ErrorKind::UidTaken("wreck".into())]);
+    assert_eq!(world.known_uid(wreck), None);
+    let found = within(&mut world, game, |world| world.find_by_uid("wreck"));
+    assert_eq!(found, Some(holder));
+}
+
 /// PRE-32
 #[test]
 fn a_scene_made_and_removed_in_one_deferral_leaves_nothing() {

@@ -176,13 +176,26 @@ fn end_scene(world: &mut World, write: &Write) -> Result {
         world.replay_now(id);
     }
     world.destroy_sparing_infrastructure(last);
-    // Whatever refused destruction now belongs to the scene around this one.
-    for survivor in scene.entities(world).collect::<Vec<_>>() {
-        world.place_in_scene(survivor, world.scene_of(scene.0));
-    }
-    world.scenes.states.remove(&scene);
+    hand_survivors_outwards(world, scene);
     world.restore_scene(caller);
     Ok(())
+}
+
+/// Closes a scene. What callbacks have put into it while it ended goes to the scene around it.
+fn hand_survivors_outwards(world: &mut World, scene: Scene) {
+    let (outer, survivors) = (
+        world.scene_of(scene.0),
+        Vec::from_iter(scene.entities(world)),
+    );
+    for &survivor in &survivors {
+        world.place_in_scene(survivor, outer);
+        world.move_uid(survivor, outer);
+    }
+    world.scenes.states.remove(&scene);
+    // The queries hear of it last, so that their callbacks find no way into the closed scene.
+    for survivor in survivors {
+        world.retest_in_scenes(survivor);
+    }
 }
 
 impl World {

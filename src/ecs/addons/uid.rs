@@ -125,6 +125,19 @@ impl World {
         }
     }
 
+    /// Takes an entity's UID along to its new scene. One that is held there already is lost, which
+    /// is reported.
+    pub(super) fn move_uid(&mut self, entity: Entity, scene: Option<Scene>) {
+        let Some((_, uid)) = self.uids.by_slot.get(entity.slot()).cloned() else {
+            return;
+        };
+        self.uids.forget(entity.slot());
+        match self.require_free_uid(scene, &uid) {
+            Ok(()) => self.assign_uid(entity, scene, &uid),
+            Err(error) => self.report(error),
+        }
+    }
+
     /// The entity must have no UID, and this one must be free in its scene.
     pub(in crate::ecs) fn assign_uid(&mut self, entity: Entity, scene: Option<Scene>, uid: &str) {
         let uid = Arc::<str>::from(uid);
