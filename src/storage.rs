@@ -15,7 +15,7 @@ mod words;
 
 pub use bitset::Bitset;
 pub use entities::Entities;
-pub(crate) use entities::{EntityKind, Flag, Generations, Life, Placement, PoolId, Span};
+pub(crate) use entities::{EntityKind, Flag, Generations, Life, Placement, PoolId, Record, Span};
 pub use entity::Entity;
 pub(crate) use paged::Paged;
 pub(crate) use prefetch::prefetch;
@@ -23,5 +23,7 @@ pub(crate) use raw_store::{NearValues, Pages};
 pub(crate) use slot_set::{SlotSet, Slots};
 pub use store::{Store, join};
 pub(crate) use type_map::TypeMap;
-pub(crate) use values::{Borrowed, ColumnId, Detached, Gate, Masks, Page, PinId, Place, Values};
+pub(crate) use values::{
+    Borrowed, ColumnId, Detached, Gate, Held, Masks, Page, PinId, Place, Values,
+};
 pub(crate) use words::{Bits, Runs, WORD_BITS, by_words};

@@ -113,9 +113,12 @@ pub(crate) fn get(world: &vecs::World, entity: vecs::Entity) -> Option<Entity> {
 }
 
 /// Whether the entity is to have no twin until it is asked for one.
-#[inline]
+#[inline(always)]
 pub(crate) fn is_cut(world: &vecs::World, entity: vecs::Entity) -> bool {
-    world.has::<NoTwin>(entity)
+    // Few worlds have any cut, and this is asked for each new twin.
+    let values = world.values();
+    let is_used = |column| values.owner_count(column) > 0;
+    values.column_for::<NoTwin>().is_some_and(is_used) && world.has::<NoTwin>(entity)
 }
 
 /// Whether an entity that has no twin can be given one.

@@ -60,7 +60,7 @@ impl Twins {
     }
 
     /// The entity's twin. A destroyed entity keeps it until a sync despawns that.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, entity: vecs::Entity) -> Option<Entity> {
         if self.is_owner(entity) {
             self.at(entity.slot())
@@ -101,7 +101,7 @@ impl Twins {
     }
 
     /// Unlinks the entity, and returns its twin.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, entity: vecs::Entity) -> Option<Entity> {
         let twin = if self.is_owner(entity) {
             *self.owners.get_mut(entity.slot()) = vecs::Entity::DEAD;

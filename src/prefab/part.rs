@@ -216,11 +216,11 @@ impl<T: Component + Clone> Value for Whole<T> {
 
     #[inline]
     fn write(&self, world: &mut World, entity: Entity) {
-        if size_of::<T>() > 0 {
-            world.set(entity, self.0.clone());
-        } else {
-            world.add_value(entity, self.0.clone());
-        }
+        let mode = match size_of::<T>() {
+            0 => WriteMode::Add,
+            _ => WriteMode::Set,
+        };
+        world.write_value(entity, self.0.clone(), mode);
     }
 
     fn link(&self, world: &mut World, edge: NewEdge) -> Result {

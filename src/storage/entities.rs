@@ -14,20 +14,20 @@ use std::{
     sync::atomic::{AtomicU32, Ordering},
 };
 
+use self::pool::Pool;
 pub(crate) use self::{
     kind::{EntityKind, Placement},
     pool::PoolId,
-    record::{Flag, Generations, Life},
+    record::{Flag, Generations, Life, Record},
     rewind::Span,
 };
-use self::{pool::Pool, record::Record};
-use super::{Bits, Bitset, Entity, Paged, WORD_BITS};
+use super::{Bits, Bitset, Entity, Paged, WORD_BITS, entity::WorldMark};
 
 /// Hands out generational handles, lowest free slot first.
 ///
 /// This is the allocator that a world uses. See [`Store`](super::Store) for an example.
 pub struct Entities {
-    world: u32,
+    world: WorldMark,
     records: Paged<Record>,
     /// Occupants that are `Live` or `Dying`.
     listed: Bitset,
@@ -57,7 +57,7 @@ impl Entities {
         let alive = self.is_alive(entity);
         if alive {
             self.listed.remove(entity.slot());
-            self.release(entity.slot());
+            self.release(entity);
         }
         alive
     }
@@ -88,13 +88,13 @@ impl Entities {
 impl Entities {
     /// Takes each pool's slots, ascending and without gaps, and its waiting time in frames.
     pub(crate) fn with_pools(pools: impl IntoIterator<Item = (Range<u32>, u32)>) -> Self {
-        static NEXT_WORLD: AtomicU32 = AtomicU32::new(1);
+        static NEXT_WORLD: AtomicU32 = AtomicU32::new(Entity::DEAD.world.get() + 1);
         let world = take_mark(&NEXT_WORLD).expect("a process should make fewer than 2^32 worlds");
         Self::empty(world, pools, Vec::new())
     }
 
     fn empty(
-        world: u32,
+        world: WorldMark,
         pools: impl IntoIterator<Item = (Range<u32>, u32)>,
         vacant_spans: Vec<Span>,
     ) -> Self {
@@ -227,9 +227,9 @@ impl Entities {
 
     /// Returns an unlisted occupant's slot to its pool, unless its generations have run out.
     #[inline(always)]
-    pub(crate) fn release(&mut self, slot: u32) {
-        let is_spent = self.record(slot).generation() == Record::MAX_GENERATION;
-        let frame = self.frame;
+    pub(crate) fn release(&mut self, entity: Entity) {
+        let is_spent = entity.generation() == Record::MAX_GENERATION;
+        let (slot, frame) = (entity.slot(), self.frame);
         let life = match self.pool_of(slot) {
             Some(pool) if pool.wait_frames == 0 && !is_spent => {
                 pool.give_back(slot);
@@ -247,12 +247,12 @@ impl Entities {
 
     #[inline]
     fn pool_of(&mut self, slot: u32) -> Option<&mut Pool> {
-        // The pools ascend without gaps, and the last is the usual one.
-        let pool = self
-            .pools
-            .iter_mut()
-            .rfind(|pool| pool.slots.start <= slot)?;
-        (slot < pool.slots.end).then_some(pool)
+        // The last pool is the usual one.
+        let (last, others) = self.pools.split_last_mut()?;
+        if last.slots.contains(&slot) {
+            return Some(last);
+        }
+        others.iter_mut().find(|pool| pool.slots.contains(&slot))
     }
 
     /// Counts a frame, and frees the slots whose waiting time is over.
@@ -322,10 +322,11 @@ impl fmt::Debug for Entities {
 
 /// Gives out a number that tells one world from all others. Callbacks rely on it to run only in the
 /// world whose columns they were planned for, so the numbers must run out and never wrap round.
-fn take_mark(next: &AtomicU32) -> Option<u32> {
+fn take_mark(next: &AtomicU32) -> Option<WorldMark> {
     let advance = |mark: u32| mark.checked_add(1);
     next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance)
         .ok()
+        .and_then(WorldMark::new)
 }
 
 #[cfg(test)]
@@ -352,6 +353,6 @@ mod tests {
     fn world_marks_run_out_rather_than_repeat() {
         let next = AtomicU32::new(u32::MAX - 1);
         let marks = [(); 3].map(|()| take_mark(&next));
-        assert_eq!(marks, [Some(u32::MAX - 1), None, None]);
+        assert_eq!(marks, [WorldMark::new(u32::MAX - 1), None, None]);
     }
 }

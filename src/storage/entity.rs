@@ -4,7 +4,12 @@ use std::{
     cmp::Ordering,
     fmt,
     hash::{Hash, Hasher},
+    num::NonZeroU32,
 };
+
+/// Tells worlds apart. It differs between runs, so it is never hashed, printed or saved. It is not
+/// zero, so that an `Option<Entity>` is no larger than an `Entity`.
+pub(super) type WorldMark = NonZeroU32;
 
 /// A handle to an entity: a slot, and the generation of that slot's occupant.
 ///
@@ -15,19 +20,18 @@ use std::{
 pub struct Entity {
     /// Generation and slot. With two fields, a handle is passed in registers.
     bits: u64,
-    /// Tells worlds apart. It differs between runs, so it is never hashed, printed or saved.
-    pub(super) world: u32,
+    pub(super) world: WorldMark,
 }
 
 impl Entity {
     /// A handle that is dead in every world. Plain calls give it when they fail.
-    pub const DEAD: Self = Self::new(0, 0, 0);
+    pub const DEAD: Self = Self::new(0, 0, WorldMark::MIN);
 
     /// The highest slot that an entity can have.
     pub const MAX_SLOT: u32 = (1 << 26) - 1;
 
     #[inline(always)]
-    pub(super) const fn new(slot: u32, generation: u32, world: u32) -> Self {
+    pub(super) const fn new(slot: u32, generation: u32, world: WorldMark) -> Self {
         let bits = (generation as u64) << 32 | slot as u64;
         Self { bits, world }
     }

@@ -76,6 +76,9 @@ impl<T: Copy + Default, const PAGE_LEN: usize> Paged<T, PAGE_LEN> {
         if index < self.run.len() {
             return Some(&mut self.run[index]);
         }
+        if self.far.is_empty() {
+            return None;
+        }
         self.existing_far_mut(index)
     }
 

@@ -53,6 +53,14 @@ pub(crate) enum Place {
     Detached(Detached),
 }
 
+/// How a slot has a value in some column.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Held {
+    Not,
+    Inherited,
+    Owned,
+}
+
 #[derive(Default)]
 pub(crate) struct Values {
     columns: Vec<Column>,
@@ -106,6 +114,17 @@ impl Values {
     pub fn has(&self, column: ColumnId, slot: u32) -> bool {
         // A column's bits lie closer together than the signatures, and so are more often cached.
         self.owns(column, slot) || self.inherits(column, slot)
+    }
+
+    #[inline(always)]
+    pub fn held(&self, column: ColumnId, slot: u32) -> Held {
+        if self.owns(column, slot) {
+            Held::Owned
+        } else if self.inherits(column, slot) {
+            Held::Inherited
+        } else {
+            Held::Not
+        }
     }
 
     #[inline(always)]
@@ -229,21 +248,23 @@ impl Values {
         Some(unsafe { data.in_place.get_as(slot)?.as_mut() })
     }
 
-    /// Gives the slot a value of its own. Returns the old one, unless a callback still holds that.
+    /// Gives the slot a value of its own. Returns how it had the old one, and that value unless a
+    /// callback still holds it.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn put<T: Any>(&mut self, column: ColumnId, slot: u32, value: T) -> Option<T> {
-        let mut data = self.typed::<T>(column);
+    pub fn put<T: Any>(&mut self, column: ColumnId, slot: u32, value: T) -> (Held, Option<T>) {
+        let (mut data, mut held) = (self.typed::<T>(column), Held::Not);
         if !data.is_at_rest() {
-            self.evict(column, slot);
+            held = self.evict(column, slot);
             data = self.typed::<T>(column);
         }
         // SAFETY: the column holds `T`, and nothing refers to the place by now.
         let old = unsafe { data.in_place.insert(slot, value) };
         data.touch(slot);
-        if old.is_none() {
-            self.signatures.insert(slot, column);
+        if old.is_some() {
+            return (Held::Owned, old);
         }
-        old
+        self.signatures.insert(slot, column);
+        (held, old)
     }
 
     /// [`Self::put`] for a new entity, whose signature is then to be [written](Self::sign).
@@ -277,22 +298,29 @@ impl Values {
 
     /// [`Self::put`] for a detached value that only the caller holds. Its count is used up.
     #[inline]
-    pub fn put_detached(&mut self, column: ColumnId, slot: u32, detached: Detached) {
+    pub fn put_detached(&mut self, column: ColumnId, slot: u32, detached: Detached) -> Held {
+        let mut held = Held::Not;
         if !self.is_at_rest(column) {
-            self.evict(column, slot);
+            held = self.evict(column, slot);
         }
         // SAFETY: nothing refers to the place by now.
-        unsafe { self.columns[column.index()].move_in(detached, slot, &mut self.panics) };
+        if unsafe { self.columns[column.index()].move_in(detached, slot, &mut self.panics) } {
+            return Held::Owned;
+        }
         self.signatures.insert(slot, column);
+        held
     }
 
-    /// Ensures that nothing refers to the slot's place, and that it inherits nothing.
+    /// Ensures that nothing refers to the slot's place, and that it inherits nothing. Returns how
+    /// it had a value before.
     #[cold]
-    fn evict(&mut self, column: ColumnId, slot: u32) {
+    fn evict(&mut self, column: ColumnId, slot: u32) -> Held {
         self.assert_movable(column, slot);
+        let held = self.held(column, slot);
         let column = &mut self.columns[column.index()];
         column.abandon_displaced(slot);
         column.heirs.remove(slot);
+        held
     }
 
     /// Whether none of the column's values is borrowed or inherited.
@@ -326,18 +354,30 @@ impl Values {
     /// Drops the slot's value, or lets go of it if it is inherited or still needed.
     #[inline(always)]
     pub fn discard(&mut self, column: ColumnId, slot: u32) {
+        self.discard_last(column, slot);
+        self.signatures.remove(slot, column);
+    }
+
+    /// [`Self::discard`] for a dying entity, whose signature is then to be [erased](Self::unsign).
+    #[inline(always)]
+    pub fn discard_last(&mut self, column: ColumnId, slot: u32) {
         let data = &mut self.columns[column.index()];
         if data.borrows == 0
             && !data.is_pinned(slot)
             && let Some(value) = data.in_place.vacate(slot)
         {
             data.note_removal(slot);
-            self.signatures.remove(slot, column);
             // SAFETY: `vacate` handed the value over, and the column has no borrows.
             unsafe { data.drop_value(value, &mut self.panics) };
         } else {
             self.let_go(column, slot);
         }
+    }
+
+    /// Takes the columns of a `signature`, as one word for each plane, out of the slot's.
+    #[inline(always)]
+    pub fn unsign(&mut self, slot: u32, signature: &[u64]) {
+        self.signatures.remove_all(slot, signature);
     }
 
     #[inline(never)]

@@ -176,8 +176,8 @@ impl<E: Copy + Default> Words<E> {
             return None;
         }
         word.bits ^= bit;
-        self.len -= 1;
         let Word { bits, extra } = *word;
+        self.len -= 1;
         if bits == 0 {
             self.mark_empty(index / WORD_BITS);
         }

@@ -71,7 +71,7 @@ fn handles_order_by_slot_then_generation() {
     world.destroy(old);
     let new = world.spawn();
     assert!(old < new && new < high);
-    assert!(size_of::<Entity>() <= 2 * size_of::<u64>());
+    assert!(size_of::<Option<Entity>>() <= 2 * size_of::<u64>());
     assert_eq!(world.entity_at(0), None);
     assert!(!world.is_alive(Entity::DEAD) && world.entities().all(|e| e.slot() > 0));
 }

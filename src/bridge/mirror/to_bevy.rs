@@ -167,8 +167,10 @@ impl<B: Component<Mutability = Mutable>> Target<B> {
         for source in &self.sources {
             let watch = &mut sides.watches[source.watch()];
             let has_value = world.values().has(watch.column, slot);
-            was_shown |= twin.is_some() && watch.shown.contains(slot);
-            is_kept |= watch.is_kept(world, slot);
+            if twin.is_some() {
+                was_shown |= watch.shown.contains(slot);
+                is_kept |= watch.is_kept(world, slot);
+            }
             has_source |= has_value;
             watch.set_shown(slot, has_value);
         }

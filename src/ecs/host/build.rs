@@ -61,17 +61,18 @@ impl World {
     ) -> Result<Entity> {
         let pool = self.options.entity_pool;
         let child = self.try_spawn_beside(parent, Placement { pool, kind, above })?;
-        self.set_parent(child, parent);
+        let linked = self.try_set_parent(child, parent);
+        self.keep_write(linked);
         Ok(child)
     }
 
-    /// [`add`](Self::add) for a type that has no default.
-    #[inline]
+    /// A [`set`](Self::set), or an [`add`](Self::add) that needs no default.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
-    pub(crate) fn add_value<T: Component>(&mut self, entity: Entity, value: T) {
+    pub(crate) fn write_value<T: Component>(&mut self, entity: Entity, value: T, mode: WriteMode) {
         if self.is_alive(entity) {
-            let added = self.store(entity, value, WriteMode::Add);
-            self.keep_write(added);
+            let stored = self.store(entity, value, mode);
+            self.keep_write(stored);
         }
     }
 

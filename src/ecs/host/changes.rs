@@ -3,7 +3,7 @@
 
 use crate::{
     ecs::{Builder, Component, Result, World},
-    storage::{Bitset, ColumnId, Entity, Flag},
+    storage::{Bitset, ColumnId, Entity, Flag, Record},
 };
 
 impl World {
@@ -44,8 +44,8 @@ impl World {
     }
 
     #[inline(always)]
-    pub(in crate::ecs) fn record_destruction(&mut self, entity: Entity) {
-        if self.is_followed(entity) {
+    pub(in crate::ecs) fn record_destruction(&mut self, entity: Entity, record: Record) {
+        if record.has(Flag::Followed) {
             self.host.destroyed.push(entity);
         }
     }

@@ -103,7 +103,7 @@ impl World {
         let ending = self.entities().filter(|e| !survivors.contains(e.slot()));
         for entity in ending.collect::<Vec<_>>() {
             self.cut_references_to(entity);
-            self.record_destruction(entity);
+            self.record_destruction(entity, self.entities.record(entity.slot()));
         }
         for column in self.registry.columns() {
             let hidden = &mut self.registry[column].hidden;

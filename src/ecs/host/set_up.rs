@@ -267,7 +267,7 @@ impl World {
         let fixture = self.try_spawn_kind(EntityKind::NONE);
         let fixture = self.keep(fixture).unwrap_or(Entity::DEAD);
         for entity in passed {
-            self.entities.release(entity.slot());
+            self.entities.release(entity);
         }
         fixture
     }

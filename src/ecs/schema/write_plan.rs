@@ -8,6 +8,8 @@ use super::registry::ComponentInfo;
 /// The registry keeps one for each column, and drops it whenever the column's description is
 /// borrowed for writing.
 #[derive(Clone, Copy)]
+// As one aligned word, it is copied by a single load.
+#[repr(align(8))]
 pub(crate) struct WritePlan {
     /// A store has checks to pass first: the component has guards or effects, is a relationship,
     /// or must be registered anew.

@@ -14,6 +14,7 @@ mod state;
 
 pub(crate) use build::install;
 pub use group::{Group, GroupKey};
+pub(crate) use membership::Move;
 use readers::Interest;
 pub(crate) use readers::{Change, Reader, Readers};
 pub(crate) use state::{Event, Handler, Queries, QueryId, QueryState, Watcher};

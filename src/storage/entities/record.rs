@@ -1,6 +1,6 @@
 //! What is known of each slot's latest occupant.
 
-use crate::storage::Entity;
+use crate::storage::{Entity, entity::WorldMark};
 
 /// Where a slot's latest occupant is in its life.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -75,7 +75,7 @@ impl Record {
 
 /// The records of the low slots.
 pub(crate) struct Generations<'a> {
-    pub(super) world: u32,
+    pub(super) world: WorldMark,
     pub(super) records: &'a [Record],
 }
 

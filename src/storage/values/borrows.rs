@@ -15,7 +15,7 @@ use crate::storage::Pages;
 pub(crate) struct Borrowed;
 
 #[derive(Clone, Copy)]
-enum Held {
+enum Extent {
     At(Place),
     /// In place, under the cursor of the sweep at this depth.
     Cursor(usize),
@@ -26,7 +26,7 @@ enum Held {
 #[derive(Clone, Copy)]
 struct Borrow {
     column: ColumnId,
-    held: Held,
+    extent: Extent,
     writable: bool,
 }
 
@@ -45,12 +45,12 @@ impl Borrows {
     /// `None` for a borrow of the whole column.
     #[inline]
     fn place(&self, borrow: &Borrow) -> Option<Place> {
-        match borrow.held {
-            Held::At(place) => Some(place),
-            Held::Cursor(depth) => Some(Place::InPlace(
+        match borrow.extent {
+            Extent::At(place) => Some(place),
+            Extent::Cursor(depth) => Some(Place::InPlace(
                 *self.outer_cursors.get(depth).unwrap_or(&self.cursor),
             )),
-            Held::Whole => None,
+            Extent::Whole => None,
         }
     }
 
@@ -100,7 +100,7 @@ impl Values {
             }
             Place::InPlace(_) => {}
         }
-        self.push_borrow(column, Held::At(place), writable);
+        self.push_borrow(column, Extent::At(place), writable);
         Ok(value)
     }
 
@@ -118,7 +118,7 @@ impl Values {
             data.touch(slot);
             self.note_edit(column, slot);
         }
-        self.push_borrow(column, Held::At(Place::InPlace(slot)), writable);
+        self.push_borrow(column, Extent::At(Place::InPlace(slot)), writable);
         Some(value)
     }
 
@@ -136,16 +136,16 @@ impl Values {
         // SAFETY: `assert_movable` found no borrow on the place.
         let place = Place::Detached(unsafe { data.displace(slot) });
         let value = data.pointer(place);
-        self.push_borrow(column, Held::At(place), false);
+        self.push_borrow(column, Extent::At(place), false);
         Ok(value)
     }
 
     #[inline(always)]
-    fn push_borrow(&mut self, column: ColumnId, held: Held, writable: bool) {
+    fn push_borrow(&mut self, column: ColumnId, extent: Extent, writable: bool) {
         self.columns[column.index()].borrows += 1;
         self.borrows.stack.push(Borrow {
             column,
-            held,
+            extent,
             writable,
         });
     }
@@ -153,7 +153,7 @@ impl Values {
     /// Refuses every other access to the columns' values until the borrows end.
     pub fn borrow_whole(&mut self, columns: &[ColumnId]) {
         for &column in columns {
-            self.push_borrow(column, Held::Whole, true);
+            self.push_borrow(column, Extent::Whole, true);
         }
     }
 
@@ -183,7 +183,7 @@ impl Values {
         {
             let column = &mut self.columns[borrow.column.index()];
             column.borrows -= 1;
-            if let Held::At(Place::Detached(detached)) = borrow.held {
+            if let Extent::At(Place::Detached(detached)) = borrow.extent {
                 column.release(detached, &mut self.panics);
             }
         }
@@ -193,9 +193,9 @@ impl Values {
     /// defence, which turns a slip in that logic into a panic.
     #[inline]
     pub(super) fn assert_movable(&self, column: ColumnId, slot: u32) {
-        let pins_it = |borrow: &Borrow| match borrow.held {
-            Held::At(place) => place == Place::InPlace(slot),
-            Held::Cursor(_) | Held::Whole => true,
+        let pins_it = |borrow: &Borrow| match borrow.extent {
+            Extent::At(place) => place == Place::InPlace(slot),
+            Extent::Cursor(_) | Extent::Whole => true,
         };
         assert!(
             self.columns[column.index()].borrows == 0 || !self.borrows.on(column).any(pins_it),
@@ -228,9 +228,9 @@ impl Values {
         }
         let outer = std::mem::replace(&mut self.borrows.cursor, NO_CURSOR);
         self.borrows.outer_cursors.push(outer);
-        let held = Held::Cursor(self.borrows.outer_cursors.len());
+        let extent = Extent::Cursor(self.borrows.outer_cursors.len());
         for (column, writable) in columns {
-            self.push_borrow(column, held, writable);
+            self.push_borrow(column, extent, writable);
         }
         contested
     }

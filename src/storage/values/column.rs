@@ -199,13 +199,16 @@ impl Column {
         }
     }
 
+    /// Returns whether that replaced a value.
+    ///
     /// # Safety
     /// The slot must not be displaced, and nothing may refer to its place.
     #[inline]
-    pub unsafe fn move_in(&mut self, detached: Detached, slot: u32, panics: &mut Panics) {
+    pub unsafe fn move_in(&mut self, detached: Detached, slot: u32, panics: &mut Panics) -> bool {
         let count = std::mem::take(&mut self.counts[detached.0 as usize]);
         assert_eq!(count, 1, "only the caller should hold the value");
         let value = self.free_detached(detached);
+        self.touch(slot);
         // SAFETY: any old value is valid and unreferenced. Dropping it cannot unwind, so the place
         // is then overwritten with the value that `free_detached` handed over.
         unsafe {
@@ -214,8 +217,8 @@ impl Column {
                 self.drop_value(in_place, panics);
             }
             self.in_place.copy(value, in_place);
+            occupied
         }
-        self.touch(slot);
     }
 
     /// # Safety

@@ -33,6 +33,7 @@ impl Values {
     }
 
     /// [`Self::note_edit`] for the slots `bits` of one word.
+    #[inline]
     pub fn note_edits(&mut self, column: ColumnId, word: u32, bits: u64) {
         if let Some(edited) = &mut self.columns[column.index()].edited {
             if edited.is_empty() && bits != 0 {

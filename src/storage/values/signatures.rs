@@ -154,6 +154,15 @@ impl Signatures {
     pub(super) fn remove(&mut self, slot: u32, column: ColumnId) {
         *self.0[plane(column) as usize].get_mut(slot) &= !bit(column);
     }
+
+    #[inline(always)]
+    pub(super) fn remove_all(&mut self, slot: u32, words: &[u64]) {
+        for (plane, &word) in self.0.iter_mut().zip(words) {
+            if word != 0 {
+                *plane.get_mut(slot) &= !word;
+            }
+        }
+    }
 }
 
 #[inline(always)]

@@ -285,7 +285,6 @@ impl<V: vecs::Component, W> Column<V, W> {
     {
         let len = values.len().min(twins.len()).min(targets.len());
         for index in 0..len {
-            prefetch(targets.as_ptr().wrapping_add(index + ROWS_AHEAD));
             if twins[index].entity().slot() != first + index as u32
                 || !self
                     .writer

@@ -77,9 +77,9 @@ impl World {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_column(&self, entity: Entity, column: ColumnId) -> bool {
-        self.entities.is_latest(entity) && self.values.has(column, entity.slot())
+        self.values.has(column, entity.slot()) && self.entities.is_latest(entity)
     }
 
     /// The world-wide `T`, which lives on `T`'s own component entity.

@@ -190,11 +190,11 @@ impl World {
     /// Frees the slot of each entity that is gone, and that nothing points at any longer.
     fn release_held_targets(&mut self) {
         let mut held = std::mem::take(&mut self.teardown.held_targets);
-        held.retain(|target| {
+        held.retain(|&target| {
             let points_at_it = |&column| self.edges(column).source_count(target.slot()) > 0;
             let is_held = self.registry.relationships.iter().any(points_at_it);
             if !is_held {
-                self.entities.release(target.slot());
+                self.entities.release(target);
             }
             is_held
         });
@@ -229,13 +229,11 @@ impl World {
                 }
             }
         }
-        for &column in &plan.columns {
-            self.discard_value(column, slot);
-        }
+        self.discard_values(slot, &plan.columns, &plan.signature);
         self.teardown.plans.put_back(plan);
 
         let record = self.entities.end_dying(slot);
-        self.record_destruction(entity);
+        self.record_destruction(entity, record);
         if !self.teardown.held_targets.is_empty() {
             self.release_held_targets();
         }
@@ -248,7 +246,7 @@ impl World {
         if record.has(Flag::Target) {
             self.teardown.steps.push(Step::Sources(entity));
         } else {
-            self.entities.release(slot);
+            self.entities.release(entity);
         }
     }
 

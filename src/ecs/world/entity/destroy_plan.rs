@@ -26,7 +26,7 @@ pub(super) struct DestroyPlan {
     /// A hook or an effect hears of the loss of a component.
     pub is_observed: bool,
     pub has_edges: bool,
-    signature: Vec<u64>,
+    pub signature: Vec<u64>,
     /// The registry's version and the entity's scene, if the plan can be used again.
     compiled_for: Option<(u64, Option<Scene>)>,
     place: u8,
@@ -35,16 +35,16 @@ pub(super) struct DestroyPlan {
 /// A plan leaves the cache while it is followed, since a callback may destroy other entities.
 pub(super) struct DestroyPlans {
     cache: [Option<Box<DestroyPlan>>; CACHE_LEN],
-    /// The place of the plan that was followed last. Entities mostly go in slot order, and so
-    /// together with their kind.
-    latest: u8,
+    /// The plan that was followed last waits here, outside the cache. Entities mostly go in slot
+    /// order, and so together with their kind.
+    latest: Option<Box<DestroyPlan>>,
 }
 
 impl Default for DestroyPlans {
     fn default() -> Self {
         Self {
             cache: [const { None }; CACHE_LEN],
-            latest: 0,
+            latest: None,
         }
     }
 }
@@ -52,8 +52,15 @@ impl Default for DestroyPlans {
 impl DestroyPlans {
     #[inline(always)]
     pub fn put_back(&mut self, plan: Box<DestroyPlan>) {
-        self.latest = plan.place;
-        self.cache[usize::from(self.latest)] = Some(plan);
+        if let Some(earlier) = self.latest.replace(plan) {
+            self.shelve(earlier);
+        }
+    }
+
+    #[inline(never)]
+    fn shelve(&mut self, plan: Box<DestroyPlan>) {
+        let place = usize::from(plan.place);
+        self.cache[place] = Some(plan);
     }
 }
 
@@ -70,7 +77,7 @@ impl World {
                 && (signatures.words(slot).zip(&plan.signature)).all(|(a, &b)| a == b)
         };
         let DestroyPlans { cache, latest } = &mut self.teardown.plans;
-        if let Some(plan) = cache[usize::from(*latest)].take_if(fits) {
+        if let Some(plan) = latest.take_if(fits) {
             return plan;
         }
         let seed = scene.map_or(0, |scene| scene.entity().slot().into());
@@ -80,7 +87,8 @@ impl World {
         if let Some(plan) = cached.take_if(fits) {
             return plan;
         }
-        let spare = cached.take().unwrap_or_default();
+        let spare = latest.take_if(|plan| plan.place == place);
+        let spare = spare.or_else(|| cached.take()).unwrap_or_default();
         self.compile_destroy_plan(entity, place, spare)
     }
 

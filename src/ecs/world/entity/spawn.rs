@@ -89,6 +89,7 @@ impl World {
     }
 
     /// The live entity in a slot.
+    #[inline]
     pub fn entity_at(&self, slot: u32) -> Option<Entity> {
         Some(self.entities.handle(slot)).filter(|&entity| self.is_alive(entity))
     }
@@ -222,7 +223,7 @@ impl World {
 
     /// Makes a reserved entity live, as a child of `parent`. While deferred, that is queued and
     /// the entity gets no parent.
-    #[inline]
+    #[inline(always)]
     pub(in crate::ecs) fn create(&mut self, entity: Entity, parent: Option<Entity>) {
         if self.is_deferred() {
             return self.enqueue(entity, Op::Create);

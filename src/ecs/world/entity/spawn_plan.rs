@@ -179,17 +179,18 @@ impl World {
     /// The index of the plan for spawning a `C` in `scene`, if that is atomic.
     #[inline(always)]
     pub(super) fn atomic_plan<C: Components>(&mut self, scene: Option<Scene>) -> Option<usize> {
-        let (plans, wanted) = (&self.spawn_plans, Some((self.registry.version(), scene)));
-        let index = match plans.by_type.of::<C>().map(|index| index as usize) {
-            Some(index) if plans.list[index].compiled_for == wanted => index,
-            _ => self.compile_plan::<C>(scene),
-        };
-        self.spawn_plans.list[index].is_atomic.then_some(index)
+        if let Some(index) = self.spawn_plans.by_type.of::<C>()
+            && let plan = &self.spawn_plans.list[index as usize]
+            && plan.compiled_for == Some((self.registry.version(), scene))
+        {
+            return plan.is_atomic.then_some(index as usize);
+        }
+        self.compile_plan::<C>(scene)
     }
 
     #[cold]
     #[inline(never)]
-    fn compile_plan<C: Components>(&mut self, scene: Option<Scene>) -> usize {
+    fn compile_plan<C: Components>(&mut self, scene: Option<Scene>) -> Option<usize> {
         let SpawnPlans { by_type, list } = &mut self.spawn_plans;
         let index = by_type.of::<C>().unwrap_or_else(|| {
             by_type.insert(TypeId::of::<C>(), list.len() as u32);
@@ -208,7 +209,7 @@ impl World {
         (columns.iter()).for_each(|&column| plan.signature.require(column));
         (plan.columns, plan.moves, plan.is_atomic) = (columns, moves, is_atomic);
         plan.compiled_for = Some((self.registry.version(), scene));
-        index
+        is_atomic.then_some(index)
     }
 
     /// Lists the enters and exits of a new entity that is given `columns` one by one. Returns

@@ -10,7 +10,10 @@ use crate::{
     ecs::{
         Components, Key, Scene, World,
         schema::Destination,
-        world::write::{Op, WriteMode},
+        world::{
+            query::Move,
+            write::{Op, WriteMode},
+        },
     },
     storage::{Bits, Entity, Life, WORD_BITS},
 };
@@ -146,7 +149,22 @@ impl World {
         let columns = &plan.columns;
         components.give_each((Destination { values, columns }, entity.slot()));
         values.sign(std::iter::once(entity.slot()), &plan.signature);
-        for position in 0..plan.moves.len() {
+        // The plan stays borrowed for as long as each query can take the move in by itself.
+        for (position, &(query, enters)) in plan.moves.iter().enumerate() {
+            match self.queries[query].set_member(entity, enters) {
+                Move::None | Move::Done => {}
+                outcome => return self.finish_moves(index, entity, position, outcome),
+            }
+        }
+    }
+
+    /// Finishes the plan's move at `position`, and makes the rest.
+    #[inline(never)]
+    fn finish_moves(&mut self, index: usize, entity: Entity, position: usize, outcome: Move) {
+        let moves = &self.spawn_plans.list[index].moves;
+        let later = position + 1..moves.len();
+        self.finish_move(moves[position].0, entity, outcome);
+        for position in later {
             let (query, enters) = self.spawn_plans.list[index].moves[position];
             self.set_member(query, entity, enters);
         }

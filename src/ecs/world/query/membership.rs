@@ -19,7 +19,7 @@ use crate::{
 
 /// What is left to do for an entry or an exit, once the query has done what it can alone.
 #[derive(Clone, Copy)]
-pub(super) enum Move {
+pub(crate) enum Move {
     /// The entity stayed where it was.
     None,
     Done,
@@ -54,7 +54,7 @@ impl QueryState {
     }
 
     #[inline(always)]
-    pub(super) fn set_member(&mut self, entity: Entity, is_member: bool) -> Move {
+    pub fn set_member(&mut self, entity: Entity, is_member: bool) -> Move {
         let moved = if is_member {
             self.members.insert(entity.slot())
         } else {
@@ -126,7 +126,12 @@ impl World {
 
     /// Returns whether there was a move.
     #[inline(always)]
-    pub(super) fn finish_move(&mut self, id: QueryId, entity: Entity, outcome: Move) -> bool {
+    pub(in crate::ecs) fn finish_move(
+        &mut self,
+        id: QueryId,
+        entity: Entity,
+        outcome: Move,
+    ) -> bool {
         match outcome {
             Move::None => return false,
             Move::Done => {}

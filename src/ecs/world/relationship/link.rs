@@ -93,7 +93,7 @@ impl World {
             *data = Some(self.stage_default(source, column)?);
         }
         match data.take_if(|_| first || mode == WriteMode::Set) {
-            Some(detached) => self.values.put_detached(column, source.slot(), detached),
+            Some(detached) => _ = self.values.put_detached(column, source.slot(), detached),
             None if first => _ = self.values.put(column, source.slot(), ChildOf),
             None => self.values.touch(column, source.slot()),
         }
@@ -267,7 +267,7 @@ impl World {
     }
 
     /// Runs `notify`, during which an exit of `source` is still handed the targets it has `lost`.
-    #[inline]
+    #[inline(always)]
     pub(in crate::ecs) fn with_lost_edges(
         &mut self,
         source: Entity,

@@ -110,9 +110,7 @@ impl World {
             if is_empty {
                 return self.submit(entity, Op::AddEmpty(column, Self::apply_add_empty::<T>));
             }
-        } else if (!is_empty || self.values.has_heirs(column))
-            && self.values.has(column, entity.slot())
-        {
+        } else if !is_empty && self.values.has(column, entity.slot()) {
             // This spares making a default value that the store would only drop.
             return Ok(());
         }
@@ -246,7 +244,12 @@ impl World {
     #[track_caller]
     fn submit_remove<T: Component>(&mut self, entity: Entity) -> Result {
         let column = self.column::<T>()?;
-        self.submit(entity, Op::Remove(column))
+        if self.is_deferred() {
+            return self.submit(entity, Op::Remove(column));
+        }
+        let removed = self.remove_from_living(entity, column);
+        self.resume_panic();
+        removed
     }
 
     /// [`remove`](Self::remove) for a tag entity, or a component named at run time.

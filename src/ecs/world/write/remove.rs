@@ -1,12 +1,11 @@
 //! Removing a value, and firing its events in order.
 
-use super::store::Held;
 use crate::{
     ecs::{
         EdgeChange, Hook, Result, Stage, World, Write, WriteKind, schema::WritePlan,
         system::inject::Visit, world::query::Change,
     },
-    storage::{ColumnId, Detached, Entity, Place},
+    storage::{ColumnId, Detached, Entity, Held, Place},
 };
 
 /// A value that has left its entity, but that exits and `on_remove` have yet to be given.
@@ -30,8 +29,13 @@ impl World {
         if !self.is_alive(entity) {
             return Ok(());
         }
+        self.remove_from_living(entity, column)
+    }
+
+    #[inline(always)]
+    pub(super) fn remove_from_living(&mut self, entity: Entity, column: ColumnId) -> Result {
         let plan = *self.registry.plan(column);
-        match self.held(entity, column) {
+        match self.values.held(column, entity.slot()) {
             Held::Not => {}
             Held::Inherited => self.hide_inherited(entity, column),
             Held::Owned if plan.has_rules => return self.detach_if_allowed(entity, column),
@@ -138,12 +142,27 @@ impl World {
 
     /// Drops a slot's value, or stops it inheriting one, and tells nobody.
     ///
-    /// Values leave their entities through this and [`Self::depart`] alone, which first let the
-    /// updates that wait in inboxes pin them.
+    /// Values leave their entities through this, [`Self::discard_values`] and [`Self::depart`]
+    /// alone, which first let the updates that wait in inboxes pin them.
     #[inline(always)]
-    pub(in crate::ecs) fn discard_value(&mut self, column: ColumnId, slot: u32) {
+    fn discard_value(&mut self, column: ColumnId, slot: u32) {
         self.pin_updates_of(column);
         self.values.discard(column, slot);
+    }
+
+    /// [`Self::discard_value`] for each of `columns`, of which `signature` has just the bits.
+    #[inline(always)]
+    pub(in crate::ecs) fn discard_values(
+        &mut self,
+        slot: u32,
+        columns: &[ColumnId],
+        signature: &[u64],
+    ) {
+        for &column in columns {
+            self.pin_updates_of(column);
+            self.values.discard_last(column, slot);
+        }
+        self.values.unsign(slot, signature);
     }
 
     /// Takes an owned value off its entity, and keeps it until [`Self::end_departures`].

@@ -11,7 +11,7 @@ use crate::{
         system::inject::Visit,
         world::query::Change,
     },
-    storage::{ColumnId, Detached, Entity, Flag, Values},
+    storage::{ColumnId, Detached, Entity, Flag, Held, Values},
 };
 
 /// A value of more bytes is detached before it is stored, since an unoptimised build would copy it onto the
@@ -25,18 +25,13 @@ pub(crate) enum WriteMode {
     Set,
 }
 
-/// How an entity had a component before a write.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Held {
-    Not,
-    Inherited,
-    Owned,
-}
-
 /// A value on its way to an entity: the caller's own, or one that waits detached in its column.
 pub(crate) trait NewValue: Sized {
-    /// Gives the value to the slot. Returns whatever of the old value is left to drop.
-    fn put(self, world: &mut World, column: ColumnId, slot: u32) -> impl Sized + use<Self>;
+    /// What is left to drop of the value that it replaces.
+    type Old;
+
+    /// Gives the value to the slot, and returns how that had one before.
+    fn put(self, world: &mut World, column: ColumnId, slot: u32) -> (Held, Self::Old);
 
     fn into_detached(self, values: &mut Values, column: ColumnId) -> Detached;
 
@@ -48,9 +43,11 @@ pub(crate) trait NewValue: Sized {
 }
 
 impl NewValue for Detached {
+    type Old = ();
+
     #[inline(always)]
-    fn put(self, world: &mut World, column: ColumnId, slot: u32) -> impl Sized + use<> {
-        world.values.put_detached(column, slot, self);
+    fn put(self, world: &mut World, column: ColumnId, slot: u32) -> (Held, ()) {
+        (world.values.put_detached(column, slot, self), ())
     }
 
     fn into_detached(self, _: &mut Values, _: ColumnId) -> Detached {
@@ -65,8 +62,10 @@ impl NewValue for Detached {
 pub(super) struct Typed<T>(pub T);
 
 impl<T: Component> NewValue for Typed<T> {
+    type Old = Option<T>;
+
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn put(self, world: &mut World, column: ColumnId, slot: u32) -> impl Sized + use<T> {
+    fn put(self, world: &mut World, column: ColumnId, slot: u32) -> (Held, Option<T>) {
         world.values.put(column, slot, self.0)
     }
 
@@ -80,8 +79,10 @@ impl<T: Component> NewValue for Typed<T> {
 struct Untouched<T>(T);
 
 impl<T: Component> NewValue for Untouched<T> {
+    type Old = Option<T>;
+
     #[inline]
-    fn put(self, world: &mut World, column: ColumnId, slot: u32) -> impl Sized + use<T> {
+    fn put(self, world: &mut World, column: ColumnId, slot: u32) -> (Held, Option<T>) {
         let old = world.values.put(column, slot, self.0);
         let may_have_heirs = world.entities.has_flag(slot, Flag::Target);
         world.values.untouch(column, slot, may_have_heirs);
@@ -148,21 +149,21 @@ impl World {
         mode: WriteMode,
     ) -> Result {
         let mut plan = *self.registry.plan(column);
-        let held = if !plan.has_checks && self.entities.is_live(entity) {
-            Ok(self.held_if_replaceable(entity, column, mode))
+        let goes_on = if !plan.has_checks && self.entities.is_live(entity) {
+            Ok(mode == WriteMode::Set || !self.values.has(column, entity.slot()))
         } else if plan.is_relationship && !self.holds(entity, column) {
             let data = value.into_detached(&mut self.values, column);
             return self.apply_without_target(entity, column, data, mode);
         } else {
             let held = self.prepare_store(entity, column, mode);
             plan = *self.registry.plan(column);
-            held
+            held.map(|held| held.is_some())
         };
-        let Ok(Some(held)) = held else {
+        let Ok(true) = goes_on else {
             value.discard(self, column);
-            return held.map(drop);
+            return goes_on.map(drop);
         };
-        let old = value.put(self, column, entity.slot());
+        let (held, old) = value.put(self, column, entity.slot());
         self.announce_store(entity, column, plan, held, mode);
         // The old value is dropped last, so that a panic in its `Drop` costs no event.
         self.drop_guarded(old);
@@ -175,17 +176,6 @@ impl World {
         self.is_alive(entity) && self.values.owns(column, entity.slot())
     }
 
-    #[inline(always)]
-    pub(super) fn held(&self, entity: Entity, column: ColumnId) -> Held {
-        if self.values.owns(column, entity.slot()) {
-            Held::Owned
-        } else if self.values.inherits(column, entity.slot()) {
-            Held::Inherited
-        } else {
-            Held::Not
-        }
-    }
-
     /// `None` if the entity has a value that a write in this mode leaves alone.
     #[inline(always)]
     fn held_if_replaceable(
@@ -194,7 +184,8 @@ impl World {
         column: ColumnId,
         mode: WriteMode,
     ) -> Option<Held> {
-        Some(self.held(entity, column)).filter(|&held| mode == WriteMode::Set || held == Held::Not)
+        let held = self.values.held(column, entity.slot());
+        (mode == WriteMode::Set || held == Held::Not).then_some(held)
     }
 
     fn describe_store(&self, entity: Entity, column: ColumnId, held: Held) -> Write {
