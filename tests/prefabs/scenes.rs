@@ -479,6 +479,45 @@ fn what_outlives_its_scene_takes_no_uid_from_another() {
 
 /// PRE-32
 #[test]
+fn a_tree_that_outlives_two_scenes_enters_the_third_once() {
+    for deferred in [false, true] {
+        let (mut world, log) = (World::new(), Log::default());
+        let game = world.scene("Game");
+        let level = within(&mut world, game, |world| world.scene("Level"));
+        let room = within(&mut world, level, |world| world.scene("Room"));
+        spawn_in(&mut world, room, 1);
+        let seen = log.clone();
+        let enter = move |_: &mut World, _: Entity| seen.push("enter");
+        within(&mut world, game, |world| {
+            world
+                .query("Tagged")
+                .with(has::<Tag>())
+                .enter(enter)
+                .build()
+        });
+        world.component::<Id>().on_remove(|world: &mut World, _| {
+            let tree = Prefab::new().with_child("leaf", Prefab::new());
+            let wreck = world.spawn_prefab_with_uid(&tree, "wreck");
+            world.set(wreck.root(), Tag);
+            world.set(wreck.get("leaf").unwrap(), Tag);
+        });
+
+        // In a drain, the tree is still pending when it changes scene.
+        match deferred {
+            true => world.defer(|world| level.destroy(world)).unwrap(),
+            false => level.destroy(&mut world),
+        }
+        world.flush().unwrap();
+        assert_eq!(log.take(), ["enter"; 2]);
+        assert!(within(&mut world, game, |world| world.find_by_uid("wreck")).is_some());
+
+        game.destroy(&mut world);
+        assert_eq!(world.filter(has::<Tag>()).iter(&world).count(), 0);
+    }
+}
+
+/// PRE-32
+#[test]
 fn a_scene_made_and_removed_in_one_deferral_leaves_nothing() {
     let mut world = World::new();
     world.component::<Id>();
