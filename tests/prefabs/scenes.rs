@@ -431,47 +431,56 @@ fn what_the_farewells_make_is_not_left_in_the_dead_scene() {
     assert_eq!(wrecks, [None, None]);
 }
 
-/// Ends a level whose room leaves a wreck with the UID "wreck", and returns the wreck.
-fn wreck_of_a_level_in(world: &mut World, game: Scene) -> Entity {
+/// A game, a level in it, and a room in that with one `Id`.
+fn nested_scenes(world: &mut World) -> [Scene; 3] {
+    let game = world.scene("Game");
     let level = within(world, game, |world| world.scene("Level"));
     let room = within(world, level, |world| world.scene("Room"));
-    world.component::<Id>().on_remove(|world: &mut World, _| {
-        let wreck = world.spawn_with_uid("wreck");
-        world.set(wreck, Tag);
-    });
     spawn_in(world, room, 1);
+    [game, level, room]
+}
+
+/// Ends a level in which a hook runs `make`, by way of an entity that has yet to be destroyed.
+fn end_with_late_entry(world: &mut World, level: Scene, make: fn(&mut World)) {
+    let witness = within(world, level, World::spawn);
+    let enter = move |world: &mut World, _: Entity| world.in_scene_of(witness, make);
+    world.component::<Id>().on_remove(enter);
     level.destroy(world);
-    world.filter(has::<Tag>()).iter(world).next().unwrap()
+}
+
+fn leave_wreck(world: &mut World) {
+    let wreck = world.spawn_with_uid("wreck");
+    world.set(wreck, Tag);
 }
 
 /// PRE-32
 #[test]
-fn what_outlives_two_scenes_is_seen_in_the_third() {
+fn what_is_put_into_an_ending_scene_is_seen_in_the_one_around_it() {
     let mut world = World::new();
-    let game = world.scene("Game");
+    let [game, level, _] = nested_scenes(&mut world);
     let tagged = within(&mut world, game, |world| {
         world.query("Tagged").with(has::<Tag>()).build()
     });
-    let wreck = wreck_of_a_level_in(&mut world, game);
+    end_with_late_entry(&mut world, level, leave_wreck);
     world.flush().unwrap();
 
+    let wreck = within(&mut world, game, |world| world.find_by_uid("wreck")).unwrap();
     assert_eq!(world.scene_of(wreck), Some(game));
     assert_eq!(Vec::from_iter(tagged.iter(&world)), [wreck]);
-    let found = within(&mut world, game, |world| world.find_by_uid("wreck"));
-    assert_eq!(found, Some(wreck));
 }
 
 /// PRE-22, PRE-32
 #[test]
 fn what_outlives_its_scene_takes_no_uid_from_another() {
     let mut world = World::new();
-    let game = world.scene("Game");
+    let [game, level, _] = nested_scenes(&mut world);
     let holder = within(&mut world, game, |world| world.spawn_with_uid("wreck"));
-    let wreck = wreck_of_a_level_in(&mut world, game);
+    end_with_late_entry(&mut world, level, leave_wreck);
 
     let errors = world.flush().unwrap_err();
     let kinds = Vec::from_iter(errors.iter().map(|error| error.kind()));
     assert_eq!(kinds, [&ErrorKind::UidTaken("wreck".into())]);
+    let wreck = world.filter(has::<Tag>()).iter(&world).next().unwrap();
     assert_eq!(world.known_uid(wreck), None);
     let found = within(&mut world, game, |world| world.find_by_uid("wreck"));
     assert_eq!(found, Some(holder));
@@ -479,13 +488,75 @@ fn what_outlives_its_scene_takes_no_uid_from_another() {
 
 /// PRE-32
 #[test]
+fn a_system_that_is_put_into_an_ending_scene_ends_with_it() {
+    let mut world = World::new();
+    let [_, level, _] = nested_scenes(&mut world);
+    end_with_late_entry(&mut world, level, |world| {
+        world.system("Late").run(|_: &mut World| ()).build();
+    });
+    frame(&mut world);
+    assert_eq!(world.pipeline(), []);
+}
+
+/// PRE-27, PRE-28, PRE-32
+#[test]
+fn a_system_made_while_two_paused_scenes_end_serves_the_third() {
+    let (mut world, log) = (World::new(), Log::default());
+    let [game, level, _] = nested_scenes(&mut world);
+    let seen = log.clone();
+    let add_system = move |world: &mut World, _: Entity| {
+        let seen = seen.clone();
+        let fade = move |_: &mut World, _: Entity| seen.push("fade");
+        world.system("Fade").with(has::<Tag>()).each(fade).build();
+    };
+    world.component::<Id>().on_remove(add_system);
+    within(&mut world, game, leave_wreck);
+    level.pause(&mut world);
+    level.destroy(&mut world);
+    frame(&mut world);
+    assert_eq!(log.take(), ["fade"]);
+}
+
+/// PRE-32
+#[test]
+fn a_hook_that_ends_the_scene_that_it_runs_in_goes_on_in_the_next() {
+    let mut world = World::new();
+    let [game, level, room] = nested_scenes(&mut world);
+    let end_level = move |world: &mut World, _: Entity| {
+        level.destroy(world);
+        leave_wreck(world);
+    };
+    world.component::<Id>().on_remove(end_level);
+    room.destroy(&mut world);
+    world.flush().unwrap();
+    assert!(within(&mut world, game, |world| world.find_by_uid("wreck")).is_some());
+}
+
+/// PRE-23, PRE-32
+#[test]
+fn a_dying_entity_that_ends_its_scene_keeps_its_uid() {
+    let (mut world, log) = (World::new(), Log::default());
+    world.spawn_with_uid("boss");
+    let level = world.scene("Level");
+    let seen = log.clone();
+    let end_level = move |world: &mut World, boss: Entity| {
+        level.destroy(world);
+        seen.push(world.known_uid(boss).unwrap_or("none"));
+    };
+    world.component::<Id>().on_remove(end_level);
+    let boss = within(&mut world, level, |world| world.spawn_with_uid("boss"));
+    world.set(boss, Id(1));
+    world.destroy(boss);
+    world.flush().unwrap();
+    assert_eq!(log.take(), ["boss"]);
+}
+
+/// PRE-32
+#[test]
 fn a_tree_that_outlives_two_scenes_enters_the_third_once() {
     for deferred in [false, true] {
         let (mut world, log) = (World::new(), Log::default());
-        let game = world.scene("Game");
-        let level = within(&mut world, game, |world| world.scene("Level"));
-        let room = within(&mut world, level, |world| world.scene("Room"));
-        spawn_in(&mut world, room, 1);
+        let [game, level, _] = nested_scenes(&mut world);
         let seen = log.clone();
         let enter = move |_: &mut World, _: Entity| seen.push("enter");
         within(&mut world, game, |world| {
@@ -502,7 +573,6 @@ fn a_tree_that_outlives_two_scenes_enters_the_third_once() {
             world.set(wreck.get("leaf").unwrap(), Tag);
         });
 
-        // In a drain, the tree is still pending when it changes scene.
         match deferred {
             true => world.defer(|world| level.destroy(world)).unwrap(),
             false => level.destroy(&mut world),

@@ -42,6 +42,7 @@ pub(crate) struct SceneState {
     pub made_in_frame: Option<u64>,
     /// It was set up with code, which may hold its handle, so a resume must leave it in place.
     pub has_set_up: bool,
+    is_ending: bool,
     members: Bitset,
 }
 
@@ -156,12 +157,13 @@ pub(crate) fn install(world: &mut World) -> Result {
 
 fn end_scene(world: &mut World, write: &Write) -> Result {
     let scene = Scene(write.entity);
-    if write.kind != WriteKind::Remove || !world.scenes.states.contains_key(&scene) {
-        return Ok(());
+    match world.scenes.states.get_mut(&scene) {
+        Some(state) if write.kind == WriteKind::Remove => state.is_ending = true,
+        _ => return Ok(()),
     }
-    // What the exits and removal hooks spawn must not land in the scene that is ending.
+    // What the exits and removal hooks spawn must not land in a scene that is ending.
     let caller = world.scenes.current;
-    world.scenes.current = world.scene_of(scene.0);
+    world.scenes.current = lasting_scene_around(world, scene);
     let mut members: Vec<_> = scene.entities(world).collect();
     members.sort_by_key(|&e| Reverse(world.scenes.states.get(&Scene(e)).map(|s| s.created)));
     let query_of = |world: &World, entity| world.queries.id_of(Query(entity));
@@ -176,20 +178,38 @@ fn end_scene(world: &mut World, write: &Write) -> Result {
         world.replay_now(id);
     }
     world.destroy_sparing_infrastructure(last);
-    hand_survivors_outwards(world, scene);
-    world.restore_scene(caller);
+    close(world, scene);
+    // A caller whose own scene has gone carries on in the one around it.
+    if caller.is_none_or(|caller| world.scenes.states.contains_key(&caller)) {
+        world.scenes.current = caller;
+    }
     Ok(())
 }
 
-/// Closes a scene. What callbacks have put into it while it ended goes to the scene around it.
-fn hand_survivors_outwards(world: &mut World, scene: Scene) {
-    let (outer, survivors) = (
-        world.scene_of(scene.0),
-        Vec::from_iter(scene.entities(world)),
-    );
+/// The innermost scene around `scene` that is not ending.
+fn lasting_scene_around(world: &World, scene: Scene) -> Option<Scene> {
+    let lasts = |outer: &Scene| (world.scenes.states.get(outer)).is_some_and(|s| !s.is_ending);
+    world.scenes_around(scene.0).map(Scene).find(lasts)
+}
+
+/// Forgets a scene that has ended. Callbacks may have entered it meanwhile: the queries and scenes
+/// that they made go with it, and the other entities move outwards.
+fn close(world: &mut World, scene: Scene) {
+    let is_bound = |&entity: &Entity| {
+        world.queries.id_of(Query(entity)).is_some()
+            || world.scenes.states.contains_key(&Scene(entity))
+    };
+    let bound = scene.entities(world).filter(is_bound).collect();
+    world.destroy_sparing_infrastructure(bound);
+
+    let outer = lasting_scene_around(world, scene);
+    let survivors = Vec::from_iter(scene.entities(world));
     for &survivor in &survivors {
         world.place_in_scene(survivor, outer);
-        world.move_uid(survivor, outer);
+        // A dying member may be the one whose hook ended the scene. It keeps its UID to the last.
+        if world.is_alive(survivor) {
+            world.move_uid(survivor, outer);
+        }
     }
     world.scenes.states.remove(&scene);
     // The queries hear of it last, so that their callbacks find no way into the closed scene.
