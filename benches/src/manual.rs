@@ -70,10 +70,11 @@ pub fn report(out: &mut impl Write, cases: &[&Case]) -> Result<(), Box<dyn Error
     Ok(())
 }
 
-/// Not a number if the case lacks one of the two sides.
+/// Our time over that of the first peer, which is `bevy_ecs` wherever that takes part. Not a number
+/// if the case has no peer.
 fn ratio(timings: &Timings) -> f64 {
-    let time = |library| timings.get(&library).copied().unwrap_or(f64::NAN);
-    time(Library::Vecs) / time(Library::Bevy)
+    let peer = timings.iter().find(|side| *side.0 != Library::Vecs);
+    timings[&Library::Vecs] / peer.map_or(f64::NAN, |side| *side.1)
 }
 
 /// The times are those of the middle run. `runs` is sorted by ratio.
