@@ -265,7 +265,7 @@ impl Syncer {
         }
         self.restore_projected_fields(bevy);
         self.apply(Step::Announce, bevy, panic);
-        let destroyed = self.watches.destroyed.drain(..);
+        let destroyed = &mut self.watches.destroyed;
         panic.catch(|| twin::despawn_all(bevy, destroyed, &mut self.despawns, &self.restarts));
         self.restarts.note_despawned();
     }

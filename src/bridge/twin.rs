@@ -197,10 +197,18 @@ fn attach(bevy: &mut World, entity: vecs::Entity, twin: Entity) {
     }
 }
 
-#[inline]
 fn record_link(world: &mut vecs::World, entity: vecs::Entity, twin: Entity) {
-    world.follow(entity);
-    Host::of_mut(world).twins.insert(entity, twin);
+    record_links(world, std::iter::once((entity, twin)));
+}
+
+#[inline]
+fn record_links(
+    world: &mut vecs::World,
+    links: impl Iterator<Item = (vecs::Entity, Entity)> + Clone,
+) {
+    links.clone().for_each(|(entity, _)| world.follow(entity));
+    let twins = &mut Host::of_mut(world).twins;
+    links.for_each(|(entity, twin)| twins.insert(entity, twin));
 }
 
 /// The `Name` that the entity's twin is to have.
@@ -258,19 +266,23 @@ fn mark_cut(world: &mut vecs::World, entity: vecs::Entity) {
 /// buffer is empty before and after.
 pub(crate) fn despawn_all(
     bevy: &mut World,
-    destroyed: impl Iterator<Item = vecs::Entity>,
+    destroyed: &mut Vec<vecs::Entity>,
     buffer: &mut Vec<(vecs::Entity, Entity)>,
     restarts: &Restarts,
 ) {
     let world = VecsWorld::of(bevy);
-    for entity in destroyed {
-        if world.is_alive(entity) {
+    // A resume may have given the handle to another entity.
+    destroyed.retain(|&entity| {
+        let is_alive = world.is_alive(entity);
+        if is_alive {
             restart::orphan_stale_twin(world, entity);
-        } else if let Some(twin) = Host::of_mut(world).twins.retire(entity) {
-            buffer.push((entity, twin));
         }
-    }
-    buffer.append(&mut Host::of_mut(world).twins.orphans);
+        !is_alive
+    });
+    let twins = &mut Host::of_mut(world).twins;
+    let retire = |entity| Some((entity, twins.retire(entity)?));
+    buffer.extend(destroyed.drain(..).filter_map(retire));
+    buffer.append(&mut twins.orphans);
     if restarts.has_stale_twins() {
         saving::detach_survivors(bevy, buffer);
     }

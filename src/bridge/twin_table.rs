@@ -90,7 +90,7 @@ impl Twins {
     }
 
     /// Links the two. `entity` must be its slot's latest occupant, and have no twin.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, entity: vecs::Entity, twin: Entity) {
         let old_owner = mem::replace(self.owners.get_mut(entity.slot()), entity);
         if let Some(old_twin) = self.by_slot.get_mut(entity.slot()).replace(twin) {
@@ -113,7 +113,7 @@ impl Twins {
     }
 
     /// As [`Self::remove`], for a twin that is despawned. [`Self::last_entity`] still finds it.
-    #[inline]
+    #[inline(always)]
     pub fn retire(&mut self, entity: vecs::Entity) -> Option<Entity> {
         let twin = self.remove(entity)?;
         self.despawned[0].insert(twin, entity);

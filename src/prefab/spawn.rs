@@ -177,7 +177,7 @@ impl World {
     /// `kept` are the components that the root is not to be given.
     #[track_caller]
     fn grow(&mut self, plan: &Arc<Plan>, root: Entity, kept: &[TypeId]) -> Result<SpawnedPrefab> {
-        let is_given = |entity, part: &Part| entity != root || !kept.contains(&part.type_id);
+        let is_given = |entity, part: &Part| !(kept.contains(&part.type_id) && entity == root);
         let mut entities = SmallVec::with_capacity(plan.nodes.len());
         let mut highest = 0;
         for node in &plan.nodes {

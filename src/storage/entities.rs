@@ -252,6 +252,7 @@ impl Entities {
         if last.slots.contains(&slot) {
             return Some(last);
         }
+        std::hint::cold_path();
         others.iter_mut().find(|pool| pool.slots.contains(&slot))
     }
 

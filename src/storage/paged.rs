@@ -23,10 +23,14 @@ pub(crate) struct Paged<T, const PAGE_LEN: usize = 4096> {
 impl<T: Copy + Default, const PAGE_LEN: usize> Paged<T, PAGE_LEN> {
     #[inline(always)]
     pub fn get(&self, index: u32) -> T {
-        match self.run.get(index as usize) {
-            Some(&value) => value,
-            None if self.far.is_empty() => T::default(),
-            None => self.call_get_far(index as usize),
+        if let Some(&value) = self.run.get(index as usize) {
+            return value;
+        }
+        // The hint keeps a read from the run free of jumps.
+        std::hint::cold_path();
+        match self.far.is_empty() {
+            true => T::default(),
+            false => self.call_get_far(index as usize),
         }
     }
 

@@ -370,6 +370,7 @@ impl Values {
             // SAFETY: `vacate` handed the value over, and the column has no borrows.
             unsafe { data.drop_value(value, &mut self.panics) };
         } else {
+            std::hint::cold_path();
             self.let_go(column, slot);
         }
     }

@@ -13,7 +13,7 @@ use super::{
     Twin,
     buffer::{AnyBuffer, Batch, Buffer, SpawnBatch, spawn_batch},
     bundle_builder::{BundleBuilder, Scratch},
-    journal, may_have_twin, name_of, record_link,
+    journal, may_have_twin, name_of, record_link, record_links,
 };
 use crate::{
     bridge::{
@@ -309,10 +309,9 @@ impl Insertions {
         *next += self.batch.entities.len();
         self.batch.twins.clear();
         self.buffers[buffer as usize].spawn_batch(bevy, &mut self.batch);
-        let world = VecsWorld::of(bevy);
-        for (&(entity, _), &twin) in self.batch.entities.iter().zip(&self.batch.twins) {
-            record_link(world, entity, twin);
-        }
+        let entities = self.batch.entities.iter().map(|&(entity, _)| entity);
+        let twins = self.batch.twins.iter().copied();
+        record_links(VecsWorld::of(bevy), entities.zip(twins));
     }
 }
 

@@ -152,10 +152,11 @@ impl World {
         }
     }
 
-    /// Lets the waiting updates of a column pin their values, before one of those is removed.
+    /// Lets the waiting updates of some columns pin their values, before one of those is removed.
     #[inline(always)]
-    pub(in crate::ecs) fn pin_updates_of(&mut self, column: ColumnId) {
-        if self.unpinned_updates.columns & filter_bit(column) != 0 {
+    pub(in crate::ecs) fn pin_updates_of(&mut self, columns: &[ColumnId]) {
+        let unpinned = self.unpinned_updates.columns;
+        if unpinned != 0 && columns.iter().any(|&c| unpinned & filter_bit(c) != 0) {
             self.pin_updates();
         }
     }

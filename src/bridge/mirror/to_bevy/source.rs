@@ -214,7 +214,7 @@ where
 
 impl<V: vecs::Component, W> Column<V, W> {
     /// The slot's own value or its inherited one. Nothing is borrowed during a sync.
-    #[inline]
+    #[inline(always)]
     fn get<'a>(&self, world: &'a vecs::World, slot: u32) -> Option<&'a V> {
         let own = world.values().owned(self.id)(slot / WORD_BITS).get(slot);
         own.or_else(|| world.values().get_in(self.id, slot).ok()?)

@@ -235,12 +235,14 @@ impl World {
         let record = self.entities.end_dying(slot);
         self.record_destruction(entity, record);
         if !self.teardown.held_targets.is_empty() {
+            std::hint::cold_path();
             self.release_held_targets();
         }
         if record.has(Flag::Labelled) {
             self.unlabel(slot);
         }
         if record.has(Flag::Key) {
+            std::hint::cold_path();
             self.unregister(entity);
         }
         if record.has(Flag::Target) {

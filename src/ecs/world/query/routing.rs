@@ -78,8 +78,16 @@ impl World {
     }
 
     /// Lets the queries that can match an empty entity see a new one.
+    #[inline(always)]
     pub(in crate::ecs) fn offer_to_open_queries(&mut self, entity: Entity) {
-        if !self.queries.open.is_empty() && self.entities.is_live(entity) {
+        if !self.queries.open.is_empty() {
+            self.notify_of_entity(entity);
+        }
+    }
+
+    #[inline(never)]
+    fn notify_of_entity(&mut self, entity: Entity) {
+        if self.entities.is_live(entity) {
             self.deliver(Notice::new(entity, None, Change::Added));
         }
     }

@@ -28,6 +28,7 @@ impl World {
     }
 
     /// Adds an edge. `data` is used up whatever happens.
+    #[inline(always)]
     pub(in crate::ecs) fn apply_link(
         &mut self,
         source: Entity,
@@ -102,7 +103,7 @@ impl World {
         let info = &self.registry[column];
         if has_effects || !info.hooks.is_empty() {
             self.announce_link(&write, target, mode);
-        } else {
+        } else if !info.readers.is_empty() {
             let change = if first { Change::Added } else { Change::Edges };
             self.with_lost_edges(source, column, write.edge.old.as_slice(), |world| {
                 world.notify(source, column, change);

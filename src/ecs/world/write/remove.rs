@@ -146,7 +146,7 @@ impl World {
     /// alone, which first let the updates that wait in inboxes pin them.
     #[inline(always)]
     fn discard_value(&mut self, column: ColumnId, slot: u32) {
-        self.pin_updates_of(column);
+        self.pin_updates_of(&[column]);
         self.values.discard(column, slot);
     }
 
@@ -158,8 +158,8 @@ impl World {
         columns: &[ColumnId],
         signature: &[u64],
     ) {
+        self.pin_updates_of(columns);
         for &column in columns {
-            self.pin_updates_of(column);
             self.values.discard_last(column, slot);
         }
         self.values.unsign(slot, signature);
@@ -168,7 +168,7 @@ impl World {
     /// Takes an owned value off its entity, and keeps it until [`Self::end_departures`].
     #[inline]
     pub(in crate::ecs) fn depart(&mut self, entity: Entity, column: ColumnId) -> Option<Departure> {
-        self.pin_updates_of(column);
+        self.pin_updates_of(&[column]);
         let departure = Departure {
             entity,
             column,
