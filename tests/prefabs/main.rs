@@ -5,6 +5,7 @@ mod bundles;
 mod commands;
 #[cfg(feature = "asset")]
 mod files;
+mod scene_ends;
 mod scenes;
 mod spawning;
 mod support;

@@ -201,9 +201,7 @@ impl World {
             let name = disqualified::ShortName(type_name::<M>()).to_string();
             return Err(self.entity_error(ErrorKind::ModuleConfig(name), loaded.entity));
         }
-        if self.queue.is_busy() {
-            return Err(self.error(ErrorKind::Deferred));
-        }
+        self.require_drained()?;
         let pool = self
             .pool(IdPool::MODULE)
             .unwrap_or(self.options.entity_pool);
@@ -248,13 +246,10 @@ impl World {
     /// If `parent` is dead or the world is deferred, `body` is not run.
     pub fn scope<R>(&mut self, parent: Entity, body: impl FnOnce(&mut Self) -> R) -> Result<R> {
         self.require_alive(parent)?;
-        if self.queue.is_busy() {
-            return Err(self.error(ErrorKind::Deferred));
-        }
+        self.require_drained()?;
         let outer = self.scope.replace(parent);
         let value = self.guarded(body);
         self.scope = outer;
-        self.resume_panic();
-        Ok(value.expect("a panic should have been passed on"))
+        Ok(self.unwrap_or_resume(value))
     }
 }

@@ -49,6 +49,8 @@ pub(crate) struct SceneState {
 #[derive(Default)]
 pub(crate) struct Scenes {
     pub current: Option<Scene>,
+    /// The scenes that the callers are to return to, innermost last.
+    entered_from: Vec<Option<Scene>>,
     pub states: HashMap<Scene, SceneState>,
     by_slot: Store<Scene>,
     created: u64,
@@ -64,6 +66,25 @@ impl Scenes {
         });
         state.created = self.created;
         state
+    }
+
+    /// Makes `scene` the current one, until the matching [`Self::leave`].
+    #[inline]
+    pub fn enter(&mut self, scene: Option<Scene>) {
+        self.entered_from
+            .push(std::mem::replace(&mut self.current, scene));
+    }
+
+    #[inline]
+    pub fn leave(&mut self) {
+        self.current = self.entered_from.pop().flatten();
+    }
+
+    /// Forgets a scene. Whoever is in it, or is to return to it, carries on in `outer`.
+    pub fn close(&mut self, scene: Scene, outer: Option<Scene>) {
+        self.states.remove(&scene);
+        let callers = self.entered_from.iter_mut().chain([&mut self.current]);
+        (callers.filter(|caller| **caller == Some(scene))).for_each(|caller| *caller = outer);
     }
 
     #[inline]
@@ -162,8 +183,7 @@ fn end_scene(world: &mut World, write: &Write) -> Result {
         _ => return Ok(()),
     }
     // What the exits and removal hooks spawn must not land in a scene that is ending.
-    let caller = world.scenes.current;
-    world.scenes.current = lasting_scene_around(world, scene);
+    world.scenes.enter(lasting_scene_around(world, scene));
     let mut members: Vec<_> = scene.entities(world).collect();
     members.sort_by_key(|&e| Reverse(world.scenes.states.get(&Scene(e)).map(|s| s.created)));
     let query_of = |world: &World, entity| world.queries.id_of(Query(entity));
@@ -179,10 +199,7 @@ fn end_scene(world: &mut World, write: &Write) -> Result {
     }
     world.destroy_sparing_infrastructure(last);
     close(world, scene);
-    // A caller whose own scene has gone carries on in the one around it.
-    if caller.is_none_or(|caller| world.scenes.states.contains_key(&caller)) {
-        world.scenes.current = caller;
-    }
+    world.scenes.leave();
     Ok(())
 }
 
@@ -211,7 +228,7 @@ fn close(world: &mut World, scene: Scene) {
             world.move_uid(survivor, outer);
         }
     }
-    world.scenes.states.remove(&scene);
+    world.scenes.close(scene, outer);
     // The queries hear of it last, so that their callbacks find no way into the closed scene.
     for survivor in survivors {
         world.retest_in_scenes(survivor);
@@ -277,16 +294,10 @@ impl World {
         scene: Option<Scene>,
         body: impl FnOnce(&mut Self) -> R,
     ) -> R {
-        let outer = std::mem::replace(&mut self.scenes.current, scene);
+        self.scenes.enter(scene);
         let value = self.guarded(body);
-        self.restore_scene(outer);
-        self.resume_panic();
-        value.expect("a panic should have been passed on")
-    }
-
-    #[inline]
-    pub(in crate::ecs) fn restore_scene(&mut self, scene: Option<Scene>) {
-        self.scenes.current = scene.filter(|scene| self.scenes.states.contains_key(scene));
+        self.scenes.leave();
+        self.unwrap_or_resume(value)
     }
 
     /// Says where an entity belongs, without telling any query.

@@ -91,8 +91,7 @@ impl World {
             made.reverse();
             self.destroy_sparing_infrastructure(made);
         }
-        self.resume_panic();
-        outcome.expect("a panic should have been passed on")
+        self.unwrap_or_resume(outcome)
     }
 
     /// Creates the reserved entities in the current scene, and writes their components.

@@ -59,9 +59,7 @@ impl World {
 
     /// Fails while the world is deferred, and once it is disposed.
     pub(crate) fn require_immediate(&self) -> Result {
-        if self.queue.is_busy() {
-            return Err(self.error(ErrorKind::Deferred));
-        }
+        self.require_drained()?;
         self.require_open()
     }
 

@@ -70,10 +70,12 @@ impl World {
             let scene = self.scenes_around(entity).find(|&scene| lasts(scene));
             self.place_in_scene(entity, scene.map(Scene));
         }
-        self.scenes.states.retain(|scene, state| {
-            state.made_in_frame = None;
-            lasts(scene.0)
-        });
+        for scene in Vec::from_iter(self.scenes.states.keys().copied()) {
+            if !lasts(scene.0) {
+                self.scenes.close(scene, None);
+            }
+        }
+        (self.scenes.states.values_mut()).for_each(|state| state.made_in_frame = None);
     }
 
     /// [Drops values](Self::drop_values), and forgets the slot's scene, UID and indexed name.
@@ -239,7 +241,6 @@ impl World {
         for id in self.queries.ids() {
             self.follow_scene_pause(id);
         }
-        self.restore_scene(self.scenes.current);
     }
 
     /// Works out every query's members anew. The queries in `told` hear of theirs, as do those that

@@ -143,10 +143,9 @@ impl World {
         let _span = tracing::info_span!("vecs system", name = self.indexed_name(entity)).entered();
         let started = self.pipeline.collects_stats.then(Instant::now);
         let frame_delta = self.pipeline.set_delta(delta);
-        let scene = self.scenes.at(entity.slot());
-        let outer_scene = std::mem::replace(&mut self.scenes.current, scene);
+        self.scenes.enter(self.scenes.at(entity.slot()));
         self.act_as(id, |world, code| world.call_system(id, code));
-        self.restore_scene(outer_scene);
+        self.scenes.leave();
         self.pipeline.set_delta(frame_delta);
         if let Some((started, system)) = started.zip(self.system_state_mut(id)) {
             system.stats.record(started.elapsed());

@@ -73,6 +73,12 @@ impl World {
         self.values.panics.resume();
     }
 
+    /// What [guarded](Self::guarded) code has returned, unless there is a panic to pass on.
+    pub(in crate::ecs) fn unwrap_or_resume<R>(&mut self, outcome: Option<R>) -> R {
+        self.resume_panic();
+        outcome.expect("a panic should have been passed on")
+    }
+
     /// Runs a hook, a query callback or a trait's effect, unless it is part of a runaway.
     #[inline]
     pub(in crate::ecs) fn react(&mut self, reactor: Reactor, code: impl FnOnce(&mut Self)) {

@@ -187,8 +187,7 @@ pub(crate) fn borrow_for_edit<T: Component, R>(
     let result = world.guarded(|world| edit(world, unsafe { value.cast().as_mut() }));
     // SAFETY: `edit` has returned or unwound.
     unsafe { world.values.end_borrows(mark) };
-    world.resume_panic();
-    result.expect("a panic should have been passed on")
+    world.unwrap_or_resume(result)
 }
 
 /// Erases the type of a hook's or a standalone query's callback.

@@ -107,7 +107,6 @@ impl World {
             Ok(Some(result))
         };
         let edited = self.in_scope(|world| world.guarded(open_and_edit));
-        self.resume_panic();
-        edited.expect("a panic should have been passed on")
+        self.unwrap_or_resume(edited)
     }
 }

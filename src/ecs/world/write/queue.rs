@@ -112,7 +112,7 @@ impl World {
     pub fn defer<R>(&mut self, writes: impl FnOnce(&mut Self) -> R) -> Result<R, Errors> {
         let value = self.in_scope(|world| world.guarded(writes));
         self.flush()?;
-        Ok(value.expect("a panic should have been passed on"))
+        Ok(self.unwrap_or_resume(value))
     }
 
     /// Opens a deferred scope, which [`end_defer`](Self::end_defer) closes.
@@ -303,15 +303,19 @@ impl World {
 
     /// Fails while the world is deferred, in a frame or in a callback.
     pub(in crate::ecs) fn require_idle(&self) -> Result {
-        let kind = if self.queue.is_busy() {
-            ErrorKind::Deferred
-        } else if self.pipeline.frame_open {
-            ErrorKind::InFrame
-        } else if self.reactions.is_running() {
-            ErrorKind::InCallback
-        } else {
-            return Ok(());
-        };
-        Err(self.error(kind))
+        self.require_drained()?;
+        match (self.pipeline.frame_open, self.reactions.is_running()) {
+            (true, _) => Err(self.error(ErrorKind::InFrame)),
+            (_, true) => Err(self.error(ErrorKind::InCallback)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails in a deferred scope and in a drain.
+    pub(in crate::ecs) fn require_drained(&self) -> Result {
+        if self.queue.is_busy() {
+            return Err(self.error(ErrorKind::Deferred));
+        }
+        Ok(())
     }
 }
