@@ -1,6 +1,7 @@
 //! Slots, bitsets, paged stores and borrows. Nothing here knows of queries, systems or Bevy.
 
 mod bitset;
+mod depths;
 mod entities;
 mod entity;
 mod paged;
@@ -14,6 +15,7 @@ mod values;
 mod words;
 
 pub use bitset::Bitset;
+pub(crate) use depths::Depths;
 pub use entities::Entities;
 pub(crate) use entities::{EntityKind, Flag, Generations, Life, Placement, PoolId, Record, Span};
 pub use entity::Entity;

@@ -21,7 +21,7 @@ use crate::{
         world::{Host, VecsWorld},
     },
     ecs::host::IDENTITY,
-    storage::{Store, TypeMap},
+    storage::{Depths, Store, TypeMap},
     vecs,
 };
 
@@ -48,7 +48,7 @@ pub(crate) struct Insertions {
     /// Whether an insert may have brought a required component that a mirror from Bevy reads.
     pub needs_pull: bool,
     // These are kept for their capacity.
-    depths: Store<u32>,
+    depths: Depths,
     batch: Batch,
     scratch: Scratch,
 }
@@ -195,7 +195,7 @@ impl Insertions {
         for (kind, targets) in self.targets.iter_mut().enumerate() {
             if !targets.is_empty() {
                 for part in &mut self.parts {
-                    part.depths[kind] = depth(part.entity.slot(), targets, &mut self.depths);
+                    part.depths[kind] = self.depths.of(part.entity.slot(), targets);
                 }
                 targets.clear();
                 self.depths.clear();
@@ -313,21 +313,4 @@ impl Insertions {
         let twins = self.batch.twins.iter().copied();
         record_links(VecsWorld::of(bevy), entities.zip(twins));
     }
-}
-
-/// The number of edges from `slot` to one that has no target. `known` keeps the answers for later
-/// calls. A cycle is cut at one of its edges.
-fn depth(mut slot: u32, targets: &Store<u32>, known: &mut Store<u32>) -> u32 {
-    let mut path = SmallVec::<[u32; 32]>::new();
-    while let Some(&target) = targets.get(slot).filter(|_| !known.contains(slot)) {
-        known.insert(slot, 0);
-        path.push(slot);
-        slot = target;
-    }
-    let mut depth = known.get(slot).copied().unwrap_or(0);
-    while let Some(slot) = path.pop() {
-        depth += 1;
-        known.insert(slot, depth);
-    }
-    depth
 }

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use smallvec::SmallVec;
 
 use super::OnDeleteTarget;
-use crate::storage::{Bitset, Entity, Paged, SlotSet, Slots, Store};
+use crate::storage::{Depths, Entity, SlotSet, Slots, Store};
 
 /// A source with more targets than this is a hub. Queries follow a hub one change at a time, where
 /// for any other source it is quicker to go through all its targets again.
@@ -30,7 +30,9 @@ pub(crate) struct Edges {
     sources: Store<SlotSet>,
     /// The latest change to each hub's targets.
     hubs: Store<LatestChange>,
-    depths: Mutex<Depths>,
+    /// With the version that they are for. They are worked out when asked for, so that moving a
+    /// subtree costs the same at any size.
+    depths: Mutex<(u64, Depths)>,
 }
 
 struct LatestChange {
@@ -46,15 +48,6 @@ pub(crate) enum TargetChanges {
     /// The edge to this target came or went.
     One(u32),
     Unknown,
-}
-
-/// Depths are worked out when asked for, so that moving a subtree costs the same at any size.
-#[derive(Default)]
-struct Depths {
-    version: u64,
-    known: Bitset,
-    depth: Paged<u32>,
-    path: Vec<u32>,
 }
 
 impl Edges {
@@ -188,23 +181,11 @@ impl Edges {
 
     /// The number of edges from `slot` up to its root. The relationship must have no cycle.
     pub fn depth(&self, slot: u32) -> u32 {
-        let cache = &mut *self.depths.lock().unwrap_or_else(PoisonError::into_inner);
-        if std::mem::replace(&mut cache.version, self.version) != self.version {
-            cache.known.clear();
+        let (version, depths) = &mut *self.depths.lock().unwrap_or_else(PoisonError::into_inner);
+        if std::mem::replace(version, self.version) != self.version {
+            depths.clear();
         }
-        let mut top = slot;
-        let mut depth = loop {
-            match self.target(top) {
-                None => break 0,
-                Some(_) if !cache.known.insert(top) => break cache.depth.get(top),
-                Some(above) => cache.path.push(std::mem::replace(&mut top, above)),
-            }
-        };
-        while let Some(below) = cache.path.pop() {
-            depth += 1;
-            *cache.depth.get_mut(below) = depth;
-        }
-        depth
+        depths.of(slot, &self.target)
     }
 
     /// Whether an edge from `source` to `target` would close a cycle where there is none yet.
@@ -238,15 +219,7 @@ impl Edges {
 
     /// Whether the edges of a one-target relationship form a cycle.
     pub fn has_cycle(&self) -> bool {
-        let mut first_walk = Store::new();
-        self.target.iter().any(|(start, _)| {
-            let mut climb = std::iter::successors(Some(start), |&slot| self.target(slot));
-            let met = climb.find_map(|slot| {
-                let earlier = first_walk.get(slot).copied();
-                earlier.or_else(|| first_walk.insert(slot, start))
-            });
-            met == Some(start)
-        })
+        Depths::height(&self.target).is_none()
     }
 }
 

@@ -1,12 +1,14 @@
 //! The rules of a world that concern several entities at once, and that a save must not break.
 
-use foldhash::{HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
 
 use super::{Contents, Placed};
 use crate::{
     ecs::{Result, Traversable, host::IS_A},
     snapshot::save::{MAX_NESTING, invalid, matching::Matcher},
-    storage::{ColumnId, Entity, Paged},
+    storage::{ColumnId, Depths, Entity, Store},
 };
 
 pub(super) fn check(matcher: Matcher<'_>, placed: &Placed<'_>, contents: &Contents) -> Result {
@@ -49,13 +51,16 @@ fn check_trees(matcher: Matcher<'_>, placed: &Placed<'_>, contents: &Contents) -
     let world = matcher.world;
     let is_tree = |column: &ColumnId| world.has::<Traversable>(world.info(*column).entity);
     let columns = world.relationship_columns().iter().copied().filter(is_tree);
-    let mut trees: HashMap<_, _> = columns.map(|column| (column, Tree::default())).collect();
+    let mut trees: BTreeMap<_, _> = columns.map(|column| (column, Store::new())).collect();
     // The edges of the entities that a resume leaves in place can close a cycle too.
     if let Some(allocator) = &placed.handles.allocator {
         for entity in matcher.staying(&placed.matches) {
             for (&column, tree) in &mut trees {
-                let target = world.target_in(column, entity);
-                tree.link(entity, target.filter(|&target| allocator.is_alive(target)));
+                if let Some(target) = world.target_in(column, entity)
+                    && allocator.is_alive(target)
+                {
+                    tree.insert(entity.slot(), target.slot());
+                }
             }
         }
     }
@@ -63,59 +68,18 @@ fn check_trees(matcher: Matcher<'_>, placed: &Placed<'_>, contents: &Contents) -
         if let Some(&target) = part.targets.first()
             && let Some(tree) = trees.get_mut(&part.column)
         {
-            tree.link(part.entity, Some(target));
+            tree.insert(part.entity.slot(), target.slot());
         }
     }
-    let mut trees: Vec<_> = trees.into_iter().collect();
-    trees.sort_by_key(|tree| tree.0);
+
     for (column, tree) in trees {
         let name = world.column_name(column);
         let cycle = || invalid(format!("the `{name}` edges form a cycle"));
-        if tree.height().ok_or_else(cycle)? > MAX_NESTING && column == IS_A {
+        if Depths::height(&tree).ok_or_else(cycle)? > MAX_NESTING && column == IS_A {
             return Err(invalid(format!(
                 "templates nest more than {MAX_NESTING} deep"
             )));
         }
     }
     Ok(())
-}
-
-/// The edges of a one-target relationship, by slot.
-#[derive(Default)]
-struct Tree {
-    sources: Vec<u32>,
-    /// Zero for a root, since no entity has that slot.
-    targets: Paged<u32>,
-}
-
-impl Tree {
-    fn link(&mut self, source: Entity, target: Option<Entity>) {
-        if let Some(target) = target {
-            self.sources.push(source.slot());
-            *self.targets.get_mut(source.slot()) = target.slot();
-        }
-    }
-
-    /// The number of edges on the longest way up. `None` if there is a cycle.
-    fn height(&self) -> Option<u32> {
-        const CLIMBING: u32 = u32::MAX;
-        // Zero until a source has been reached.
-        let mut depths = Paged::<u32>::default();
-        let (mut path, mut height) = (Vec::new(), 0);
-        for &source in &self.sources {
-            let mut slot = source;
-            while self.targets.get(slot) != 0 && depths.get(slot) == 0 {
-                *depths.get_mut(slot) = CLIMBING;
-                path.push(slot);
-                slot = self.targets.get(slot);
-            }
-            let mut depth = Some(depths.get(slot)).filter(|&depth| depth != CLIMBING)?;
-            while let Some(below) = path.pop() {
-                depth += 1;
-                *depths.get_mut(below) = depth;
-            }
-            height = height.max(depth);
-        }
-        Some(height)
-    }
 }
