@@ -4,7 +4,7 @@
 #![forbid(unsafe_code)]
 
 use super::{ColumnId, Values};
-use crate::storage::Bitset;
+use crate::storage::{Bitset, WORD_BITS};
 
 impl Values {
     /// Starts recording the column's edits.
@@ -21,14 +21,7 @@ impl Values {
     #[inline(always)]
     pub fn note_edit(&mut self, column: ColumnId, slot: u32) {
         if self.tracks_edits(column) {
-            self.note_tracked_edit(column, slot);
-        }
-    }
-
-    fn note_tracked_edit(&mut self, column: ColumnId, slot: u32) {
-        let edited = self.columns[column.index()].edited.get_or_insert_default();
-        if edited.insert(slot) && edited.len() == 1 {
-            self.edited_columns.push(column);
+            self.note_edits(column, slot / WORD_BITS, 1 << (slot % WORD_BITS));
         }
     }
 

@@ -72,21 +72,14 @@ pub(super) struct Handlers {
 
 #[derive(Default)]
 pub(crate) struct Hooks {
-    /// A bit for each event that has a handler.
-    active: u8,
     next_serial: u64,
+    /// `None` for an event with no handler.
     events: [Option<Arc<Handlers>>; Hook::COUNT],
 }
 
 impl Hooks {
-    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.active == 0
-    }
-
-    #[inline]
-    pub fn has(&self, hook: Hook) -> bool {
-        self.active >> hook as u8 & 1 != 0
+        self.events.iter().all(Option::is_none)
     }
 
     pub(super) fn next_serial(&mut self) -> u64 {
@@ -99,21 +92,19 @@ impl Hooks {
     }
 
     pub(super) fn edit(&mut self, hook: Hook, edit: impl FnOnce(&mut Handlers)) {
-        self.edit_at(hook as usize, edit);
+        edit_event(&mut self.events[hook as usize], edit);
     }
 
     pub(super) fn remove_listener(&mut self, serial: u64) {
-        for event in 0..Hook::COUNT {
-            self.edit_at(event, |h| h.listeners.retain(|entry| entry.0 != serial));
+        for event in &mut self.events {
+            edit_event(event, |h| h.listeners.retain(|entry| entry.0 != serial));
         }
     }
+}
 
-    fn edit_at(&mut self, event: usize, edit: impl FnOnce(&mut Handlers)) {
-        let handlers = Arc::make_mut(self.events[event].get_or_insert_default());
-        edit(handlers);
-        let used = handlers.slot.is_some() || !handlers.listeners.is_empty();
-        self.active = self.active & !(1 << event) | u8::from(used) << event;
-    }
+fn edit_event(event: &mut Option<Arc<Handlers>>, edit: impl FnOnce(&mut Handlers)) {
+    edit(Arc::make_mut(event.get_or_insert_default()));
+    event.take_if(|handlers| handlers.slot.is_none() && handlers.listeners.is_empty());
 }
 
 impl World {
@@ -126,27 +117,24 @@ impl World {
         visit: &Visit<'_>,
         stands: impl Fn(&Self) -> bool,
     ) {
-        if self.registry[column].hooks.has(hook) {
-            self.call_handlers(column, hook, visit, &stands);
+        if let Some(handlers) = self.registry[column].hooks.events[hook as usize].clone() {
+            self.call_handlers(handlers, Reactor::Hook(column, hook), visit, &stands);
         }
     }
 
     fn call_handlers(
         &mut self,
-        column: ColumnId,
-        hook: Hook,
+        handlers: Arc<Handlers>,
+        reactor: Reactor,
         visit: &Visit<'_>,
         stands: &dyn Fn(&Self) -> bool,
     ) {
-        let Some(handlers) = self.registry[column].hooks.events[hook as usize].clone() else {
-            return;
-        };
         let listeners = handlers.listeners.iter().map(|entry| &entry.1);
         for callback in handlers.slot.iter().chain(listeners) {
             if !stands(self) {
                 break;
             }
-            self.react(Reactor::Hook(column, hook), |world| callback(world, visit));
+            self.react(reactor, |world| callback(world, visit));
         }
         // A handler that was removed meanwhile ends here.
         if let Some(handlers) = Arc::into_inner(handlers) {

@@ -77,16 +77,16 @@ impl World {
 
         self.require_same_scene(source, column, target)?;
         let mut write = self.describe_link(source, column, target);
-        let rules = &self.registry[column].rules;
-        let has_effects = rules.has_effects();
-        if !rules.is_empty() && !self.run_guards(&write)? {
+        let mut plan = *self.registry.plan(column);
+        if plan.has_rules && !self.run_guards(&write)? {
             return Ok(());
         }
-        if has_effects {
+        if plan.is_observed {
             if !self.is_alive(target) || self.edges(column).contains(source.slot(), target.slot()) {
                 return Ok(());
             }
             write = self.describe_link(source, column, target);
+            plan = *self.registry.plan(column);
         }
 
         let first = write.kind == WriteKind::Add;
@@ -100,13 +100,12 @@ impl World {
         }
         self.edges_mut(column).link(source.slot(), target.slot());
         self.entities.set_flag(target.slot(), Flag::Target);
-        let info = &self.registry[column];
-        if has_effects || !info.hooks.is_empty() {
+        if plan.is_observed {
             self.announce_link(&write, target, mode);
-        } else if !info.readers.is_empty() {
+        } else if plan.has_readers {
             let change = if first { Change::Added } else { Change::Edges };
             self.with_lost_edges(source, column, write.edge.old.as_slice(), |world| {
-                world.notify(source, column, change);
+                world.notify_readers(source, column, change);
             });
         }
         Ok(())

@@ -18,10 +18,7 @@ impl World {
     #[track_caller]
     #[doc(alias("insert", "attach"))]
     pub fn set<T: Component>(&mut self, entity: Entity, value: T) {
-        if self.is_alive(entity) {
-            let stored = self.store(entity, value, WriteMode::Set);
-            self.keep_write(stored);
-        }
+        self.write_value(entity, value, WriteMode::Set);
     }
 
     /// [`set`](Self::set), returning its error.
@@ -244,12 +241,7 @@ impl World {
     #[track_caller]
     fn submit_remove<T: Component>(&mut self, entity: Entity) -> Result {
         let column = self.column::<T>()?;
-        if self.is_deferred() {
-            return self.submit(entity, Op::Remove(column));
-        }
-        let removed = self.remove_from_living(entity, column);
-        self.resume_panic();
-        removed
+        self.submit(entity, Op::Remove(column))
     }
 
     /// [`remove`](Self::remove) for a tag entity, or a component named at run time.

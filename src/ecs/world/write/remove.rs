@@ -29,11 +29,7 @@ impl World {
         if !self.is_alive(entity) {
             return Ok(());
         }
-        self.remove_from_living(entity, column)
-    }
 
-    #[inline(always)]
-    pub(super) fn remove_from_living(&mut self, entity: Entity, column: ColumnId) -> Result {
         let plan = *self.registry.plan(column);
         match self.values.held(column, entity.slot()) {
             Held::Not => {}
