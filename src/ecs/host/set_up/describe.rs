@@ -11,7 +11,7 @@ use crate::{
         schema::{Kind, predicate::mix},
         world::builtins::{CHILD_OF, IDENTITY, IS_A},
     },
-    storage::{Bitset, Entity},
+    storage::Entity,
 };
 
 /// A larger group is told apart by order alone, so that a large level costs little to describe
@@ -86,6 +86,12 @@ fn entities_within(world: &World, scene: Scene) -> Vec<Entity> {
     entities
 }
 
+/// A scene counts only if it was set up with code.
+fn stands_for_code(world: &World, entity: Entity) -> bool {
+    let scene = world.scenes.states.get(&Scene(entity));
+    scene.map_or_else(|| world.is_infrastructure(entity), |scene| scene.has_set_up)
+}
+
 fn lies_in_set_up_scene(world: &World, entity: Entity) -> bool {
     let mut scenes = world.scenes_around(entity);
     scenes.any(|scene| world.scenes.states[&Scene(scene)].has_set_up)
@@ -95,7 +101,7 @@ struct Describer<'a> {
     world: &'a World,
     record: &'a mut Record,
     pending: &'a Pending,
-    code: Bitset,
+
     /// For each tag that queries name: how, and its place among the tags of that query.
     uses: HashMap<Entity, Vec<(String, usize)>>,
 }
@@ -117,7 +123,7 @@ impl<'a> Describer<'a> {
             world,
             record,
             pending,
-            code: world.code_slots(),
+
             uses,
         }
     }
@@ -135,7 +141,7 @@ impl<'a> Describer<'a> {
         };
         for entity in entities {
             let is_game_entity = self.world.is_alive(entity)
-                && !self.code.contains(entity.slot())
+                && !stands_for_code(self.world, entity)
                 && !self.comes_from_asset(entity);
             let recorded = self.record.recorded.get_mut(entity.slot());
             if !is_game_entity || mem::replace(recorded, entity.generation()) == entity.generation()
@@ -237,21 +243,5 @@ impl<'a> Describer<'a> {
         digest = places.map(|&(_, place)| place as u64).fold(digest, mix);
         let adopted = self.pending.adopted.get(&entity).copied();
         mix(digest, adopted.unwrap_or_default().into()) as u32
-    }
-}
-
-impl World {
-    /// The slots of the entities that stand for code, and of the scenes that were set up with any.
-    fn code_slots(&self) -> Bitset {
-        let infos = self.registry.columns().map(|column| &self.registry[column]);
-        let types = infos.filter(|info| info.kind != Kind::Tag);
-        let scenes = self.scenes.states.iter().filter(|scene| scene.1.has_set_up);
-        (types.map(|info| info.entity))
-            .chain(self.modules.iter().map(|(entity, _)| entity))
-            .chain(self.phases())
-            .chain(self.queries.iter().map(|query| query.entity))
-            .chain(scenes.map(|(scene, _)| scene.0))
-            .map(Entity::slot)
-            .collect()
     }
 }

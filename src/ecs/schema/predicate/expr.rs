@@ -212,12 +212,8 @@ impl Expr {
     /// Visits each `Target` that is not inside another.
     fn for_each_first_hop(&self, visit: &mut dyn FnMut(ColumnId, &Self, &Hubs)) {
         match self {
-            Self::All(operands) | Self::Any(operands) => {
-                operands.iter().for_each(|o| o.for_each_first_hop(visit));
-            }
-            Self::Not(inner) => inner.for_each_first_hop(visit),
             Self::Target(column, inner, hubs) => visit(*column, inner, hubs),
-            _ => {}
+            _ => (self.operands().iter()).for_each(|o| o.for_each_first_hop(visit)),
         }
     }
 
@@ -248,16 +244,18 @@ impl Expr {
 
     /// Whether this or any nested expression satisfies `is`.
     fn contains(&self, is: fn(&Self) -> bool) -> bool {
-        is(self)
-            || match self {
-                Self::All(operands) | Self::Any(operands) => {
-                    operands.iter().any(|o| o.contains(is))
-                }
-                Self::Not(inner) | Self::Target(_, inner, _) | Self::Source(_, inner) => {
-                    inner.contains(is)
-                }
-                _ => false,
+        is(self) || self.operands().iter().any(|operand| operand.contains(is))
+    }
+
+    /// The expressions directly inside this one.
+    fn operands(&self) -> &[Self] {
+        match self {
+            Self::All(operands) | Self::Any(operands) => operands,
+            Self::Not(inner) | Self::Target(_, inner, _) | Self::Source(_, inner) => {
+                std::slice::from_ref(inner)
             }
+            _ => &[],
+        }
     }
 
     /// The columns that every match has or lacks, as far as the top level names any.
@@ -313,13 +311,9 @@ impl Expr {
                     .for_each(|&c| found(Mention::Presence(c), path));
                 found(Mention::Everything, path);
             }
-            Self::All(operands) | Self::Any(operands) => {
-                operands
-                    .iter()
-                    .for_each(|operand| operand.mentions(path, found));
+            Self::All(_) | Self::Any(_) | Self::Not(_) | Self::InScene(_) => {
+                (self.operands().iter()).for_each(|operand| operand.mentions(path, found));
             }
-            Self::Not(inner) => inner.mentions(path, found),
-            Self::InScene(_) => {}
             Self::Target(column, inner, _) | Self::Source(column, inner) => {
                 found(Mention::Presence(*column), path);
                 path.push(*column);

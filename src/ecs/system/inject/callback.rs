@@ -101,65 +101,35 @@ pub trait ParCallback<Marker>: sealed::Sealed<Marker> + Send + Sync + 'static {
     -> Result;
 }
 
-impl<Q, R, F> sealed::Sealed<(Worker<'static>, Q, R)> for F {}
-impl<Q: Inject + 'static, R: Outcome, F> ParCallback<(Worker<'static>, Q, R)> for F
-where
-    for<'f, 'a> &'f F:
-        Fn(&mut Worker<'_>, Entity, Q) -> R + Fn(&mut Worker<'_>, Entity, Item<'a, Q>) -> R,
-    F: Send + Sync + 'static,
-{
-    type Inject = Q;
+/// Takes a marker, names for the worker and the entity, and the arguments that precede the values.
+macro_rules! impl_par_callback {
+    ($Marker:ty, |$worker:pat_param, $entity:pat_param| $($argument:ident: $Type:ty),*) => {
+        impl<Q: Inject + 'static, R: Outcome, F> ParCallback<$Marker> for F
+        where
+            for<'f, 'a> &'f F: Fn($($Type,)* Q) -> R + Fn($($Type,)* Item<'a, Q>) -> R,
+            F: Send + Sync + 'static,
+        {
+            type Inject = Q;
 
-    #[inline(always)]
-    fn call(&self, worker: &mut Worker<'_>, entity: Entity, item: Item<'_, Q>) -> Result {
-        call_with_world::<_, Item<'_, Q>, R>(self, worker, entity, item).into_result()
-    }
-}
-
-impl<Q: Inject + 'static, R: Outcome, F> ParCallback<fn(Q) -> R> for F
-where
-    for<'f, 'a> &'f F: Fn(Q) -> R + Fn(Item<'a, Q>) -> R,
-    F: Send + Sync + 'static,
-{
-    type Inject = Q;
-
-    #[inline(always)]
-    fn call(&self, _: &mut Worker<'_>, _: Entity, item: Item<'_, Q>) -> Result {
-        call_alone::<Item<'_, Q>, R>(self, item).into_result()
-    }
-}
-
-impl<Q, R, F> sealed::Sealed<(Entity, Q, R)> for F {}
-impl<Q: Inject + 'static, R: Outcome, F> ParCallback<(Entity, Q, R)> for F
-where
-    for<'f, 'a> &'f F: Fn(Entity, Q) -> R + Fn(Entity, Item<'a, Q>) -> R,
-    F: Send + Sync + 'static,
-{
-    type Inject = Q;
-
-    #[inline(always)]
-    fn call(&self, _: &mut Worker<'_>, entity: Entity, item: Item<'_, Q>) -> Result {
-        #[inline(always)]
-        fn pick<I, R>(f: impl Fn(Entity, I) -> R, entity: Entity, item: I) -> R {
-            f(entity, item)
+            #[inline(always)]
+            fn call(&self, $worker: &mut Worker<'_>, $entity: Entity, item: Item<'_, Q>) -> Result {
+                #[inline(always)]
+                fn pick<I, R>(f: impl Fn($($Type,)* I) -> R, $($argument: $Type,)* item: I) -> R {
+                    f($($argument,)* item)
+                }
+                pick::<Item<'_, Q>, R>(self, $($argument,)* item).into_result()
+            }
         }
-        pick::<Item<'_, Q>, R>(self, entity, item).into_result()
-    }
+    };
 }
 
+impl<Q, R, F> sealed::Sealed<(Worker<'static>, Q, R)> for F {}
 impl<Q, R, F> sealed::Sealed<(&'static World, Q, R)> for F {}
-impl<Q: Inject + 'static, R: Outcome, F> ParCallback<(&'static World, Q, R)> for F
-where
-    for<'f, 'a> &'f F: Fn(&World, Entity, Q) -> R + Fn(&World, Entity, Item<'a, Q>) -> R,
-    F: Send + Sync + 'static,
-{
-    type Inject = Q;
-
-    #[inline(always)]
-    fn call(&self, worker: &mut Worker<'_>, entity: Entity, item: Item<'_, Q>) -> Result {
-        call_with_world::<&World, Item<'_, Q>, R>(self, worker, entity, item).into_result()
-    }
-}
+impl<Q, R, F> sealed::Sealed<(Entity, Q, R)> for F {}
+impl_par_callback!((Worker<'static>, Q, R), |worker, entity| worker: &mut Worker<'_>, entity: Entity);
+impl_par_callback!((&'static World, Q, R), |world, entity| world: &World, entity: Entity);
+impl_par_callback!((Entity, Q, R), |_, entity| entity: Entity);
+impl_par_callback!(fn(Q) -> R, |_, _|);
 
 /// A function `(a: Q, b: Q) -> Ordering` of two entities' [read-only](ReadOnly) values.
 #[diagnostic::on_unimplemented(
@@ -214,11 +184,6 @@ type Item<'a, Q> = <Q as Inject>::Item<'a>;
 #[inline(always)]
 fn call_alone<I, R>(mut f: impl FnMut(I) -> R, item: I) -> R {
     f(item)
-}
-
-#[inline(always)]
-fn call_with_world<W, I, R>(f: impl Fn(W, Entity, I) -> R, world: W, entity: Entity, item: I) -> R {
-    f(world, entity, item)
 }
 
 mod sealed {
