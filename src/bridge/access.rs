@@ -192,7 +192,7 @@ impl BevyAccess for vecs::World {
 
     fn resource_mut<R: Resource<Mutability = Mutable>>(&mut self) -> vecs::Result<Mut<'_, R>> {
         self.resource::<R>()?;
-        Ok(Host::of_mut(self).bevy_mut().expect(LENT).resource_mut())
+        Ok(Host::of_mut(self).bevy.resource_mut())
     }
 
     fn get_on_twin<C: Component>(&self, entity: vecs::Entity) -> vecs::Result<Option<&C>> {
@@ -216,13 +216,14 @@ impl BevyAccess for vecs::World {
             let dead: Vec<_> = dead.collect();
             Host::of_mut(self).params.forget(&dead);
         }
-        let (bevy, states) = Host::of_mut(self).bevy_and_params().expect(LENT);
-        states.get::<P>(bevy, caller)
+        let host = Host::of_mut(self);
+        host.params.get::<P>(&mut host.bevy, caller)
     }
 
     fn commands(&mut self) -> vecs::Result<Commands<'_, '_>> {
         self.bevy()?;
-        Ok(Host::of_mut(self).bevy_commands().expect(LENT))
+        let host = Host::of_mut(self);
+        Ok(Commands::new(&mut host.commands, &host.bevy))
     }
 
     fn read_messages<M: Message + Clone>(&self) -> vecs::Result<Vec<M>> {
@@ -338,8 +339,6 @@ pub fn in_bevy_state<S: bevy_state::state::States>(
         current.is_some_and(|current| *current.get() == state)
     }
 }
-
-const LENT: &str = "the Bevy world should be lent";
 
 #[cold]
 fn out_of_reach(world: &vecs::World, what: &str) -> vecs::Error {

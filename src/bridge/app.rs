@@ -259,8 +259,7 @@ pub trait VecsAppExt: super::Sealed + BorrowMut<App> {
     where
         T: Resource<Mutability = Mutable> + Clone,
     {
-        let (flow, same) = (flow.flow(), flow.same());
-        edit(self, |bevy| mirror::resource(bevy, flow, same))
+        edit(self, |bevy| mirror::resource(bevy, flow))
     }
 
     /// Mirrors a one-target relationship with Bevy's `ChildOf`, both ways, so that transforms
@@ -341,7 +340,7 @@ fn copy<T: Component<Mutability = Mutable> + Clone, F: MirrorFlow<T>>(bevy: &mut
         mirror::to_bevy::<T, T, _>(bevy, Copied::<F>(PhantomData));
     }
     if flow.flow().reaches_vecs() {
-        mirror::copy_from_bevy::<T>(bevy, Copied::<F>(PhantomData));
+        mirror::copy_from_bevy::<T, _>(bevy, Copied::<F>(PhantomData));
     }
 }
 

@@ -153,36 +153,32 @@ pub(crate) fn is_unsent(bevy: &World, world: &vecs::World, column: ColumnId, slo
 
 /// Brings Bevy's writes into vecs. Inside a sync it does nothing.
 pub(crate) fn pull(bevy: &mut World) {
-    let mut panic = FirstPanic::default();
-    borrow(bevy, |bevy, syncer: &mut Syncer| {
-        syncer.pull(bevy, &mut panic)
-    });
-    panic.pass_to(bevy);
+    run(bevy, Syncer::pull);
 }
 
 /// A [`pull`] before a queued write to the vecs world, which may be meant for one `twin`. Returns
 /// whether it pulled.
 pub(crate) fn pull_for_command(bevy: &mut World, twin: Option<Entity>) -> bool {
-    let mut panic = FirstPanic::default();
-    let pulled = borrow(bevy, |bevy, syncer: &mut Syncer| {
+    run(bevy, |syncer, bevy, panic| {
         syncer.suspects = CommandRun::next(bevy, twin);
-        syncer.pull(bevy, &mut panic)
-    });
-    panic.pass_to(bevy);
-    pulled.is_some()
+        syncer.pull(bevy, panic);
+    })
 }
 
 /// Brings vecs's writes into Bevy, and logs the world's errors. It must follow a [`pull`], with no
 /// write to a Bevy component between the two. Inside a sync it does nothing.
 pub(crate) fn push(bevy: &mut World) {
-    let mut panic = FirstPanic::default();
-    let pushed = borrow(bevy, |bevy, syncer: &mut Syncer| {
-        syncer.push(bevy, &mut panic)
-    });
-    panic.pass_to(bevy);
-    if pushed.is_some() {
+    if run(bevy, Syncer::push) {
         log::drain(bevy);
     }
+}
+
+/// Runs one half of a sync, and then passes on its first panic. Returns false inside a sync.
+fn run(bevy: &mut World, half: impl FnOnce(&mut Syncer, &mut World, &mut FirstPanic)) -> bool {
+    let mut panic = FirstPanic::default();
+    let ran = borrow(bevy, |bevy, syncer| half(syncer, bevy, &mut panic));
+    panic.pass_to(bevy);
+    ran.is_some()
 }
 
 impl Syncer {
@@ -287,26 +283,15 @@ impl Syncer {
         self.joined.clear();
         self.joined.append(&mut Host::of_mut(world).twins.joined);
         self.joined.sort_unstable();
-        let suspects = self.suspects.take();
+
         for &entity in &self.joined {
             self.watches.offer(world, entity);
         }
-        let mut sides = Sides {
-            bevy,
-            world,
-            watches: &mut self.watches,
-            insertions: &mut self.insertions,
-            withdrawals: &mut self.withdrawals,
-            joined: &self.joined,
-            suspects: suspects.as_deref(),
-            has_restarted,
-            own_tick: self.own_tick,
-        };
         let mut has_imports = false;
-        for mirror in &mut self.mirrors {
+        self.gather(bevy, world, has_restarted, |mirror, sides| {
             // A mirror that panics over one entity may have gathered the others.
-            has_imports |= panic.catch(|| mirror.read(&mut sides)).unwrap_or(true);
-        }
+            has_imports |= panic.catch(|| mirror.read(sides)).unwrap_or(true);
+        });
         self.watches.forget_sent();
         self.insertions.needs_pull = false;
         has_imports
@@ -357,6 +342,24 @@ impl Syncer {
             self.watches.offer(world, entity);
             self.insertions.add_twin(entity);
         }
+        let mut exported = 0;
+        self.gather(bevy, world, false, |mirror, sides| {
+            panic.catch(|| exported += mirror.export(sides));
+        });
+        Host::of_mut(world).twins.former.clear();
+        self.insertions.spawn_reserved(bevy, world);
+        exported
+    }
+
+    /// Gives each mirror its turn with both worlds in hand.
+    fn gather(
+        &mut self,
+        bevy: &mut World,
+        world: &mut vecs::World,
+        has_restarted: bool,
+        mut turn: impl FnMut(&mut dyn Mirror, &mut Sides),
+    ) {
+        let suspects = self.suspects.take();
         let mut sides = Sides {
             bevy,
             world,
@@ -364,17 +367,11 @@ impl Syncer {
             insertions: &mut self.insertions,
             withdrawals: &mut self.withdrawals,
             joined: &self.joined,
-            suspects: None,
-            has_restarted: false,
+            suspects: suspects.as_deref(),
+            has_restarted,
             own_tick: self.own_tick,
         };
-        let mut exported = 0;
-        for mirror in &mut self.mirrors {
-            panic.catch(|| exported += mirror.export(&mut sides));
-        }
-        Host::of_mut(world).twins.former.clear();
-        self.insertions.spawn_reserved(bevy, world);
-        exported
+        (self.mirrors.iter_mut()).for_each(|mirror| turn(&mut **mirror, &mut sides));
     }
 
     fn apply(&mut self, step: Step, bevy: &mut World, panic: &mut FirstPanic) {

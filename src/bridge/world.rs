@@ -58,16 +58,11 @@ impl VecsWorld {
     /// The vecs world, for the bridge's own use.
     #[inline]
     pub(crate) fn of(bevy: &mut World) -> &mut vecs::World {
-        Self::try_of(bevy).expect(NEEDS_PLUGIN)
+        let resource = resource_mut::<Self>(bevy);
+        (resource.and_then(|it| it.0.as_deref_mut())).expect(NEEDS_PLUGIN)
     }
 
     /// `None` if the resource is out of the Bevy world, or the vecs world out of the resource.
-    #[inline]
-    pub(crate) fn try_of(bevy: &mut World) -> Option<&mut vecs::World> {
-        resource_mut::<Self>(bevy)?.0.as_deref_mut()
-    }
-
-    /// As [`Self::try_of`], for reading.
     #[inline]
     pub(crate) fn peek(bevy: &World) -> Option<&vecs::World> {
         bevy.get_resource::<Self>()?.0.as_deref()
@@ -116,7 +111,8 @@ impl DerefMut for VecsWorld {
 /// The part of the bridge that vecs callbacks can reach. It lives in the vecs world's host slot.
 pub(crate) struct Host {
     /// The app's world while it is lent, and otherwise an empty one, which the app holds meanwhile.
-    bevy: World,
+    /// Callbacks must leave its entities and components as they are.
+    pub bevy: World,
     is_lent: bool,
     /// Applied by the next sync.
     pub commands: CommandQueue,
@@ -134,38 +130,18 @@ impl Host {
     }
 
     #[inline]
-    pub fn try_of_mut(world: &mut vecs::World) -> Option<&mut Self> {
-        world.host_mut()
-    }
-
-    #[inline]
     pub fn of(world: &vecs::World) -> &Self {
         Self::try_of(world).expect(HAS_HOST)
     }
 
     #[inline]
     pub fn of_mut(world: &mut vecs::World) -> &mut Self {
-        Self::try_of_mut(world).expect(HAS_HOST)
+        world.host_mut().expect(HAS_HOST)
     }
 
     /// The Bevy world, while it is lent.
     pub fn bevy(&self) -> Option<&World> {
         self.is_lent.then_some(&self.bevy)
-    }
-
-    /// The Bevy world, while it is lent. Its entities and components must be left as they are.
-    pub fn bevy_mut(&mut self) -> Option<&mut World> {
-        self.is_lent.then_some(&mut self.bevy)
-    }
-
-    pub fn bevy_commands(&mut self) -> Option<Commands<'_, '_>> {
-        self.is_lent
-            .then(|| Commands::new(&mut self.commands, &self.bevy))
-    }
-
-    /// The Bevy world, while it is lent, with the states of the system parameters that read it.
-    pub fn bevy_and_params(&mut self) -> Option<(&mut World, &mut ParamStates)> {
-        self.is_lent.then_some((&mut self.bevy, &mut self.params))
     }
 
     fn swap(&mut self, bevy: &mut World) {

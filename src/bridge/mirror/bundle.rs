@@ -17,7 +17,6 @@ use crate::{
         panics::{FinishDespitePanics, FirstPanic},
         sync::{self, Changes, Mirror, Removals, Share, Sides, Step, WatchId},
         twin,
-        world::VecsWorld,
     },
     storage::Store,
     vecs,
@@ -34,9 +33,7 @@ pub(crate) fn bundle<V: vecs::Component, B: Bundle, F: BundleFn<V, B>>(bevy: &mu
     );
     sync::configure(bevy, |bevy, syncer| {
         (syncer.claims).write_bevy::<V, B>(&components, Share::InBundle);
-        let world = VecsWorld::of(bevy);
-        let column = world.column_without_entity::<V>();
-        let watch = syncer.watches.add(world, column, components);
+        let watch = syncer.watches.add::<V>(bevy, components);
         syncer.watches[watch].maps_handles = F::MAPS_HANDLES;
         syncer.add(Built {
             watch,

@@ -54,7 +54,7 @@ where
         };
         // Whichever way edges flow, a refused one is undone in Bevy.
         syncer.claims.write_bevy::<R, B>(&[from], Share::Whole);
-        let watch = (flow.reaches_bevy()).then(|| syncer.watches.add(world, route.to, vec![from]));
+        let watch = (flow.reaches_bevy()).then(|| syncer.watches.add::<R>(bevy, vec![from]));
         if flow.reaches_vecs() {
             syncer.claims.write_vecs::<B, R>(from);
             syncer.watches.add_route(route);

@@ -31,9 +31,8 @@ where
 }
 
 /// As [`from_bevy`] for one type on both sides, which a resume can therefore write back.
-pub(crate) fn copy_from_bevy<T: Component + Clone>(bevy: &mut World, read: impl FromBevyFn<T, T>) {
-    let restorer = Restorer::new(T::clone, read.same());
-    add(bevy, read, Some(restorer));
+pub(crate) fn copy_from_bevy<T: Component + Clone, F: FromBevyFn<T, T>>(bevy: &mut World, read: F) {
+    add(bevy, read, Some(Restorer::new(T::clone, F::SAME)));
 }
 
 fn add<B, V>(bevy: &mut World, read: impl FromBevyFn<B, V>, restorer: Option<Restorer<B>>)

@@ -62,10 +62,6 @@ pub(crate) mod sealed {
         /// `None` if the type is not compared.
         const SAME: Option<Same<T>>;
         fn flow(&self) -> super::Flow;
-
-        fn same(&self) -> Option<Same<T>> {
-            Self::SAME
-        }
     }
 
     pub trait ToBevyFn<V, B>: Send + Sync + 'static {
@@ -76,7 +72,7 @@ pub(crate) mod sealed {
     }
 
     pub trait FromBevyFn<B, V>: Send + Sync + 'static {
-        fn same(&self) -> Option<Same<V>>;
+        const SAME: Option<Same<V>>;
         fn read(&self, source: &B, entity_of: EntityOf) -> V;
     }
 
@@ -140,9 +136,7 @@ impl<B, V: PartialEq, F> sealed::FromBevyFn<B, V> for F
 where
     F: Fn(&B) -> V + Send + Sync + 'static,
 {
-    fn same(&self) -> Option<Same<V>> {
-        Some(V::eq)
-    }
+    const SAME: Option<Same<V>> = Some(V::eq);
 
     fn read(&self, source: &B, _: EntityOf) -> V {
         self(source)
@@ -153,9 +147,7 @@ impl<B, V, F> sealed::FromBevyFn<B, V> for Uncompared<F>
 where
     F: Fn(&B) -> V + Send + Sync + 'static,
 {
-    fn same(&self) -> Option<Same<V>> {
-        None
-    }
+    const SAME: Option<Same<V>> = None;
 
     fn read(&self, source: &B, _: EntityOf) -> V {
         self.0(source)
@@ -205,9 +197,7 @@ impl<B, V: PartialEq, F> sealed::FromBevyFn<B, V> for Mapped<F>
 where
     F: Fn(&B, EntityOf) -> V + Send + Sync + 'static,
 {
-    fn same(&self) -> Option<Same<V>> {
-        Some(V::eq)
-    }
+    const SAME: Option<Same<V>> = Some(V::eq);
 
     fn read(&self, source: &B, entity_of: EntityOf) -> V {
         self.0(source, entity_of)

@@ -9,7 +9,7 @@ use crate::{
     bridge::{
         sync::{self, Mirror, Share, Sides, WatchId},
         twin,
-        world::{Host, VecsWorld},
+        world::Host,
     },
     storage::Store,
     vecs::{self, Relationship},
@@ -67,9 +67,7 @@ pub(crate) fn lists<R: Relationship>(bevy: &mut World) {
     let component = bevy.register_component::<TwinTargets<R>>();
     sync::configure(bevy, |bevy, syncer| {
         (syncer.claims).write_bevy::<R, TwinTargets<R>>(&[component], Share::Whole);
-        let world = VecsWorld::of(bevy);
-        let column = world.column_without_entity::<R>();
-        let watch = syncer.watches.add(world, column, vec![component]);
+        let watch = syncer.watches.add::<R>(bevy, vec![component]);
         syncer.add(Lists::<R> {
             watch,
             listed: Store::new(),

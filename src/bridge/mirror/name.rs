@@ -6,14 +6,13 @@ use crate::{
     bridge::{
         sync::{self, Mirror, Sides, WatchId},
         twin,
-        world::VecsWorld,
     },
-    ecs::host::IDENTITY,
+    vecs::Identity,
 };
 
 pub(crate) fn names(bevy: &mut World) {
     sync::configure(bevy, |bevy, syncer| {
-        let watch = (syncer.watches).add(VecsWorld::of(bevy), IDENTITY, Vec::new());
+        let watch = syncer.watches.add::<Identity>(bevy, Vec::new());
         syncer.add(Names(watch));
     });
 }
@@ -31,7 +30,7 @@ impl Mirror for Names {
             let shown = sides.bevy.get::<Name>(twin).map(Name::as_str);
             // The slot may be dirty only because an earlier occupant had a name.
             let was_named =
-                world.has_column(entity, IDENTITY) || watch.removed.contains(entity.slot());
+                world.has_column(entity, watch.column) || watch.removed.contains(entity.slot());
             if was_named && world.name(entity) != shown {
                 count += 1;
                 match twin::name_of(world, entity) {

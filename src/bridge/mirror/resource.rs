@@ -2,7 +2,7 @@
 
 use bevy_ecs::{change_detection::Tick, component::Mutable, prelude::*};
 
-use super::{Flow, sealed::Same};
+use super::sealed::{MirrorFlow, Same};
 use crate::{
     bridge::{
         sync::{self, Changes, Mirror, Route, Share, Sides, Step, WatchId, Watches},
@@ -12,16 +12,17 @@ use crate::{
     vecs::{self, Key},
 };
 
-pub(crate) fn resource<T>(bevy: &mut World, flow: Flow, same: Option<Same<T>>)
+pub(crate) fn resource<T, F: MirrorFlow<T>>(bevy: &mut World, flow: F)
 where
     T: Resource<Mutability = Mutable> + Clone,
 {
+    let (flow, same) = (flow.flow(), F::SAME);
     let route = Route {
         from: bevy.register_component::<T>(),
         to: VecsWorld::of(bevy).column_without_entity::<T>(),
     };
     sync::configure(bevy, |bevy, syncer| {
-        let Route { from, to } = route;
+        let from = route.from;
         if flow.reaches_vecs() {
             syncer.claims.write_vecs::<T, T>(from);
             syncer.watches.add_route(route);
@@ -29,8 +30,7 @@ where
         if flow.reaches_bevy() {
             syncer.claims.write_bevy::<T, T>(&[from], Share::Whole);
         }
-        let watch =
-            (flow.reaches_bevy()).then(|| syncer.watches.add(VecsWorld::of(bevy), to, vec![from]));
+        let watch = (flow.reaches_bevy()).then(|| syncer.watches.add::<T>(bevy, vec![from]));
         let global = syncer.find_or_add(|| Global {
             route,
             same,

@@ -21,7 +21,6 @@ use crate::{
         panics::{FinishDespitePanics, FirstPanic},
         sync::{self, Changes, Mirror, Removals, Share, Sides, Step},
         twin,
-        world::VecsWorld,
     },
     storage::Bitset,
     vecs,
@@ -36,9 +35,9 @@ where
     let component = register_for_twins::<B>(bevy);
     sync::configure(bevy, |bevy, syncer| {
         syncer.claims.write_bevy::<V, B>(&[component], W::SHARE);
-        let world = VecsWorld::of(bevy);
-        let (column, writer) = (world.column_without_entity::<V>(), Arc::new(writer));
-        let watch = syncer.watches.add(world, column, vec![component]);
+        let writer = Arc::new(writer);
+        let watch = syncer.watches.add::<V>(bevy, vec![component]);
+        let id = syncer.watches[watch].column;
         syncer.watches[watch].maps_handles = W::MAPS_HANDLES;
         if W::SHARE == Share::Fields {
             syncer.watches[watch].projection = Some(Box::new(writer::preview(writer.clone())));
@@ -57,7 +56,7 @@ where
         target.compare = target.compare.or(W::SAME.zip(W::CLONE));
         target.sources.push(Box::new(Column {
             watch,
-            id: column,
+            id,
             writer,
             value: PhantomData,
         }));

@@ -6,7 +6,6 @@ use bevy_ecs::prelude::*;
 
 use crate::{
     bridge::{
-        VecsWorld,
         sync::{self, Mirror, Sides, WatchId},
         world::Host,
     },
@@ -19,9 +18,7 @@ type Handler = fn(&mut World, Vec<vecs::Entity>);
 /// the last.
 pub(super) fn watch<T: vecs::Component>(bevy: &mut World, handler: Handler) {
     sync::configure(bevy, |bevy, syncer| {
-        let world = VecsWorld::of(bevy);
-        let column = world.column_without_entity::<T>();
-        let watch = syncer.watches.add(world, column, Vec::new());
+        let watch = syncer.watches.add::<T>(bevy, Vec::new());
         syncer.add(Arrivals { watch, handler });
     });
 }

@@ -12,7 +12,6 @@ use bevy_reflect::{Reflect, ReflectFromReflect, TypeRegistry};
 
 use crate::{
     bridge::{
-        VecsWorld,
         panics::FinishDespitePanics,
         sync::{self, Changes, Mirror, Sides, Step, WatchId},
         twin,
@@ -25,9 +24,7 @@ pub(super) fn install(bevy: &mut World) {
     bevy.init_resource::<AppTypeRegistry>();
     let applied = bevy.register_component::<Applied>();
     sync::configure(bevy, |bevy, syncer| {
-        let world = VecsWorld::of(bevy);
-        let column = world.column_without_entity::<TwinComponents>();
-        let watch = syncer.watches.add(world, column, vec![applied]);
+        let watch = syncer.watches.add::<TwinComponents>(bevy, vec![applied]);
         let removals = Vec::new();
         syncer.add(FileMirror { watch, removals });
     });

@@ -5,10 +5,13 @@ use std::{
     ops::{Index, IndexMut},
 };
 
-use bevy_ecs::component::ComponentId;
+use bevy_ecs::{component::ComponentId, world::World};
 
 use crate::{
-    bridge::{twin, world::Host},
+    bridge::{
+        twin,
+        world::{Host, VecsWorld},
+    },
     storage::{Bitset, ColumnId},
     vecs,
 };
@@ -106,13 +109,14 @@ pub(crate) struct Watches {
 }
 
 impl Watches {
-    /// Watches a column. Its present carriers start out dirty.
-    pub fn add(
+    /// Watches `V`. Its present carriers start out dirty.
+    pub fn add<V: vecs::Component>(
         &mut self,
-        world: &mut vecs::World,
-        column: ColumnId,
+        bevy: &mut World,
         writes: Vec<ComponentId>,
     ) -> WatchId {
+        let world = VecsWorld::of(bevy);
+        let column = world.column_without_entity::<V>();
         if !self.columns.contains(&column) {
             self.columns.push(column);
             world.track_writes(column);

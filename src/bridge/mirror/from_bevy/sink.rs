@@ -141,7 +141,7 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Sink<B> for Column<B
         self.writes
             .drain(..)
             .for_each_despite_panics(|(entity, value)| {
-                watches.import(world, self.route, entity, value, self.read.same());
+                watches.import(world, self.route, entity, value, F::SAME);
             });
         self.recorder.record::<V>(world);
         count
@@ -246,7 +246,7 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Column<B, V, F> {
 
     /// Makes the twin's present value its baseline, and returns the one before.
     fn renew_baseline(&mut self, sides: &Sides, found: &Found) -> Option<V> {
-        self.read.same()?;
+        F::SAME?;
         let slot = found.entity.slot();
         let (twin, old) = match self.value(sides, found) {
             Some(value) => self.baselines.insert(slot, (found.twin, value)),
@@ -272,7 +272,7 @@ impl<B: Component, V: vecs::Component, F: FromBevyFn<B, V>> Column<B, V, F> {
 
     /// Whether both are there, and known to be equal.
     fn is_same(&self, a: Option<&V>, b: Option<&V>) -> bool {
-        (a.zip(b).zip(self.read.same())).is_some_and(|((a, b), same)| same(a, b))
+        (a.zip(b).zip(F::SAME)).is_some_and(|((a, b), same)| same(a, b))
     }
 
     fn cross(&mut self, entity: vecs::Entity, is_removed: bool, value: Option<V>) {

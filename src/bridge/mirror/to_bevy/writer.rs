@@ -60,9 +60,7 @@ impl<T: Clone, F: sealed::MirrorFlow<T>> Writer<T, T> for Copied<F> {
 }
 
 impl<T: Clone, F: sealed::MirrorFlow<T>> sealed::FromBevyFn<T, T> for Copied<F> {
-    fn same(&self) -> Option<Same<T>> {
-        F::SAME
-    }
+    const SAME: Option<Same<T>> = F::SAME;
 
     fn read(&self, source: &T, _: EntityOf) -> T {
         source.clone()
