@@ -56,40 +56,7 @@ impl Plan {
         if prefab.entity_count() > Entity::MAX_SLOT as usize {
             return Err(Unspawnable::TooLarge);
         }
-        Self::of_nodes(flatten(prefab))
-    }
-
-    /// The plan with these depths and slots, parents first. `None` if they are not one tree.
-    #[cfg(feature = "save")]
-    pub fn outline(places: impl Iterator<Item = (usize, Option<Arc<str>>)>) -> Option<Self> {
-        let (mut nodes, mut ancestors) = (Vec::<PlanNode>::new(), Vec::new());
-        for (index, (depth, slot)) in places.enumerate() {
-            if depth > ancestors.len() || (depth == 0) != (index == 0) {
-                return None;
-            }
-            ancestors.truncate(depth);
-            nodes.push(PlanNode {
-                parent: ancestors.last().copied(),
-                slot,
-                components: Bundle::new(),
-                depth,
-                end: index + 1,
-                kind: EntityKind::NONE,
-            });
-            ancestors.push(index);
-        }
-        for index in (1..nodes.len()).rev() {
-            let (parent, end) = (nodes[index].parent?, nodes[index].end);
-            nodes[parent].end = nodes[parent].end.max(end);
-        }
-        let plan = Self::of_nodes(nodes).ok()?;
-        (!plan.nodes.is_empty()).then_some(Self {
-            is_outline: true,
-            ..plan
-        })
-    }
-
-    fn of_nodes(nodes: Vec<PlanNode>) -> Result<Self, Unspawnable> {
+        let nodes = flatten(prefab);
         let mut finder = SlotFinder::new(&nodes);
         let mut edges = Vec::new();
         for (source, node) in nodes.iter().enumerate() {
@@ -115,6 +82,29 @@ impl Plan {
             edges,
             slots,
             is_outline: false,
+        })
+    }
+
+    /// The plan with these depths and slots, parents first. `None` if they are not one tree.
+    #[cfg(feature = "save")]
+    pub fn outline(
+        places: impl DoubleEndedIterator<Item = (usize, Option<Arc<str>>)>,
+    ) -> Option<Self> {
+        // From the last node back, each one adopts the finished subtrees that lie a level below it.
+        let mut finished = Vec::<(usize, super::builder::Child)>::new();
+        for (depth, slot) in places.rev() {
+            let children =
+                iter::from_fn(|| finished.pop_if(|last| last.0.checked_sub(1) == Some(depth)));
+            let prefab = Prefab::new().adopting(children.map(|(_, child)| child));
+            finished.push((depth, super::builder::Child { slot, prefab }));
+        }
+        let [(0, root)] = &finished[..] else {
+            return None;
+        };
+        let plan = Self::of(&root.prefab).ok()?;
+        Some(Self {
+            is_outline: true,
+            ..plan
         })
     }
 }

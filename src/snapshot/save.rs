@@ -12,7 +12,7 @@ mod contents;
 mod context;
 mod document;
 mod fixtures;
-mod handle_table;
+
 mod handles;
 mod id;
 mod left_out;
@@ -30,7 +30,7 @@ mod write;
 
 pub use self::{
     codec::SaveFormat,
-    handle_table::with_handle_table,
+    context::with_handle_table,
     load::{LoadOptions, Loaded},
     resume::Resumed,
     saved::Saved,

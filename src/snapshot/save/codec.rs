@@ -134,12 +134,16 @@ impl<'a> Source<'a> {
 }
 
 pub(super) fn parse_cbor<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    ciborium::from_reader(bytes).map_err(|error| match error {
+    ciborium::from_reader(bytes).map_err(cbor_message)
+}
+
+pub(super) fn cbor_message(error: ciborium::de::Error<std::io::Error>) -> String {
+    match error {
         ciborium::de::Error::Semantic(_, why) => why,
         ciborium::de::Error::Syntax(offset) => format!("byte {offset} is not valid CBOR"),
         ciborium::de::Error::RecursionLimitExceeded => "it is nested too deeply".into(),
         ciborium::de::Error::Io(_) => "it is cut short".into(),
-    })
+    }
 }
 
 pub(super) fn require_version(found: u32) -> Result {

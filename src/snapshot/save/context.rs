@@ -16,12 +16,50 @@ pub(super) enum Context {
     Reading(Rc<Handles>),
     /// Every handle is written as the dead one, so that a checksum does not depend on handles.
     Digesting,
+    /// Outside a save, a handle is written as its index in this table.
+    Table(Vec<Entity>),
 }
 
 impl Context {
     pub fn run<R>(self, body: impl FnOnce() -> R) -> R {
         with_value(&CONTEXT, self, body).1
     }
+}
+
+/// Runs `body`, in which serde treats a handle as an index into `table`. Serializing a handle
+/// appends it to the table, and deserializing one looks it up.
+///
+/// This carries a value to another world, however deep its handles lie: translate the table on the
+/// way.
+///
+/// ```
+/// use bevy_vecs::vecs::{Entity, World, with_handle_table};
+///
+/// let (mut here, mut there) = (World::new(), World::new());
+/// let (ship, its_copy) = (here.spawn(), there.spawn());
+///
+/// let mut table = Vec::new();
+/// let text = with_handle_table(&mut table, || serde_json::to_string(&Some(ship)))?;
+/// assert_eq!(table, [ship]);
+///
+/// let read = with_handle_table(&mut vec![its_copy], || serde_json::from_str(&text))?;
+/// assert_eq!(Some::<Entity>(its_copy), read);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+pub fn with_handle_table<R>(table: &mut Vec<Entity>, body: impl FnOnce() -> R) -> R {
+    let (context, result) = with_value(&CONTEXT, Context::Table(std::mem::take(table)), body);
+    if let Context::Table(filled) = context {
+        *table = filled;
+    }
+    result
+}
+
+/// `None` unless a table of handles is in use. `body` must call no user code.
+pub(super) fn with_table<R>(body: impl FnOnce(&mut Vec<Entity>) -> R) -> Option<R> {
+    CONTEXT.with_borrow_mut(|context| match context {
+        Some(Context::Table(table)) => Some(body(table)),
+        _ => None,
+    })
 }
 
 pub(super) struct Writing {
@@ -49,7 +87,7 @@ pub(super) fn id_of(entity: Entity) -> Id {
             id.unwrap_or(Id::DEAD)
         }
         Some(Context::Digesting) => Id::DEAD,
-        Some(Context::Reading(_)) | None => Id::of(entity),
+        Some(Context::Reading(_) | Context::Table(_)) | None => Id::of(entity),
     })
 }
 
@@ -59,7 +97,7 @@ pub(super) fn entity_of(id: &Id) -> Option<Entity> {
         Context::Reading(handles) => Some(handles.resolve(id)),
         // A value is being read back, to check that it survives.
         Context::Writing(writing) => Some(writing.types.entity_of(id)),
-        Context::Digesting => None,
+        Context::Digesting | Context::Table(_) => None,
     })
 }
 

@@ -26,7 +26,7 @@ pub(super) struct Document<E, W> {
     pub world: Option<W>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an entity")]
 pub(super) struct Record<V> {
     pub id: Id,
@@ -96,33 +96,13 @@ impl<V> Record<V> {
         inbox: Vec::new(),
     };
 
-    /// Whether it holds more than an id, a scene, a parent and components.
-    pub fn has_details(&self) -> bool {
-        // With no `..`, a new field cannot be forgotten here.
-        let Self {
-            id: _,
-            scene: _,
-            parent: _,
-            components: _,
-            role,
-            name,
-            shadowed,
-            uid,
-            template,
-            hidden,
-            edges,
-            tags,
-            disabled,
-            unbuilt,
-            code,
-            watches,
-            clocks,
-            inbox,
-        } = self;
-        let has_label = name.is_some() || uid.is_some() || code.is_some() || template.is_some();
-        let entries =
-            hidden.len() + edges.0.len() + tags.len() + watches.len() + clocks.len() + inbox.len();
-        *role != Role::Entity || has_label || entries > 0 || *shadowed || *disabled || *unbuilt
+    /// Whether it holds more than an id.
+    pub fn has_details(&self) -> bool
+    where
+        V: PartialEq,
+    {
+        let id = self.id.clone();
+        *self != Self { id, ..Self::BLANK }
     }
 }
 
@@ -164,7 +144,7 @@ impl Role {
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default, expecting = "a clock")]
 pub(super) struct ClockRecord {
     #[serde(skip_serializing_if = "is_default")]
@@ -174,7 +154,7 @@ pub(super) struct ClockRecord {
     pub since_tick: Duration,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an event")]
 pub(super) struct EventRecord<V> {
     pub event: EventKind,
@@ -196,7 +176,7 @@ pub(super) struct EventRecord<V> {
     pub edges: Vec<(Id, String, Option<Id>)>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum EventKind {
     Enter,
     Exit,
@@ -305,6 +285,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// A map from the names of saved types, in their order.
+#[derive(PartialEq)]
 pub(super) struct ByType<T>(pub Vec<(Arc<str>, T)>);
 
 impl<T> ByType<T> {

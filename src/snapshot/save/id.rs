@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrayvec::ArrayString;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{context, handle_table, parse::FromText};
+use super::{context, parse::FromText};
 use crate::{
     ecs::{Query, Scene, System},
     storage::Entity,
@@ -70,7 +70,11 @@ impl<'de> Deserialize<'de> for Id {
 /// A handle is written as a string. In a save, one of another world is written as a dead one.
 impl Serialize for Entity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match handle_table::append(*self) {
+        let append = |table: &mut Vec<_>| {
+            table.push(*self);
+            table.len() - 1
+        };
+        match context::with_table(append) {
             Some(index) => index.serialize(serializer),
             None => context::id_of(*self).serialize(serializer),
         }
@@ -81,8 +85,10 @@ impl Serialize for Entity {
 /// [with a table](super::with_handle_table).
 impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if handle_table::is_in_use() {
-            return handle_table::get(usize::deserialize(deserializer)?)
+        if context::with_table(|_| ()).is_some() {
+            let index = usize::deserialize(deserializer)?;
+            return context::with_table(|table| table.get(index).copied())
+                .flatten()
                 .ok_or_else(|| de::Error::custom("a vecs handle is not in the table of handles"));
         }
         let id = Id::deserialize(deserializer)?;

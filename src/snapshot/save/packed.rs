@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    codec::parse_cbor,
+    codec::{parse_cbor, write_cbor},
     document::Record,
     id::Id,
     parse::{Entries, RawValue, TypeName, type_index},
@@ -44,7 +44,7 @@ pub(super) struct Packer {
 
 impl Packer {
     /// Packs a record, and leaves it blank. `V` must serialize as a string of bytes.
-    pub fn take<V: Serialize>(&mut self, record: &mut Record<V>) -> Result<(), String> {
+    pub fn take<V: Serialize + PartialEq>(&mut self, record: &mut Record<V>) -> Result<(), String> {
         let take_handle = |id: &mut Option<Id>| id.take_if(|id| id.handle().is_some())?.handle();
         let (scene, parent) = (
             take_handle(&mut record.scene),
@@ -54,8 +54,8 @@ impl Packer {
         let mut values = mem::take(&mut record.components.0);
         let mut details = Vec::new();
         // The id of a type does not fit in a row.
-        if record.has_details() || id.is_none() || record.parent.is_some() {
-            ciborium::into_writer(record, &mut details).map_err(|error| error.to_string())?;
+        if record.has_details() || id.is_none() {
+            write_cbor(record, &mut details)?;
             *record = Record::BLANK;
         }
         let value_count = values.len() as u32;

@@ -29,6 +29,7 @@ thread_local! {
 }
 
 /// Where an encoded value lies: in the text, or among the bytes that were set aside.
+#[derive(PartialEq)]
 pub(super) struct RawValue(pub Range<usize>);
 
 /// An entity of a save. Most have nothing but these fields, and the rest keep their record.

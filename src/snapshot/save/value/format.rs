@@ -11,7 +11,7 @@ use super::{
     trace::{TOO_DEEP, Trace},
     watch::Watch,
 };
-use crate::snapshot::save::codec::write_cbor;
+use crate::snapshot::save::codec::{cbor_message, write_cbor};
 
 /// What is left of RON's default recursion limit, 128, inside the eight levels of a document.
 const RON_RECURSION_LIMIT: usize = 112;
@@ -224,7 +224,7 @@ fn decode_cbor<T: DeserializeOwned>(
     match value {
         Ok(Watched(value)) if rest.is_empty() => Ok(value),
         Ok(_) => Err(ReadError::new("bytes are left over after the value")),
-        Err(error) => Err(cbor_error(error)),
+        Err(error) => Err(ReadError::new(cbor_message(error))),
     }
 }
 
@@ -242,13 +242,4 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Watched<T> {
         LENT.set(reading);
         value.map(Self)
     }
-}
-
-fn cbor_error(error: ciborium::de::Error<std::io::Error>) -> ReadError {
-    ReadError::new(match error {
-        ciborium::de::Error::Semantic(_, why) => why,
-        ciborium::de::Error::Syntax(_) => "it is not valid CBOR".into(),
-        ciborium::de::Error::RecursionLimitExceeded => TOO_DEEP.into(),
-        ciborium::de::Error::Io(_) => "it is cut short".into(),
-    })
 }

@@ -22,6 +22,7 @@ use crate::{
 };
 
 /// An encoded value on its way into the document.
+#[derive(PartialEq)]
 pub(super) enum Value {
     Ron(String),
     Json(String),
