@@ -7,8 +7,6 @@ mod marker;
 mod observers;
 mod terms;
 
-use std::fmt;
-
 use bevy_ecs::{prelude::*, system::SystemParam};
 
 use self::delivery::Receiver;
@@ -50,7 +48,8 @@ use crate::vecs;
 ///
 /// # Panics
 /// When the system is initialised, if the app has no [`VecsPlugin`](struct@super::VecsPlugin).
-#[derive(SystemParam)]
+#[derive(SystemParam, derive_more::Debug)]
+#[debug("Inbox {{ len: {} }}", self.len())]
 pub struct Inbox<'s, W: Watched, F: InboxFilter = ()> {
     reader: Local<'s, Receiver<W, F>>,
 }
@@ -74,12 +73,6 @@ impl<W: Watched, F: InboxFilter> Inbox<'_, W, F> {
     /// Drops the unread events.
     pub fn clear(&mut self) {
         self.read().for_each(drop);
-    }
-}
-
-impl<W: Watched, F: InboxFilter> fmt::Debug for Inbox<'_, W, F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Inbox").field("len", &self.len()).finish()
     }
 }
 

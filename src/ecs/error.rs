@@ -140,6 +140,8 @@ pub enum ErrorKind {
 /// assert_eq!(errors.first().kind(), &ErrorKind::Cycle);
 /// assert_eq!(errors.first().entity(), Some(ship));
 /// ```
+#[derive(derive_more::Debug)]
+#[debug("{self}")]
 pub struct Error(pub(super) Box<Details>);
 
 pub(super) struct Details {
@@ -249,12 +251,6 @@ impl fmt::Display for Error {
     }
 }
 
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
 impl StdError for Error {
     fn source(&self) -> Option<&(dyn StdError + 'static)> {
         self.0.cause.as_ref()?.source()
@@ -262,7 +258,10 @@ impl StdError for Error {
 }
 
 /// The errors since the last flush or frame, in order. There is at least one.
+#[derive(derive_more::Debug, derive_more::IntoIterator)]
+#[debug("{self}")]
 pub struct Errors {
+    #[into_iterator(owned, ref)]
     pub(super) kept: Vec<Error>,
     pub(super) omitted: usize,
 }
@@ -296,24 +295,6 @@ impl From<Error> for Errors {
     }
 }
 
-impl IntoIterator for Errors {
-    type Item = Error;
-    type IntoIter = std::vec::IntoIter<Error>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.kept.into_iter()
-    }
-}
-
-impl<'a> IntoIterator for &'a Errors {
-    type Item = &'a Error;
-    type IntoIter = std::slice::Iter<'a, Error>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.iter()
-    }
-}
-
 impl fmt::Display for Errors {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.first())?;
@@ -324,12 +305,6 @@ impl fmt::Display for Errors {
             write!(f, "\nand {} more", self.omitted)?;
         }
         Ok(())
-    }
-}
-
-impl fmt::Debug for Errors {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }
 

@@ -1,4 +1,4 @@
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 use super::part::Part;
 use crate::{
@@ -31,7 +31,8 @@ use crate::{
 /// let health = world.get::<Health>(ship).unwrap();
 /// assert_eq!((health.now, health.max), (7, 50));
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone, Default, derive_more::Debug)]
+#[debug("{parts:?}")]
 #[must_use = "a bundle is immutable: each call returns a new one"]
 pub struct Bundle {
     /// In order of first mention.
@@ -87,12 +88,6 @@ impl Bundle {
         Self {
             parts: parts.into(),
         }
-    }
-}
-
-impl fmt::Debug for Bundle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(&*self.parts).finish()
     }
 }
 

@@ -1,7 +1,5 @@
 //! Taking a snapshot.
 
-use std::fmt;
-
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
@@ -103,6 +101,8 @@ impl SnapshotOptions {
 /// assert_eq!(sea.get::<Cargo>(restored.copy_of(hold).unwrap()).unwrap().0, 40);
 /// # Ok::<(), bevy_vecs::vecs::Error>(())
 /// ```
+#[derive(derive_more::Debug)]
+#[debug("Snapshot {{ roots: {roots:?}, entities: {}, .. }}", entities.len())]
 pub struct Snapshot {
     pub(super) roots: Vec<Entity>,
     pub(super) entities: Vec<Entity>,
@@ -147,15 +147,6 @@ impl Snapshot {
     /// The number of edges that were left out because their target was not captured.
     pub fn omitted_edges(&self) -> usize {
         self.omitted_edges
-    }
-}
-
-impl fmt::Debug for Snapshot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Snapshot")
-            .field("roots", &self.roots)
-            .field("entities", &self.entities.len())
-            .finish_non_exhaustive()
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::{
     cmp::Ordering,
-    fmt,
     hash::{Hash, Hasher},
     num::NonZeroU32,
 };
@@ -16,7 +15,9 @@ pub(super) type WorldMark = NonZeroU32;
 /// A handle outlives its entity harmlessly. Once dead it stays dead, reads through it find nothing
 /// and writes through it do nothing. It is dead in every world but its own. Handles order by slot,
 /// then by generation.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, derive_more::Debug, derive_more::Display)]
+#[display("{}v{}", self.slot(), self.generation())]
+#[debug("{self}")]
 pub struct Entity {
     /// Generation and slot. With two fields, a handle is passed in registers.
     bits: u64,
@@ -80,17 +81,5 @@ impl PartialOrd for Entity {
 impl Hash for Entity {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.to_bits().hash(state);
-    }
-}
-
-impl fmt::Display for Entity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}v{}", self.slot(), self.generation())
-    }
-}
-
-impl fmt::Debug for Entity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }

@@ -1,6 +1,6 @@
 //! An inbox's events as Bevy entity events on twins.
 
-use std::{fmt, marker::PhantomData};
+use std::marker::PhantomData;
 
 use bevy_ecs::prelude::*;
 use disqualified::ShortName;
@@ -23,7 +23,7 @@ macro_rules! entity_event {
         ///
         /// It is triggered for the types that
         /// [`add_inbox_events`](crate::VecsAppExt::add_inbox_events) was given.
-        #[derive(EntityEvent)]
+        #[derive(EntityEvent, derive_more::Debug)]
         pub struct $Name<W: Watched, F: InboxFilter = ()> {
             /// The twin, which is the event's target.
             #[event_target]
@@ -34,6 +34,7 @@ macro_rules! entity_event {
             pub value: W::Value,
             /// See [`InboxEvent::from_resume`].
             pub from_resume: bool,
+            #[debug(skip)]
             filter: PhantomData<fn(F)>,
         }
 
@@ -44,15 +45,6 @@ macro_rules! entity_event {
             }
         }
 
-        impl<W: Watched<Value: fmt::Debug>, F: InboxFilter> fmt::Debug for $Name<W, F> {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.debug_struct(stringify!($Name))
-                    .field("twin", &self.twin)
-                    .field("entity", &self.entity)
-                    .field("value", &self.value)
-                    .finish()
-            }
-        }
     };
 }
 

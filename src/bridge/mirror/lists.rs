@@ -1,6 +1,6 @@
 //! Showing a relationship on twins as lists of targets and of sources.
 
-use std::{fmt, marker::PhantomData, ops::Deref};
+use std::{marker::PhantomData, ops::Deref};
 
 use bevy_ecs::prelude::*;
 use smallvec::SmallVec;
@@ -27,9 +27,10 @@ macro_rules! list {
         ///
         /// [`mirror_targets`](crate::VecsAppExt::mirror_targets) keeps it up to date, in vecs's
         /// order. It dereferences to a slice, and is absent rather than empty.
-        #[derive(Component)]
+        #[derive(Component, derive_more::Debug, derive_more::Deref)]
+        #[debug("{}({_0:?})", stringify!($name))]
         #[component(immutable, clone_behavior = Ignore)]
-        pub struct $name<R: Relationship>(Twins, PhantomData<R>);
+        pub struct $name<R: Relationship>(#[deref(forward)] Twins, PhantomData<R>);
 
         impl<R: Relationship> List for $name<R> {
             fn new(twins: Twins) -> Self {
@@ -37,19 +38,6 @@ macro_rules! list {
             }
         }
 
-        impl<R: Relationship> Deref for $name<R> {
-            type Target = [Entity];
-
-            fn deref(&self) -> &[Entity] {
-                &self.0
-            }
-        }
-
-        impl<R: Relationship> fmt::Debug for $name<R> {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.debug_tuple(stringify!($name)).field(&self.0).finish()
-            }
-        }
     };
 }
 

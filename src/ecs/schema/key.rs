@@ -1,4 +1,4 @@
-use std::{any::TypeId, fmt};
+use std::any::TypeId;
 
 use crate::{
     ecs::{Component, ErrorKind, Relationship, Result, World},
@@ -20,18 +20,21 @@ use crate::{
 /// world.add_key(tank, red_team);
 /// assert!(world.has_key(tank, red_team) && world.has_key(tank, Key::of::<Speed>()));
 /// ```
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, derive_more::Debug)]
+#[debug("{_0}")]
 pub struct Key(Repr);
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, derive_more::Display)]
 enum Repr {
     Type(TypeKey),
     Interface(TypeKey),
     Entity(Entity),
+    #[display("#{_0}")]
     Id(u32),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Display)]
+#[display("{}", disqualified::ShortName(name()))]
 struct TypeKey {
     id: TypeId,
     name: fn() -> &'static str,
@@ -103,18 +106,6 @@ impl Key {
 impl From<Entity> for Key {
     fn from(entity: Entity) -> Self {
         Self(Repr::Entity(entity))
-    }
-}
-
-impl fmt::Debug for Key {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            Repr::Type(key) | Repr::Interface(key) => {
-                write!(f, "{}", disqualified::ShortName((key.name)()))
-            }
-            Repr::Entity(entity) => write!(f, "{entity}"),
-            Repr::Id(id) => write!(f, "#{id}"),
-        }
     }
 }
 

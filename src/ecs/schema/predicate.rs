@@ -5,7 +5,7 @@ mod expr;
 mod hubs;
 mod key;
 
-use std::{fmt, ops, sync::Arc};
+use std::{ops, sync::Arc};
 
 pub use explain::{Finding, Verdict};
 pub(crate) use expr::{Expr, Mention};
@@ -32,7 +32,8 @@ use crate::{
 /// let ready = has::<Turret>() & !has::<Jammed>() & parent(has::<Powered>());
 /// assert_eq!(ready, parent(has::<Powered>()) & !has::<Jammed>() & !!has::<Turret>());
 /// ```
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, derive_more::Debug)]
+#[debug("{_0:?}")]
 pub struct Predicate(Node);
 
 /// Whatever converts into a [`Predicate`]: one itself, a [`Key`], a tag [`Entity`], a `bool`, or a
@@ -61,7 +62,8 @@ enum Node {
 }
 
 /// Distinct items, whose order does not count in comparisons.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("{_0:?}")]
 struct Set<T>(Vec<T>);
 
 impl<T: PartialEq> FromIterator<T> for Set<T> {
@@ -82,27 +84,16 @@ impl<T: PartialEq> PartialEq for Set<T> {
     }
 }
 
-impl<T: fmt::Debug> fmt::Debug for Set<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
 type TestFn = dyn Fn(&World, Entity) -> bool + Send + Sync;
 
 /// A user's function, compared by identity.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("..")]
 pub(crate) struct Test(Arc<TestFn>);
 
 impl PartialEq for Test {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl fmt::Debug for Test {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("..")
     }
 }
 
@@ -296,11 +287,5 @@ impl<P: Into<Self>> ops::BitOr<P> for Predicate {
 
     fn bitor(self, other: P) -> Self {
         any([self, other.into()])
-    }
-}
-
-impl fmt::Debug for Predicate {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }

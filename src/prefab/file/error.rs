@@ -4,7 +4,8 @@ use std::{
 };
 
 /// Why a prefab could not be read or written. It prints as `file:line:column: message`.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, derive_more::Debug)]
+#[debug("{self}")]
 pub struct PrefabError {
     pub(super) file: Option<PathBuf>,
     pub(super) position: Option<(usize, usize)>,
@@ -58,12 +59,6 @@ impl fmt::Display for PrefabError {
             (None, _) => {}
         }
         f.write_str(&self.message)
-    }
-}
-
-impl fmt::Debug for PrefabError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Listing, reading and writing components by name, for tools. The names and the layout of values
 //! are those of prefab files.
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 use bevy_asset::AssetServer;
 use bevy_reflect::{PartialReflect, Reflect, TypeRegistration, TypeRegistry};
@@ -50,6 +50,8 @@ use crate::{
 /// assert_eq!(world.get::<Hull>(ship).unwrap().points, 4);
 /// # Ok::<(), bevy_vecs::vecs::Error>(())
 /// ```
+#[derive(derive_more::Debug)]
+#[debug("{all:?}")]
 pub struct ReflectedComponents<'r> {
     catalog: Catalog<'r>,
     /// Sorted by name.
@@ -100,14 +102,9 @@ impl<'r> ReflectedComponents<'r> {
     }
 }
 
-impl fmt::Debug for ReflectedComponents<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(&self.all).finish()
-    }
-}
-
 /// One of the [`ReflectedComponents`]. Its reads panic where [`World::get`] would.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Debug)]
+#[debug("{name}")]
 pub struct ReflectedComponent<'r> {
     name: &'static str,
     found: ComponentType<'r>,
@@ -249,12 +246,6 @@ impl<'r> ReflectedComponent<'r> {
             validate(value.as_partial_reflect(), self.registry).map_err(invalid)?;
         }
         Ok(value)
-    }
-}
-
-impl fmt::Debug for ReflectedComponent<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name)
     }
 }
 

@@ -1,7 +1,7 @@
 //! A finished save, and putting it on the disk.
 
 use std::{
-    fmt, fs,
+    fs,
     io::{self, Write as _},
     path::{Path, PathBuf},
 };
@@ -13,9 +13,10 @@ use crate::ecs::World;
 const MAX_LINKS: usize = 40;
 
 /// A saved game, and what it leaves out.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
 #[must_use]
 pub struct Saved {
+    #[debug("{}", bytes.len())]
     pub(super) bytes: Vec<u8>,
     pub(super) unsaved: Vec<String>,
     pub(super) omitted_edges: usize,
@@ -79,14 +80,4 @@ fn follow_links(mut path: PathBuf) -> io::Result<PathBuf> {
         path.push(target);
     }
     Err(io::Error::other("the path is a loop of symbolic links"))
-}
-
-impl fmt::Debug for Saved {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Saved")
-            .field("bytes", &self.bytes.len())
-            .field("unsaved", &self.unsaved)
-            .field("omitted_edges", &self.omitted_edges)
-            .finish()
-    }
 }

@@ -1,6 +1,6 @@
 //! What a user can choose about a relationship's mirror.
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 use bevy_ecs::relationship::Relationship;
 
@@ -49,11 +49,14 @@ pub(super) type DataFromBevy<R, B> = (Arc<dyn Fn(&B) -> R + Send + Sync>, Same<R
 ///         .data_from_bevy(|rope| Tows { length: rope.length }),
 /// );
 /// ```
+#[derive(derive_more::Debug)]
 #[must_use]
 pub struct EdgeMirror<R, B> {
     pub(super) flow: Flow,
     pub(super) filter: Option<Predicate>,
+    #[debug(skip)]
     pub(super) to_bevy: Option<DataToBevy<R, B>>,
+    #[debug(skip)]
     pub(super) from_bevy: Option<DataFromBevy<R, B>>,
 }
 
@@ -99,14 +102,5 @@ impl<R: vecs::Relationship, B: Relationship> EdgeMirror<R, B> {
     {
         self.from_bevy = Some((Arc::new(read), R::eq));
         self
-    }
-}
-
-impl<R, B> fmt::Debug for EdgeMirror<R, B> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("EdgeMirror")
-            .field("flow", &self.flow)
-            .field("filter", &self.filter)
-            .finish_non_exhaustive()
     }
 }

@@ -3,7 +3,7 @@
 //! An interface has a column of its own, in which each carrier has an [`Alias`]. So predicates,
 //! hooks and watchers treat it like any component.
 
-use std::{any::Any, fmt, sync::Arc};
+use std::{any::Any, sync::Arc};
 
 use smallvec::{SmallVec, smallvec};
 
@@ -73,16 +73,12 @@ type Derive = Arc<dyn Fn(Option<&Erased>) -> Option<Erased> + Send + Sync>;
 
 /// The trait that lists a component's interfaces. [`ComponentMut::implements`] adds to it, and
 /// removing it withdraws them all. Values that are already stored keep their interfaces.
+#[derive(derive_more::Debug)]
+#[debug("Implements {{ .. }}")]
 pub struct Implements {
     /// The component entity that this was declared for.
     owner: Entity,
     interfaces: Vec<(ColumnId, Derive)>,
-}
-
-impl fmt::Debug for Implements {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Implements").finish_non_exhaustive()
-    }
 }
 
 impl<C: Component> ComponentMut<'_, C> {

@@ -4,7 +4,6 @@
 //! only way to its values is the injection, and each member is visited by one thread.
 
 use std::{
-    fmt,
     panic::{self, AssertUnwindSafe},
     sync::{
         Mutex, PoisonError,
@@ -38,7 +37,8 @@ type Queued = Box<dyn FnOnce(&mut World) -> Result + Send>;
 ///
 /// It dereferences to the world, for reading. Reading a component type that the callback writes
 /// panics, whichever entity it is on.
-#[derive(Deref)]
+#[derive(Deref, derive_more::Debug)]
+#[debug("Worker {{ entity: {entity}, .. }}")]
 pub struct Worker<'w> {
     #[deref(forward)]
     world: &'w World,
@@ -78,12 +78,6 @@ impl<'w> Worker<'w> {
         if let Err(error) = callback(self) {
             self.queue(|_| Err(error));
         }
-    }
-}
-
-impl fmt::Debug for Worker<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (f.debug_struct("Worker").field("entity", &self.entity)).finish_non_exhaustive()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Defining a query, and the part of defining a system that is the same.
 
-use std::{fmt, marker::PhantomData};
+use std::marker::PhantomData;
 
 use super::{Query, Watch};
 use crate::ecs::{
@@ -37,6 +37,8 @@ use crate::ecs::{
 /// world.spawn_with((Fuel(9.0), Docked));
 /// assert_eq!(burn.count(&world), 1);
 /// ```
+#[derive(derive_more::Debug)]
+#[debug("Builder({query:?})")]
 pub struct Builder<'w, H> {
     pub(in crate::ecs) world: &'w mut World,
     pub(in crate::ecs) query: Query,
@@ -316,11 +318,5 @@ impl World {
             handler,
         });
         Ok(())
-    }
-}
-
-impl<H> fmt::Debug for Builder<'_, H> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Builder").field(&self.query).finish()
     }
 }

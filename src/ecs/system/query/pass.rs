@@ -1,7 +1,5 @@
 //! One pass of a callback over a query, a group or a filter.
 
-use std::fmt;
-
 use super::Query;
 use crate::{
     ecs::{
@@ -40,9 +38,10 @@ enum Over<'a> {
 ///     });
 /// });
 /// ```
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Debug)]
 #[must_use]
 pub struct Pass<'a> {
+    #[debug(skip)]
     over: Over<'a>,
     except: Entity,
 }
@@ -128,11 +127,5 @@ impl World {
         } else if let Some(sorted) = self.refresh_order(id) {
             visit(self, Members::Listed(&sorted));
         }
-    }
-}
-
-impl fmt::Debug for Pass<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (f.debug_struct("Pass").field("except", &self.except)).finish_non_exhaustive()
     }
 }

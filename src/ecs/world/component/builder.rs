@@ -1,4 +1,4 @@
-use std::{fmt, marker::PhantomData};
+use std::marker::PhantomData;
 
 use super::{Hook, HookHandler, ListenerId, Stage, Write, hooks::Handlers};
 use crate::{
@@ -46,6 +46,8 @@ pub struct Untyped(#[expect(dead_code, reason = "keeps the type from being a com
 /// let ship = world.spawn_with((Health(0),));
 /// assert!(!world.is_alive(ship));
 /// ```
+#[derive(derive_more::Debug)]
+#[debug("ComponentMut({})", self.id())]
 pub struct ComponentMut<'w, C: ?Sized = Untyped> {
     pub(in crate::ecs) world: &'w mut World,
     /// `None` if registration failed, which makes every call do nothing.
@@ -352,11 +354,5 @@ impl<C: Component> ComponentMut<'_, C> {
             declare(&mut self.world.registry[column]);
         }
         self
-    }
-}
-
-impl<C: ?Sized> fmt::Debug for ComponentMut<'_, C> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("ComponentMut").field(&self.id()).finish()
     }
 }

@@ -1,6 +1,6 @@
 //! Callbacks that run as a write is applied.
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 use crate::{
     ecs::{
@@ -43,17 +43,12 @@ impl Hook {
 }
 
 /// A callback read back from a hook's slot, which can be put in a slot again.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("HookHandler {{ .. }}")]
 pub struct HookHandler {
     pub(super) callback: SharedCallback,
     /// The callback's injection holds for one world only, which this entity tells.
     pub(super) origin: Entity,
-}
-
-impl fmt::Debug for HookHandler {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("HookHandler").finish_non_exhaustive()
-    }
 }
 
 /// Names a listener, for [`ComponentMut::off`](super::ComponentMut::off).

@@ -1,7 +1,5 @@
 //! Many reads of one component type.
 
-use std::fmt;
-
 use crate::{
     ecs::{Component, World},
     storage::{Entity, Generations, NearValues},
@@ -21,6 +19,8 @@ use crate::{
 /// let total: f32 = cargo.iter().filter_map(|&item| masses.get(item)).map(|mass| mass.0).sum();
 /// approx::assert_relative_eq!(total, 5.0);
 /// ```
+#[derive(derive_more::Debug)]
+#[debug("View<{}>", disqualified::ShortName::of::<T>())]
 pub struct View<'w, T> {
     world: &'w World,
     generations: Generations<'w>,
@@ -51,11 +51,5 @@ impl<'w, T: Component> View<'w, T> {
         }
         std::hint::cold_path();
         self.world.get(entity)
-    }
-}
-
-impl<T> fmt::Debug for View<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "View<{}>", disqualified::ShortName::of::<T>())
     }
 }

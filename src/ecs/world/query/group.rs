@@ -5,7 +5,6 @@ mod buckets;
 use std::{
     any::Any,
     collections::{BTreeMap, BTreeSet},
-    fmt,
     sync::Arc,
 };
 
@@ -223,7 +222,8 @@ impl Query {
 }
 
 /// One bucket of a grouped query. It reads as empty once its last member has left.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, derive_more::Debug)]
+#[debug("Group({key:?})")]
 pub struct Group<K> {
     query: Query,
     key: K,
@@ -283,11 +283,5 @@ impl<K: GroupKey> Source for Group<K> {
         if let Some(order) = self.order(world) {
             order.sort(world, slots);
         }
-    }
-}
-
-impl<K: fmt::Debug> fmt::Debug for Group<K> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Group").field(&self.key).finish()
     }
 }

@@ -10,7 +10,7 @@ use crate::{
 
 /// A change on its way through a list of readers. It holds no borrow of the list, since a reader
 /// may run callbacks that change it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Constructor)]
 struct Notice {
     entity: Entity,
     /// `None` for a new entity, of which the open queries are told.
@@ -19,15 +19,6 @@ struct Notice {
 }
 
 impl Notice {
-    #[inline(always)]
-    fn new(entity: Entity, column: Option<ColumnId>, change: Change) -> Self {
-        Self {
-            entity,
-            column,
-            change,
-        }
-    }
-
     /// The readers that it is for. The world comes in parts, so that its queries stay free.
     #[inline(always)]
     fn readers<'a>(

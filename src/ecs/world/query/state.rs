@@ -1,9 +1,6 @@
 //! What the world keeps for each query.
 
-use std::{
-    ops::{Index, IndexMut},
-    panic::Location,
-};
+use std::panic::Location;
 
 use slotmap::SlotMap;
 
@@ -195,8 +192,10 @@ impl QueryState {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, derive_more::Index, derive_more::IndexMut)]
 pub(crate) struct Queries {
+    #[index]
+    #[index_mut]
     pub(super) states: SlotMap<QueryId, QueryState>,
     by_slot: Store<QueryId>,
     created: u64,
@@ -279,22 +278,6 @@ impl Queries {
     pub(super) fn remove(&mut self, slot: u32) -> Option<(QueryId, QueryState)> {
         let id = self.by_slot.remove(slot)?;
         Some((id, self.states.remove(id)?))
-    }
-}
-
-impl Index<QueryId> for Queries {
-    type Output = QueryState;
-
-    #[inline(always)]
-    fn index(&self, id: QueryId) -> &QueryState {
-        &self.states[id]
-    }
-}
-
-impl IndexMut<QueryId> for Queries {
-    #[inline(always)]
-    fn index_mut(&mut self, id: QueryId) -> &mut QueryState {
-        &mut self.states[id]
     }
 }
 
