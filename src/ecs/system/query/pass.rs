@@ -70,7 +70,9 @@ impl<'a> Pass<'a> {
         world: &mut World,
         callback: impl Callback<M>,
     ) -> Result<(), Errors> {
-        world.reporting_apart(|world| self.run(world, Refusal::IsReported, callback))
+        let (ran, errors) = world.catch_errors(|w| self.run(w, Refusal::IsReported, callback));
+        ran?;
+        errors.map_or(Ok(()), Err)
     }
 
     #[inline]

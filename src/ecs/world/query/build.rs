@@ -172,10 +172,10 @@ impl World {
         let reader = |column: Option<ColumnId>| {
             let named = column.and_then(|_| interests.columns.get(&column).copied());
             let ((a, b), (c, d)) = (named.unwrap_or_default(), universal.unwrap_or_default());
-            let (direct, indirect) = (a.or(c), b.or(d));
+            let (direct, indirect) = (a | c, b | d);
             let watcher = query.watchers.iter().position(|w| Some(w.column) == column);
             // A write to the far end of an edge matters wherever that is, and whatever it carries.
-            let is_direct = indirect == Interest::default();
+            let is_direct = indirect.is_empty();
             let is_local = is_direct && !direct.reads_value() && !query.has_callbacks();
             let last_required = masks.required().last();
             Reader {
@@ -187,7 +187,7 @@ impl World {
                 watcher: watcher.map(|index| index as u16),
                 has_callbacks: query.has_callbacks(),
                 takes_value: column.is_some_and(|column| query.takes_value(column)),
-                hears_sets: watcher.is_some() || direct.or(indirect).reads_value(),
+                hears_sets: watcher.is_some() || (direct | indirect).reads_value(),
                 is_local,
                 retests_by_masks: is_local
                     && tests_only_masks
@@ -280,7 +280,7 @@ impl Interests {
             Mention::Everything => interests.add(None, path, Interest::PRESENCE),
         });
         for watcher in &query.watchers {
-            interests.add(Some(watcher.column), &[], Interest::default());
+            interests.add(Some(watcher.column), &[], Interest::empty());
         }
         for &column in query.changes.iter().flat_map(|changes| &changes.columns) {
             interests.add(Some(column), &[], Interest::KEY);
@@ -301,9 +301,9 @@ impl Interests {
     fn add(&mut self, column: Option<ColumnId>, path: &[ColumnId], interest: Interest) {
         let (direct, indirect) = self.columns.entry(column).or_default();
         if path.is_empty() {
-            *direct = direct.or(interest);
+            *direct |= interest;
         } else {
-            *indirect = indirect.or(interest);
+            *indirect |= interest;
             let entry = (column, path.to_vec());
             if !self.paths.contains(&entry) {
                 self.paths.push(entry);

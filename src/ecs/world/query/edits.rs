@@ -98,11 +98,11 @@ impl World {
     fn mark_word(&mut self, id: QueryId, interest: Interest, word: u32, bits: u64) {
         let query = &mut self.queries[id];
         let members = bits & query.members.word(word);
-        if interest.includes(Interest::KEY) && members != 0 {
+        if interest.contains(Interest::KEY) && members != 0 {
             query.note_changes(word, members);
         }
         let due = match &query.groups {
-            _ if interest.includes(Interest::VALUE) => bits,
+            _ if interest.contains(Interest::VALUE) => bits,
             Some(_) => members,
             None => 0,
         };

@@ -237,7 +237,7 @@ impl World {
         for key in self.column_and_interfaces(column) {
             for index in 0..self.registry[key].readers.of_value.len() {
                 let reader = self.registry[key].readers.of_value[index];
-                if reader.direct.or(reader.indirect).includes(Interest::KEY) {
+                if (reader.direct | reader.indirect).contains(Interest::KEY) {
                     self.refresh_order(reader.query);
                 }
             }

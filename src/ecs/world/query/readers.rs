@@ -15,36 +15,29 @@ pub(crate) enum Change {
     Edges,
 }
 
-/// Why a query cares about a column.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Interest(u8);
+bitflags::bitflags! {
+    /// Why a query cares about a column.
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub(crate) struct Interest: u8 {
+        /// The predicate depends on whether the component is there.
+        const PRESENCE = 1;
+        /// The predicate depends on its value.
+        const VALUE = 2;
+        /// The order, the groups or the record of changes depend on it.
+        const KEY = 4;
+    }
+}
 
 impl Interest {
-    /// The predicate depends on whether the component is there.
-    pub const PRESENCE: Self = Self(1);
-    /// The predicate depends on its value.
-    pub const VALUE: Self = Self(2);
-    /// The order, the groups or the record of changes depend on it.
-    pub const KEY: Self = Self(4);
-
-    pub fn or(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    #[inline]
-    pub fn includes(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
     /// Whether the query depends on the value, and not just by its presence.
     #[inline]
     pub fn reads_value(self) -> bool {
-        self.includes(Self::VALUE.or(Self::KEY))
+        self.intersects(Self::VALUE | Self::KEY)
     }
 
     #[inline]
     pub fn retests(self, change: Change) -> bool {
-        self.includes(Self::VALUE) || (self.includes(Self::PRESENCE) && change != Change::Set)
+        self.contains(Self::VALUE) || (self.contains(Self::PRESENCE) && change != Change::Set)
     }
 }
 
@@ -174,6 +167,6 @@ impl Readers {
 impl Reader {
     /// Whether the query depends on the column's values, and not just on their presence.
     pub fn reads_value(&self) -> bool {
-        self.direct.or(self.indirect).reads_value()
+        (self.direct | self.indirect).reads_value()
     }
 }

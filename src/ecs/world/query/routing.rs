@@ -211,7 +211,7 @@ impl World {
         let Notice { entity, change, .. } = notice;
         let moved = reader.direct.retests(change) && self.retest_live(reader.query, entity);
         // Regrouping runs callbacks, which may destroy the entity.
-        let is_gone = !moved && reader.direct.includes(Interest::KEY) && {
+        let is_gone = !moved && reader.direct.contains(Interest::KEY) && {
             self.rekey(reader.query, entity);
             !self.entities.is_live(entity)
         };
@@ -221,7 +221,7 @@ impl World {
             self.update(reader.query, watcher, entity, change);
         }
         if let Some(column) = notice.column
-            && reader.indirect != Interest::default()
+            && !reader.indirect.is_empty()
         {
             self.inform_sources(reader.query, reader.indirect, entity, column, change);
         }
@@ -238,7 +238,7 @@ impl World {
         column: ColumnId,
         change: Change,
     ) {
-        let (retests, rekeys) = (interest.retests(change), interest.includes(Interest::KEY));
+        let (retests, rekeys) = (interest.retests(change), interest.contains(Interest::KEY));
         let Some(query) = self.queries.get(id).filter(|_| retests || rekeys) else {
             return;
         };
