@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use super::{Op, WriteMode, pending::Patch, store::Typed};
+use super::{Op, WriteMode, pending::Patch};
 use crate::{
     ecs::{Component, ErrorKind, Key, Result, World, schema::Kind},
     storage::{Borrowed, ColumnId, Detached, Entity, Place},
@@ -102,29 +102,11 @@ impl World {
     fn add_default<T: Component + Default>(&mut self, entity: Entity) -> Result {
         let column = self.column::<T>()?;
         self.registry.declare_default::<T>(column);
-        let is_empty = size_of::<T>() == 0 && !std::mem::needs_drop::<T>();
-        if self.is_deferred() {
-            if is_empty {
-                return self.submit(entity, Op::AddEmpty(column, Self::apply_add_empty::<T>));
-            }
-        } else if !is_empty && self.values.has(column, entity.slot()) {
+        if size_of::<T>() > 0 && !self.is_deferred() && self.values.has(column, entity.slot()) {
             // This spares making a default value that the store would only drop.
             return Ok(());
         }
         self.store_in(entity, column, T::default(), WriteMode::Add)
-    }
-
-    fn apply_add_empty<T: Component + Default>(
-        &mut self,
-        entity: Entity,
-        column: ColumnId,
-    ) -> Result {
-        match self.guarded(|_| T::default()) {
-            Some(value) if !self.holds(entity, column) => {
-                self.apply_store(entity, column, Typed(value), WriteMode::Add)
-            }
-            _ => Ok(()),
-        }
     }
 
     /// [`add`](Self::add) for a tag entity, or a component named at run time.

@@ -34,8 +34,6 @@ pub(crate) enum Op {
         Detached,
         fn(&mut World, Entity, ColumnId, Detached) -> Result,
     ),
-    /// Adds a component that has no data, and so needs no detached value.
-    AddEmpty(ColumnId, fn(&mut World, Entity, ColumnId) -> Result),
     /// Edits the value, or a default one, by way of this function.
     Patch(ColumnId, Patch, fn(&mut World, Entity, Patch) -> Result),
     /// Stores the copy of an inherited value that edits have been sharing.
@@ -209,7 +207,6 @@ impl World {
             }
             Op::Store(column, detached, mode) => self.apply_store(entity, column, detached, mode),
             Op::Assign(column, detached, assign) => assign(self, entity, column, detached),
-            Op::AddEmpty(column, add) => add(self, entity, column),
             Op::Patch(_, patch, apply) => {
                 self.guarded(|w| apply(w, entity, patch)).unwrap_or(Ok(()))
             }

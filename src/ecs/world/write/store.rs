@@ -59,7 +59,7 @@ impl NewValue for Detached {
     }
 }
 
-pub(super) struct Typed<T>(pub T);
+struct Typed<T>(T);
 
 impl<T: Component> NewValue for Typed<T> {
     type Old = Option<T>;
