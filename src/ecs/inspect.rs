@@ -2,7 +2,7 @@
 #![forbid(unsafe_code)]
 
 use super::{
-    EdgeChange, ErrorKind, Errors, Key, Query, Result, System, Verdict, World, Write, WriteKind,
+    EdgeChange, ErrorKind, Key, Query, Result, System, Verdict, World, Write, WriteKind,
     world::query::Event,
 };
 use crate::storage::{Bitset, ColumnId, Entity};
@@ -153,22 +153,6 @@ impl World {
     pub fn are_exclusive(&self, first: impl Into<Key>, second: impl Into<Key>) -> bool {
         let columns = self.lookup(first.into()).zip(self.lookup(second.into()));
         columns.is_some_and(|(first, second)| self.registry[first].exclusive_with.contains(&second))
-    }
-
-    /// Runs `writes`, and returns with its result the errors that it would have left for the next
-    /// [`flush`](Self::flush), such as those of the hooks and traits that it set off. Earlier
-    /// errors stay kept, and so do these if `writes` panics. While the world is deferred, the
-    /// writes are only queued, and their errors come with the drain.
-    pub fn catch_errors<R>(&mut self, writes: impl FnOnce(&mut Self) -> R) -> (R, Option<Errors>) {
-        let mut result = None;
-        let reported = self.reporting_apart(|world| {
-            result = Some(writes(world));
-            Ok(())
-        });
-        (
-            result.expect("a panic should have been passed on"),
-            reported.err(),
-        )
     }
 
     /// Whether the entity stands for a part of the program: a component, tag, query, system, phase

@@ -61,7 +61,7 @@ impl<W: Watched, F: InboxFilter> FromWorld for Receiver<W, F> {
         let mut route = InboxRoute::<W> {
             feed: Feed::new(name, F::predicate()),
             delivered: Arc::downgrade(&delivered),
-            events: Vec::new(),
+
             folded_to: 0,
             has_warned: false,
         };
@@ -122,8 +122,7 @@ fn retain_routes(bevy: &mut World, visit: fn(&mut World, &mut dyn Route) -> bool
 struct InboxRoute<W: Watched> {
     feed: Feed<W>,
     delivered: Weak<Mutex<Events<W>>>,
-    /// The events that are fetched, but not yet delivered.
-    events: Vec<InboxEvent<W::Value>>,
+
     /// The size that the last fold left, until the reader catches up.
     folded_to: usize,
     has_warned: bool,
@@ -133,7 +132,7 @@ impl<W: Watched> Route for InboxRoute<W> {
     fn fetch(&mut self, bevy: &mut World) -> bool {
         let has_reader = self.delivered.strong_count() > 0;
         if has_reader {
-            self.feed.take(bevy, &mut self.events);
+            self.feed.fetch(bevy);
         } else {
             VecsWorld::lend(bevy, |world| self.feed.close(world));
         }
@@ -141,21 +140,22 @@ impl<W: Watched> Route for InboxRoute<W> {
     }
 
     fn deliver(&mut self, bevy: &mut World) {
-        if !self.events.is_empty()
+        if !self.feed.events.is_empty()
             && let Some(delivered) = self.delivered.upgrade()
         {
             let (world, mut unread) = (VecsWorld::of(bevy), lock(&delivered));
             self.folded_to = self.folded_to.min(unread.len());
             let twins = &Host::of(world).twins;
             if twins.len() > 0 {
-                (self.events.iter_mut()).for_each(|event| event.twin = twins.get(event.entity));
+                (self.feed.events.iter_mut())
+                    .for_each(|event| event.twin = twins.get(event.entity));
             }
             if unread.is_empty() {
                 // These conversions copy nothing, and both buffers go on being used.
-                let full = VecDeque::from(std::mem::take(&mut self.events));
-                self.events = std::mem::replace(&mut *unread, full).into();
+                let full = VecDeque::from(std::mem::take(&mut self.feed.events));
+                self.feed.events = std::mem::replace(&mut *unread, full).into();
             } else {
-                unread.extend(self.events.drain(..));
+                unread.extend(self.feed.events.drain(..));
             }
             // Folding must stay rare even when there are more entities than the limit.
             if unread.len() > world.options().inbox_limit.max(self.folded_to * 2) {
@@ -172,9 +172,9 @@ impl<W: Watched> InboxRoute<W> {
         if VecsWorld::peek(bevy).is_none() {
             return;
         }
-        self.feed.take(bevy, &mut self.events);
+        self.feed.fetch(bevy);
         if let Some((watches, world)) = sync::watches(bevy).zip(VecsWorld::peek(bevy))
-            && !(self.events.iter()).any(|event| watches.is_twin_due(world, event.entity))
+            && !(self.feed.events.iter()).any(|event| watches.is_twin_due(world, event.entity))
         {
             self.deliver(bevy);
         }

@@ -1,7 +1,5 @@
 //! A standalone query that records its events for the next sync.
 
-use std::marker::PhantomData;
-
 use bevy_ecs::prelude::*;
 
 use super::{InboxEvent, InboxEventKind, Watched};
@@ -39,7 +37,8 @@ pub(crate) struct Feed<W: Watched> {
     predicate: Option<Predicate>,
     query: Option<vecs::Query>,
     record: Option<RecordId>,
-    watched: PhantomData<fn(W)>,
+    /// What has been [fetched](Self::fetch), for the owner to take out.
+    pub events: Vec<InboxEvent<W::Value>>,
 }
 
 impl<W: Watched> Feed<W> {
@@ -49,7 +48,7 @@ impl<W: Watched> Feed<W> {
             predicate: Some(predicate),
             query: None,
             record: None,
-            watched: PhantomData,
+            events: Vec::new(),
         }
     }
 
@@ -57,19 +56,19 @@ impl<W: Watched> Feed<W> {
         self.query
     }
 
-    /// Adds the events since the last call to `events`. The query is made on the first call, and
+    /// Takes in the events since the last call. The query is made on the first call, and
     /// again after `clear_all`.
-    pub fn take(&mut self, bevy: &mut World, events: &mut Vec<InboxEvent<W::Value>>) {
+    pub fn fetch(&mut self, bevy: &mut World) {
         let world = VecsWorld::of(bevy);
-        self.take_recorded(world, events);
+        self.take_recorded(world);
         let is_open = self.query.is_some_and(|q| world.is_alive(q.entity()));
         if !is_open && !world.is_disposed() && self.predicate.is_some() {
             VecsWorld::lend(bevy, |world| world.in_scene(None, |world| self.open(world)));
-            self.take_recorded(VecsWorld::of(bevy), events);
+            self.take_recorded(VecsWorld::of(bevy));
         }
     }
 
-    /// Ends the query, and drops the events that have not been taken.
+    /// Ends the query, and drops the events that have not been fetched.
     pub fn close(&mut self, world: &mut vecs::World) {
         if let Some(record) = self.record.take() {
             world.drop_record(record);
@@ -79,10 +78,10 @@ impl<W: Watched> Feed<W> {
         }
     }
 
-    fn take_recorded(&self, world: &mut vecs::World, events: &mut Vec<InboxEvent<W::Value>>) {
+    fn take_recorded(&mut self, world: &mut vecs::World) {
         match self.record.map(|record| world.recorded(record)) {
-            Some(recorded) if events.is_empty() => std::mem::swap(recorded, events),
-            Some(recorded) => events.append(recorded),
+            Some(recorded) if self.events.is_empty() => std::mem::swap(recorded, &mut self.events),
+            Some(recorded) => self.events.append(recorded),
             None => {}
         }
     }

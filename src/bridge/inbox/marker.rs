@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use bevy_ecs::prelude::*;
 use disqualified::ShortName;
 
-use super::{InboxEvent, feed::Feed};
+use super::feed::Feed;
 use crate::{
     bridge::{
         sync::{self, Mirror, Share, Sides},
@@ -20,7 +20,7 @@ pub(crate) fn mirror_predicate<M: Component + Default>(bevy: &mut World, predica
         (syncer.claims).write_bevy::<Predicate, M>(&[marker], Share::Whole);
         syncer.add(Marker::<M> {
             feed: Feed::new(format!("Marker<{}>", ShortName::of::<M>()), predicate),
-            events: Vec::new(),
+
             unsettled: Vec::new(),
             marker: PhantomData,
         });
@@ -29,7 +29,7 @@ pub(crate) fn mirror_predicate<M: Component + Default>(bevy: &mut World, predica
 
 struct Marker<M> {
     feed: Feed<()>,
-    events: Vec<InboxEvent<()>>,
+
     /// The entities that have entered, have left or have a new twin, each with whether it has left.
     unsettled: Vec<(vecs::Entity, bool)>,
     marker: PhantomData<M>,
@@ -42,13 +42,13 @@ impl<M: Component + Default> Mirror for Marker<M> {
     }
 
     fn prepare(&mut self, bevy: &mut World) {
-        self.feed.take(bevy, &mut self.events);
+        self.feed.fetch(bevy);
     }
 
     fn export(&mut self, sides: &mut Sides) -> usize {
         (self.unsettled).extend(sides.joined.iter().map(|&entity| (entity, false)));
         let (world, query) = (&*sides.world, self.feed.query());
-        for event in self.events.drain(..) {
+        for event in self.feed.events.drain(..) {
             self.unsettled.push((event.entity, event.is_exit()));
         }
         self.unsettled

@@ -68,7 +68,7 @@ pub(crate) fn add_events<W: Watched, F: InboxFilter>(bevy: &mut World) {
     sync::configure(bevy, |_, syncer| {
         syncer.find_or_add(|| Triggers::<W, F> {
             feed: Feed::new(ShortName::of::<Entered<W, F>>().to_string(), F::predicate()),
-            events: Vec::new(),
+
             members: HashMap::default(),
             filter: PhantomData,
         });
@@ -77,18 +77,18 @@ pub(crate) fn add_events<W: Watched, F: InboxFilter>(bevy: &mut World) {
 
 struct Triggers<W: Watched, F> {
     feed: Feed<W>,
-    events: Vec<InboxEvent<W::Value>>,
+
     members: HashMap<vecs::Entity, Entity>,
     filter: PhantomData<fn(F)>,
 }
 
 impl<W: Watched, F: InboxFilter> Mirror for Triggers<W, F> {
     fn prepare(&mut self, bevy: &mut World) {
-        self.feed.take(bevy, &mut self.events);
+        self.feed.fetch(bevy);
     }
 
     fn export(&mut self, sides: &mut Sides) -> usize {
-        for event in self.events.iter().filter(|event| event.is_enter()) {
+        for event in self.feed.events.iter().filter(|event| event.is_enter()) {
             sides.insertions.add_twin(event.entity);
         }
         0
@@ -96,7 +96,7 @@ impl<W: Watched, F: InboxFilter> Mirror for Triggers<W, F> {
 
     fn apply(&mut self, step: Step, Changes { bevy, .. }: &mut Changes) {
         if step == Step::Announce {
-            (self.events.drain(..))
+            (self.feed.events.drain(..))
                 .for_each_despite_panics(|event| trigger::<W, F>(bevy, event, &mut self.members));
         }
     }

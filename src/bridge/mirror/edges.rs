@@ -25,7 +25,7 @@ use self::{
 use super::{query_all, transforms};
 use crate::{
     bridge::{
-        inbox::{Feed, InboxEvent},
+        inbox::Feed,
         sync::{self, Changes, Mirror, Route, Share, Sides, Step, WatchId, Watches},
         twin::{EdgeKind, Twin},
         world::VecsWorld,
@@ -75,7 +75,7 @@ where
             to_bevy: options.to_bevy,
             from_bevy: options.from_bevy,
             unseen: (present.iter(bevy).map(|(twin, _)| twin.entity())).collect(),
-            events: Vec::new(),
+
             inbound: VecDeque::new(),
             refused: Vec::new(),
             outbound: Vec::new(),
@@ -97,8 +97,7 @@ struct Edges<R, B> {
     from_bevy: Option<DataFromBevy<R, B>>,
     /// Entities whose twins may have an edge that no observer has noted.
     unseen: Vec<vecs::Entity>,
-    /// The filter's enters and exits since the last export.
-    events: Vec<InboxEvent<()>>,
+
     inbound: VecDeque<Inbound<R>>,
     /// The sources whose edge from Bevy vecs has refused, with what their twins pointed at before.
     refused: Vec<(vecs::Entity, Option<Entity>)>,
@@ -124,7 +123,7 @@ impl<R: vecs::Relationship + Default, B: Relationship> Mirror for Edges<R, B> {
 
     fn prepare(&mut self, bevy: &mut World) {
         if let Some(filter) = &mut self.filter {
-            filter.take(bevy, &mut self.events);
+            filter.fetch(bevy);
         }
     }
 

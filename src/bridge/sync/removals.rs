@@ -27,7 +27,8 @@ type Withdraw = fn(&mut World, Entity);
 impl Withdrawals {
     pub fn add<C: Component>(&mut self, twin: Entity) {
         (self.0).push((twin, |bevy, twin| {
-            Removals::remove_own::<C>(bevy, twin, &[])
+            let component = bevy.register_component::<C>();
+            Removals::remove_own::<C>(bevy, twin, &[component]);
         }));
     }
 

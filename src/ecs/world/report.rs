@@ -25,8 +25,9 @@ impl World {
 
     /// Keeps an error about an entity for the next flush or frame to return. A callback that works
     /// through many entities can thus report each bad one, and go on with the rest.
+    #[cold]
     pub fn report_error(&mut self, entity: Entity, error: Error) {
-        self.report_for(error, entity);
+        self.report(self.attribute(error, Some(entity), None));
     }
 
     /// An error that concerns no entity in particular.
@@ -116,13 +117,8 @@ impl World {
     #[inline]
     pub(in crate::ecs) fn report_outcome(&mut self, outcome: Result, entity: Entity) {
         if let Err(error) = outcome {
-            self.report_for(error, entity);
+            self.report_error(entity, error);
         }
-    }
-
-    #[cold]
-    fn report_for(&mut self, error: Error, entity: Entity) {
-        self.report(self.attribute(error, Some(entity), None));
     }
 
     pub(crate) fn warn(&mut self, warning: Error) {
@@ -164,26 +160,22 @@ impl World {
         }
     }
 
-    /// Runs `body`, and returns its error or those reported meanwhile. Earlier ones stay kept.
-    pub(in crate::ecs) fn reporting_apart(
-        &mut self,
-        body: impl FnOnce(&mut Self) -> Result,
-    ) -> Result<(), Errors> {
+    /// Runs `writes`, and returns with its result the errors that it would have left for the next
+    /// [`flush`](Self::flush), such as those of the hooks and traits that it set off. Earlier
+    /// errors stay kept, and so do these if `writes` panics. While the world is deferred, the
+    /// writes are only queued, and their errors come with the drain.
+    pub fn catch_errors<R>(&mut self, writes: impl FnOnce(&mut Self) -> R) -> (R, Option<Errors>) {
         let earlier = self.take_errors();
-        let outcome = self.guarded(body);
-        let reported = self.take_errors();
+        let outcome = self.guarded(writes);
+        let mut reported = self.take_errors().err();
         if let Err(earlier) = earlier {
             (self.report.errors, self.report.omitted) = (earlier.kept, earlier.omitted);
         }
-        let Some(outcome) = outcome else {
+        if outcome.is_none() {
             // The panic takes the place of the result, so its errors must stay kept too.
-            (reported.err().into_iter().flatten()).for_each(|error| self.report(error));
-            self.resume_panic();
-            return Ok(());
-        };
-        self.resume_panic();
-        outcome?;
-        reported
+            (reported.take().into_iter().flatten()).for_each(|error| self.report(error));
+        }
+        (self.unwrap_or_resume(outcome), reported)
     }
 
     pub(crate) fn take_errors(&mut self) -> Result<(), Errors> {

@@ -12,6 +12,7 @@ use serde::{
 };
 
 use super::{id::Id, parse::TypeName};
+use crate::ecs::host::Event;
 
 pub(super) const VERSION: u32 = 2;
 
@@ -157,7 +158,8 @@ pub(super) struct ClockRecord {
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an event")]
 pub(super) struct EventRecord<V> {
-    pub event: EventKind,
+    #[serde(with = "EventKind")]
+    pub event: Event,
     pub entity: Id,
     /// The injected values that the entity has lost since.
     #[serde(default = "ByType::default", skip_serializing_if = "ByType::is_empty")]
@@ -176,8 +178,9 @@ pub(super) struct EventRecord<V> {
     pub edges: Vec<(Id, String, Option<Id>)>,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) enum EventKind {
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Event")]
+enum EventKind {
     Enter,
     Exit,
     /// With the place of the `update` among the system's.

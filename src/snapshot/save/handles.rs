@@ -177,12 +177,7 @@ fn place_entries(matcher: Matcher<'_>, matches: &Matches, allocator: &mut Entiti
 }
 
 fn vacant_spans(state: &WorldState) -> Result<Vec<Span>> {
-    let span = |&(first, last, generation)| Span {
-        first,
-        last,
-        generation,
-    };
-    let spans: Vec<_> = state.generations.iter().map(span).collect();
+    let spans: Vec<_> = state.generations.iter().copied().map(Span::from).collect();
     if !Span::are_valid(&spans) {
         return Err(invalid("its `generations` overlap or are out of range"));
     }

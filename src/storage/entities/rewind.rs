@@ -6,7 +6,7 @@ use super::{Entities, EntityKind, Life, PoolId, Record, blocks::BLOCK_LEN};
 use crate::storage::{Bitset, Entity};
 
 /// A range of slots in which the last occupant of every empty one had the same generation.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, derive_more::From)]
 pub(crate) struct Span {
     pub first: u32,
     pub last: u32,
@@ -95,12 +95,7 @@ impl Entities {
                 (Life::Free, generation) => match spans.last_mut() {
                     Some(span) if is_open && span.generation == generation => span.last = slot,
                     _ => {
-                        let (first, last) = (slot, slot);
-                        spans.push(Span {
-                            first,
-                            last,
-                            generation,
-                        });
+                        spans.push((slot, slot, generation).into());
                         is_open = true;
                     }
                 },

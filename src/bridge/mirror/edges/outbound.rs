@@ -56,16 +56,16 @@ impl<R: vecs::Relationship + Default, B: Relationship> Edges<R, B> {
             }
         }
         // An entity that has started to match the filter may bring an edge that only Bevy had.
-        if self.reaches_vecs {
-            let entered = self.events.iter().filter(|event| event.is_enter());
-            (self.unseen).extend(entered.map(|e| e.entity).filter(|&e| !world.has::<R>(e)));
+        let mut watch = self.watch.map(|watch| &mut sides.watches[watch]);
+        for event in self.filter.iter_mut().flat_map(|it| it.events.drain(..)) {
+            if self.reaches_vecs && event.is_enter() && !world.has::<R>(event.entity) {
+                self.unseen.push(event.entity);
+            }
+            if let Some(watch) = &mut watch {
+                watch.dirty.insert(event.entity.slot());
+            }
         }
-        let Some(watch) = self.watch.map(|watch| &mut sides.watches[watch]) else {
-            return self.events.clear();
-        };
-        watch
-            .dirty
-            .extend(self.events.drain(..).map(|event| event.entity.slot()));
+        let Some(watch) = watch else { return };
         for &cut in twins.former.values() {
             watch
                 .dirty

@@ -4,7 +4,7 @@ use super::Decoder;
 use crate::{
     ecs::host::{Boxed, Event, EventEdge, EventValue, Kind, Progress, QueryProgress, WaitingEvent},
     snapshot::save::{
-        document::{EventKind, EventRecord},
+        document::EventRecord,
         id::Id,
         parse::{Entry, RawValue},
     },
@@ -28,11 +28,11 @@ impl Decoder<'_> {
         let mut inbox = Vec::new();
         for record in &details.inbox {
             let event = match record.event {
-                EventKind::Enter => Some(Event::Enter),
-                EventKind::Exit => Some(Event::Exit),
-                // Version 1 knows an `update` by its place alone.
-                EventKind::Update(index) if details.code.is_none() => Some(Event::Update(index)),
-                EventKind::Update(index) => watchers.get(usize::from(index)).copied().flatten(),
+                // Version 1 has no `code`, and knows an `update` by its place alone.
+                Event::Update(index) if details.code.is_some() => {
+                    watchers.get(usize::from(index)).copied().flatten()
+                }
+                event => Some(event),
             };
             match event {
                 Some(event) => inbox.push(self.event(event, record)?),

@@ -14,7 +14,7 @@ use crate::{
     },
     snapshot::save::{
         MAX_NESTING, context,
-        document::{ByType, ClockRecord, EventKind, EventRecord, Record, Role},
+        document::{ByType, ClockRecord, EventRecord, Record, Role},
         id::Id,
         value::Encoded,
     },
@@ -260,7 +260,7 @@ impl Writer<'_> {
                 record.inbox.push(self.event(waiting, query)?);
             }
         }
-        let is_update = |record: &EventRecord<_>| matches!(record.event, EventKind::Update(_));
+        let is_update = |record: &EventRecord<_>| matches!(record.event, Event::Update(_));
         if record.inbox.iter().any(is_update) {
             let name = |column| match world.info(column).kind {
                 Kind::Tag => context::id_of(world.tag_of(column)).to_string(),
@@ -282,11 +282,7 @@ impl Writer<'_> {
             (source, self.types.label(world, edge.relationship), target)
         });
         let mut record = EventRecord {
-            event: match waiting.event {
-                Event::Enter => EventKind::Enter,
-                Event::Exit => EventKind::Exit,
-                Event::Update(index) => EventKind::Update(index),
-            },
+            event: waiting.event,
             entity: context::id_of(waiting.entity),
             last: ByType::default(),
             shared: ByType::default(),
