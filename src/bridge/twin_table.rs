@@ -28,7 +28,7 @@ pub(crate) struct Twins {
     len: usize,
 
     /// The entities of the twins that were despawned lately, the more recent ones first.
-    despawned: [EntityHashMap<vecs::Entity>; 2],
+    despawned: [Despawned; 2],
     /// The vecs frame in which the older of those were last forgotten.
     forgotten_at: u64,
 
@@ -85,8 +85,8 @@ impl Twins {
 
     /// As [`Self::entity`], but also for a twin that was despawned lately.
     pub fn last_entity(&self, twin: Entity) -> Option<vecs::Entity> {
-        let despawned = || self.despawned.iter().find_map(|twins| twins.get(&twin));
-        self.entity(twin).or_else(|| despawned().copied())
+        let despawned = || self.despawned.iter().find_map(|twins| twins.get(twin));
+        self.entity(twin).or_else(despawned)
     }
 
     /// Links the two. `entity` must be its slot's latest occupant, and have no twin.
@@ -116,7 +116,7 @@ impl Twins {
     #[inline(always)]
     pub fn retire(&mut self, entity: vecs::Entity) -> Option<Entity> {
         let twin = self.remove(entity)?;
-        self.despawned[0].insert(twin, entity);
+        self.despawned[0].list.push((twin, entity));
         Some(twin)
     }
 
@@ -156,5 +156,27 @@ impl Twins {
     #[inline]
     fn is_owner(&self, entity: vecs::Entity) -> bool {
         self.owners.get(entity.slot()) == entity && entity != vecs::Entity::DEAD
+    }
+}
+
+/// Despawned twins with their entities. Most are never asked for, so the index is only brought up
+/// to date by a look-up.
+#[derive(Default)]
+struct Despawned {
+    list: Vec<(Entity, vecs::Entity)>,
+    index: Mutex<EntityHashMap<vecs::Entity>>,
+}
+
+impl Despawned {
+    fn get(&self, twin: Entity) -> Option<vecs::Entity> {
+        let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
+        let unindexed = &self.list[index.len()..];
+        index.extend(unindexed);
+        index.get(&twin).copied()
+    }
+
+    fn clear(&mut self) {
+        self.list.clear();
+        (self.index.get_mut().unwrap_or_else(PoisonError::into_inner)).clear();
     }
 }

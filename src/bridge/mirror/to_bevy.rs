@@ -12,14 +12,14 @@ use bevy_ecs::{
 
 pub(crate) use self::writer::{Copied, Preview, Projected};
 use self::{
-    source::{Column, Source, Tables},
+    source::{Column, Created, Source, Tables},
     writer::Writer,
 };
 use super::{register_for_twins, sealed::Same};
 use crate::{
     bridge::{
         panics::{FinishDespitePanics, FirstPanic},
-        sync::{self, Changes, Mirror, Removals, Share, Sides, Step},
+        sync::{self, Changes, Mirror, Removals, Share, Sides, Step, WatchId},
         twin,
     },
     storage::Bitset,
@@ -51,15 +51,18 @@ where
             has_restarted: false,
             unsettled: Bitset::new(),
             removals: Vec::new(),
+            created: Vec::new(),
             inserted: Vec::new(),
         });
         target.compare = target.compare.or(W::SAME.zip(W::CLONE));
-        target.sources.push(Box::new(Column {
+        let value = PhantomData;
+        let column = Column {
             watch,
             id,
             writer,
-            value: PhantomData,
-        }));
+            value,
+        };
+        target.sources.push((watch, Box::new(column)));
     });
 }
 
@@ -68,7 +71,7 @@ type Compare<B> = (Same<B>, fn(&B) -> B);
 /// A Bevy component with all that writes it, so that it is inserted once and whole.
 struct Target<B: Component<Mutability = Mutable>> {
     component: ComponentId,
-    sources: Vec<Box<dyn Source<B>>>,
+    sources: Vec<(WatchId, Box<dyn Source<B>>)>,
     tables: Tables<B>,
     compare: Option<Compare<B>>,
     blank: Option<fn() -> B>,
@@ -77,8 +80,10 @@ struct Target<B: Component<Mutability = Mutable>> {
     /// The dirty slots that need more than overwriting.
     unsettled: Bitset,
     removals: Vec<Entity>,
+    /// What an export has made so far. Handing it over in one go is quicker than one by one.
+    created: Created<B>,
     /// If a mirror from Bevy reads the component, copies of what this push inserts.
-    inserted: Vec<(vecs::Entity, B)>,
+    inserted: Created<B>,
 }
 
 impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
@@ -91,15 +96,15 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
         let mut unsettled = std::mem::take(&mut self.unsettled);
         unsettled.extend(sides.insertions.slots_with_base(self.component));
         let (mut written, mut marks_all, mut panic) = (0, false, FirstPanic::default());
-        for source in &self.sources {
-            if sides.watches[source.watch()].dirty.is_empty() {
+        for &(watch, ref source) in &self.sources {
+            if sides.watches[watch].dirty.is_empty() {
                 continue;
             }
             let count = panic.catch(|| source.overwrite(sides, &mut self.tables, &mut unsettled));
             written += count.unwrap_or(0);
             if count.is_none() {
                 // Taking the slots one at a time keeps the panic from affecting the other entities.
-                unsettled.extend(sides.watches[source.watch()].dirty.iter());
+                unsettled.extend(sides.watches[watch].dirty.iter());
                 // A bulk write that was cut short has not marked the values that it changed.
                 marks_all = true;
             }
@@ -107,15 +112,20 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
         for slot in unsettled.iter() {
             match panic.catch(|| self.settle(sides, slot, marks_all)) {
                 Some(has_crossed) => written += usize::from(has_crossed),
-                None => (self.sources.iter())
-                    .for_each(|source| _ = sides.watches[source.watch()].failed.insert(slot)),
+                None => {
+                    self.created.pop_if(|(entity, _)| entity.slot() == slot);
+                    for &(watch, _) in &self.sources {
+                        sides.watches[watch].failed.insert(slot);
+                    }
+                }
             }
         }
+        sides.insertions.add_all(self.created.drain(..));
         unsettled.clear();
         self.unsettled = unsettled;
         self.has_restarted = false;
-        for source in &self.sources {
-            sides.watches[source.watch()].clean();
+        for &(watch, _) in &self.sources {
+            sides.watches[watch].clean();
         }
         panic.resume();
         written
@@ -163,8 +173,8 @@ impl<B: Component<Mutability = Mutable>> Target<B> {
             return false;
         }
         let (mut was_shown, mut is_kept, mut has_source) = (false, false, false);
-        for source in &self.sources {
-            let watch = &mut sides.watches[source.watch()];
+        for &(watch, _) in &self.sources {
+            let watch = &mut sides.watches[watch];
             let has_value = world.values().has(watch.column, slot);
             if twin.is_some() {
                 was_shown |= watch.shown.contains(slot);
@@ -188,8 +198,8 @@ impl<B: Component<Mutability = Mutable>> Target<B> {
         let present = twin.filter(|_| !is_removed && base.is_none());
         if let Some(mut target) = present.and_then(|twin| sides.bevy.get_mut::<B>(twin)) {
             let mut is_changed = marks_changed;
-            for source in &self.sources {
-                if sides.watches[source.watch()].dirty.contains(slot) {
+            for &(watch, ref source) in &self.sources {
+                if sides.watches[watch].dirty.contains(slot) {
                     is_changed |= source.update(world, slot, target.bypass_change_detection());
                 }
                 if is_changed {
@@ -199,16 +209,19 @@ impl<B: Component<Mutability = Mutable>> Target<B> {
             return is_changed;
         }
 
-        let mut sources = self.sources.iter();
-        let created = base.or_else(|| sources.find_map(|source| source.create(world, slot)));
-        let mut value = created.expect("one of the sources should have a value");
-        sources.for_each(|source| _ = source.update(world, slot, &mut value));
+        let mut sources = self.sources.iter().map(|(_, source)| source);
+        match base {
+            Some(base) => self.created.push((entity, base)),
+            None => _ = sources.any(|source| source.create(world, entity, &mut self.created)),
+        }
+        let (_, value) = (self.created.last_mut()).expect("one of the sources should have a value");
+        sources.for_each(|source| _ = source.update(world, slot, value));
         if let Some((_, clone)) = self.compare
             && sides.watches.read_back.contains(&self.component)
         {
-            self.inserted.push((entity, clone(&value)));
+            self.inserted.push((entity, clone(value)));
         }
-        sides.insertions.add(entity, value);
+
         true
     }
 }

@@ -69,18 +69,27 @@ struct Part {
 impl Insertions {
     /// Gives the entity a twin, unless it has one or may have none.
     pub fn add_twin(&mut self, entity: vecs::Entity) {
-        self.add_part(entity, None);
+        Self::add_part(&mut self.parts, entity, None);
     }
 
     /// Adds a component to the entity's twin, which is made if need be.
     #[inline]
     pub fn add<C: Component>(&mut self, entity: vecs::Entity, component: C) {
-        self.add_value(entity, component, Some(spawn_batch::<C>));
+        self.add_all([(entity, component)]);
+    }
+
+    /// As [`Self::add`], for each of several entities.
+    #[inline]
+    pub fn add_all<C: Component>(
+        &mut self,
+        components: impl IntoIterator<Item = (vecs::Entity, C)>,
+    ) {
+        self.add_values(components, Some(spawn_batch::<C>));
     }
 
     /// As [`Self::add`], for a bundle.
     pub fn add_bundle<B: Bundle>(&mut self, entity: vecs::Entity, bundle: B) {
-        self.add_value(entity, bundle, None);
+        self.add_values([(entity, bundle)], None);
     }
 
     /// As [`Self::add`], for a component that points at the twin of `target`, whose turn comes first.
@@ -132,10 +141,9 @@ impl Insertions {
     }
 
     #[inline]
-    fn add_value<B: Bundle>(
+    fn add_values<B: Bundle>(
         &mut self,
-        entity: vecs::Entity,
-        value: B,
+        added: impl IntoIterator<Item = (vecs::Entity, B)>,
         spawn_batch: Option<SpawnBatch<B>>,
     ) {
         let index = self.buffer_indices.of::<B>().unwrap_or_else(|| {
@@ -149,17 +157,18 @@ impl Insertions {
         });
         let buffer: &mut dyn Any = &mut *self.buffers[index as usize];
         let Buffer::<B> { values, .. } = buffer.downcast_mut().expect("it should hold `B`s");
-        let position = values.len() as u32;
-        values.push(Some(value));
-        self.add_part(entity, Some((index, position)));
+        for (entity, value) in added {
+            Self::add_part(&mut self.parts, entity, Some((index, values.len() as u32)));
+            values.push(Some(value));
+        }
     }
 
     #[inline]
-    fn add_part(&mut self, entity: vecs::Entity, value: Option<(u32, u32)>) {
-        self.parts.push(Part {
+    fn add_part(parts: &mut Vec<Part>, entity: vecs::Entity, value: Option<(u32, u32)>) {
+        parts.push(Part {
             depths: [0; 2],
             entity,
-            sequence: self.parts.len() as u32,
+            sequence: parts.len() as u32,
             value,
         });
     }

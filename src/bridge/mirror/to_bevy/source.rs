@@ -125,10 +125,11 @@ fn mark_each_changed<B>(table: &mut ContiguousMut<B>, mut rows: impl Iterator<It
     }
 }
 
+/// New components, each with the entity whose twin it is for.
+pub(super) type Created<B> = Vec<(vecs::Entity, B)>;
+
 /// One of the vecs components that write a `B`.
 pub(super) trait Source<B: Component<Mutability = Mutable>>: Send + Sync {
-    fn watch(&self) -> WatchId;
-
     /// Writes the dirty values that need only be overwritten, and returns how many. The other dirty
     /// slots are added to `rest`.
     fn overwrite(&self, sides: &mut Sides, tables: &mut Tables<B>, rest: &mut Bitset) -> usize;
@@ -136,7 +137,8 @@ pub(super) trait Source<B: Component<Mutability = Mutable>>: Send + Sync {
     /// Writes the slot's value, if it has one. Returns whether that counts as a change.
     fn update(&self, world: &vecs::World, slot: u32, target: &mut B) -> bool;
 
-    fn create(&self, world: &vecs::World, slot: u32) -> Option<B>;
+    /// Adds to `created` the `B` that the entity's value makes. Returns whether it has a value.
+    fn create(&self, world: &vecs::World, entity: vecs::Entity, created: &mut Created<B>) -> bool;
 }
 
 pub(super) struct Column<V, W> {
@@ -152,10 +154,6 @@ where
     B: Component<Mutability = Mutable>,
     W: Writer<V, B>,
 {
-    fn watch(&self) -> WatchId {
-        self.watch
-    }
-
     fn overwrite(&self, sides: &mut Sides, tables: &mut Tables<B>, rest: &mut Bitset) -> usize {
         let (world, watch) = (&*sides.world, &sides.watches[self.watch]);
         let twins = &Host::of(world).twins;
@@ -206,9 +204,11 @@ where
         (self.get(world, slot)).is_some_and(|value| self.writer.update(value, target, twin_of))
     }
 
-    fn create(&self, world: &vecs::World, slot: u32) -> Option<B> {
+    fn create(&self, world: &vecs::World, entity: vecs::Entity, created: &mut Created<B>) -> bool {
         let twin_of = &|entity| twin::get_or_reserve(world, entity);
-        Some(self.writer.create(self.get(world, slot)?, twin_of))
+        let value = self.get(world, entity.slot());
+        created.extend(value.map(|value| (entity, self.writer.create(value, twin_of))));
+        value.is_some()
     }
 }
 
