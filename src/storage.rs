@@ -1,5 +1,6 @@
 //! Slots, bitsets, paged stores and borrows. Nothing here knows of queries, systems or Bevy.
 
+mod any_box;
 mod bitset;
 mod depths;
 mod entities;
@@ -14,6 +15,7 @@ mod type_map;
 mod values;
 mod words;
 
+pub(crate) use any_box::AnyBox;
 pub use bitset::Bitset;
 pub(crate) use depths::Depths;
 pub use entities::Entities;

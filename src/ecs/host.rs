@@ -50,7 +50,7 @@ pub(crate) use self::{
     record::RecordId,
 };
 use super::{World, system::inject::Threads};
-use crate::storage::Entity;
+use crate::storage::{AnyBox, Entity};
 pub(crate) use {
     self::lineage::SaveHistory,
     super::{
@@ -67,7 +67,7 @@ pub(crate) use {
 /// What the world keeps for its host.
 #[derive(Default)]
 pub(super) struct HostState {
-    attached: Option<Box<dyn Any + Send + Sync>>,
+    attached: Option<AnyBox>,
     pub threads: Option<Threads>,
     pub patch_holder: Option<Arc<dyn PatchHolder>>,
     /// The functions that declare the host's own components, which `clear_all` runs again.
@@ -89,7 +89,7 @@ impl World {
     /// Gives the world the state that its callbacks reach through [`Self::host`], and the threads
     /// that `par_each` runs on.
     pub(crate) fn attach_host(&mut self, state: impl Any + Send + Sync, threads: Threads) {
-        self.host.attached = Some(Box::new(state));
+        self.host.attached = Some(AnyBox::new(state));
         self.host.threads = Some(threads);
     }
 

@@ -207,7 +207,9 @@ where
     fn create(&self, world: &vecs::World, entity: vecs::Entity, created: &mut Created<B>) -> bool {
         let twin_of = &|entity| twin::get_or_reserve(world, entity);
         let value = self.get(world, entity.slot());
-        created.extend(value.map(|value| (entity, self.writer.create(value, twin_of))));
+        if let Some(value) = value {
+            created.push((entity, self.writer.create(value, twin_of)));
+        }
         value.is_some()
     }
 }

@@ -1,10 +1,6 @@
 //! What setting a tuple of components on a new entity comes to, worked out once for each tuple type.
 
-use std::{
-    any::{Any, TypeId},
-    collections::VecDeque,
-    panic::Location,
-};
+use std::{any::TypeId, collections::VecDeque, panic::Location};
 
 use crate::{
     ecs::{
@@ -15,7 +11,7 @@ use crate::{
             write::rewind_if_empty,
         },
     },
-    storage::{ColumnId, Detached, Entity, EntityKind, Masks, TypeMap, Values},
+    storage::{AnyBox, ColumnId, Detached, Entity, EntityKind, Masks, TypeMap, Values},
 };
 
 const WAITS: &str = "a queued spawn's tuple should wait with its plan";
@@ -35,11 +31,11 @@ pub(super) struct SpawnPlan {
     compiled_for: Option<(u64, Option<Scene>)>,
 
     /// The tuples of queued spawns, in a `VecDeque<Waiting<C>>`, and the ticket of its first.
-    waiting: Box<dyn Any + Send + Sync>,
+    waiting: AnyBox,
     first_ticket: u32,
     apply: fn(&mut World, usize, Entity, &'static Location<'static>),
     stage: for<'a> fn(&'a mut Self, usize, &mut Values) -> &'a [Detached],
-    compact: fn(&mut dyn Any),
+    compact: fn(&mut AnyBox),
 }
 
 /// Names the tuple of a queued spawn.
@@ -93,12 +89,12 @@ impl SpawnPlan {
             signature: Masks::default(),
             moves: Vec::new(),
             compiled_for: None,
-            waiting: Box::new(VecDeque::<Waiting<C>>::new()),
+            waiting: AnyBox::new(VecDeque::<Waiting<C>>::new()),
             first_ticket: 0,
             apply: World::apply_spawn::<C>,
             compact: |tuples| waiting::<C>(tuples).shrink_to_fit(),
             stage: |plan, position, values| {
-                let waiting = &mut waiting::<C>(&mut *plan.waiting)[position];
+                let waiting = &mut waiting::<C>(&mut plan.waiting)[position];
                 let tuple = std::mem::replace(waiting, Waiting::Detached(Vec::new()));
                 *waiting = Waiting::Detached(tuple.into_detached(&plan.columns, values));
                 match waiting {
@@ -112,7 +108,7 @@ impl SpawnPlan {
     #[inline(always)]
     pub fn pop_waiting<C: Components>(&mut self) -> Waiting<C> {
         self.first_ticket = self.first_ticket.wrapping_add(1);
-        let tuples = waiting(&mut *self.waiting);
+        let tuples = waiting(&mut self.waiting);
         let tuple = tuples.pop_front().expect(WAITS);
         rewind_if_empty(tuples);
         tuple
@@ -120,7 +116,7 @@ impl SpawnPlan {
 }
 
 #[inline(always)]
-fn waiting<C: Components>(tuples: &mut dyn Any) -> &mut VecDeque<Waiting<C>> {
+fn waiting<C: Components>(tuples: &mut AnyBox) -> &mut VecDeque<Waiting<C>> {
     tuples.downcast_mut().expect(WAITS)
 }
 
@@ -135,7 +131,7 @@ impl SpawnPlans {
     #[inline(always)]
     pub(super) fn push_waiting<C: Components>(&mut self, index: usize, tuple: C) -> QueuedSpawn {
         let plan = &mut self.list[index];
-        let tuples = waiting(&mut *plan.waiting);
+        let tuples = waiting(&mut plan.waiting);
         let ticket = plan.first_ticket.wrapping_add(tuples.len() as u32);
         tuples.push_back(Waiting::Tuple(tuple));
         let plan = index as u32;
@@ -143,7 +139,7 @@ impl SpawnPlans {
     }
 
     pub fn compact(&mut self) {
-        (self.list.iter_mut()).for_each(|plan| (plan.compact)(&mut *plan.waiting));
+        (self.list.iter_mut()).for_each(|plan| (plan.compact)(&mut plan.waiting));
     }
 
     pub fn columns(&self, spawn: QueuedSpawn) -> impl Iterator<Item = ColumnId> {
