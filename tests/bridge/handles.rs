@@ -42,6 +42,21 @@ fn a_despawned_twins_entity_is_known_for_two_vecs_frames_and_then_forgotten() {
     }
 }
 
+/// BRG-40
+#[test]
+fn a_twin_that_is_despawned_after_a_look_up_is_known_too() {
+    let (mut app, mut gone) = (app(), Vec::new());
+    for _ in 0..6 {
+        let (entity, twin) = app.adopt(());
+        app.vecs().destroy(entity);
+        app.update();
+        gone.push((entity, twin));
+        for &(entity, twin) in gone.iter().rev().take(2) {
+            assert_eq!(app.vecs().entity_of(twin), Some(entity));
+        }
+    }
+}
+
 /// BRG-41
 #[test]
 fn a_handle_becomes_a_twin_at_birth_and_follows_its_link() {

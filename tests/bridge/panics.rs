@@ -176,3 +176,28 @@ fn a_projection_that_has_panicked_is_tried_again() {
     app.update();
     assert!(app.on_twin::<Shown>(entity).is_some());
 }
+
+/// BRG-48
+#[test]
+fn a_component_that_one_of_its_projections_panics_over_is_not_inserted_half_written() {
+    #[derive(Component, Clone, Debug, Default, PartialEq)]
+    struct Plate(f32, i32);
+
+    // Each of the two runs first in one of the turns.
+    for health_trips in [true, false] {
+        let mut app = forgiving();
+        app.project(write_x);
+        app.project(move |health: &Health, plate: &mut Plate| {
+            assert!(!health_trips || health.0 != 0, "this panic is meant");
+            plate.1 = health.0;
+        });
+        app.project(move |x: &X, plate: &mut Plate| {
+            assert!(health_trips || x.0 != 0.0, "this panic is meant");
+            plate.0 = x.0;
+        });
+        let entities = [1, 0, 2].map(|n| app.vecs().spawn_with((Health(n), X(n as f32))));
+        app.update();
+        let plates = entities.map(|entity| app.on_twin::<Plate>(entity));
+        assert_eq!(plates, [Some(&Plate(1.0, 1)), None, Some(&Plate(2.0, 2))]);
+    }
+}
