@@ -29,10 +29,15 @@ impl AnyBox {
     }
 }
 
-#[test]
-fn a_box_opens_as_its_own_type_only() {
-    let mut boxed = AnyBox::new(1_u32);
-    *boxed.downcast_mut::<u32>().unwrap() += 1;
-    assert_eq!(boxed.downcast_ref(), Some(&2_u32));
-    assert!(boxed.downcast_ref::<i32>().is_none() && boxed.downcast_mut::<i32>().is_none());
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_box_opens_as_its_own_type_only() {
+        let mut boxed = AnyBox::new(1_u32);
+        *boxed.downcast_mut::<u32>().unwrap() += 1;
+        assert_eq!(boxed.downcast_ref(), Some(&2_u32));
+        assert!(boxed.downcast_ref::<i32>().is_none() && boxed.downcast_mut::<i32>().is_none());
+    }
 }
