@@ -41,51 +41,31 @@ use crate::vecs::{self, ErrorKind};
 ///     Ok(())
 /// }
 /// ```
-#[easy_ext::ext(BevyAccess)]
-pub impl vecs::World
-where
-    Self: super::Sealed,
-{
+pub trait BevyAccess: super::Sealed {
     /// The Bevy world, for reading.
     ///
     /// # Errors
     /// If it is not lent.
-    fn bevy(&self) -> vecs::Result<&World> {
-        let bevy = Host::try_of(self).and_then(Host::bevy);
-        bevy.ok_or_else(|| out_of_reach(self, "Bevy"))
-    }
+    fn bevy(&self) -> vecs::Result<&World>;
 
     /// A Bevy resource.
     ///
     /// # Errors
     /// If there is no such resource, or Bevy is not lent.
-    fn resource<R: Resource>(&self) -> vecs::Result<&R> {
-        let name = || format!("Bevy resource `{}`", ShortName::of::<R>());
-        let bevy = Host::try_of(self).and_then(Host::bevy);
-        let resource = bevy
-            .ok_or_else(|| out_of_reach(self, &name()))?
-            .get_resource();
-        resource.ok_or_else(|| self.error(ErrorKind::NotFound(name())))
-    }
+    fn resource<R: Resource>(&self) -> vecs::Result<&R>;
 
     /// A Bevy resource, for writing.
     ///
     /// # Errors
     /// If there is no such resource, or Bevy is not lent.
-    fn resource_mut<R: Resource<Mutability = Mutable>>(&mut self) -> vecs::Result<Mut<'_, R>> {
-        self.resource::<R>()?;
-        Ok(Host::of_mut(self).bevy.resource_mut())
-    }
+    fn resource_mut<R: Resource<Mutability = Mutable>>(&mut self) -> vecs::Result<Mut<'_, R>>;
 
     /// A Bevy component of the entity's twin, as the last sync left it. `None` if there is no twin
     /// or it has no `C`.
     ///
     /// # Errors
     /// If Bevy is not lent.
-    fn get_on_twin<C: Component>(&self, entity: vecs::Entity) -> vecs::Result<Option<&C>> {
-        let bevy = self.bevy()?;
-        Ok(self.twin(entity).and_then(|twin| bevy.get(twin)))
-    }
+    fn get_on_twin<C: Component>(&self, entity: vecs::Entity) -> vecs::Result<Option<&C>>;
 
     /// A read-only Bevy system parameter: a `Query`, a physics engine's spatial query, or a tuple of
     /// such. Twins are as the last sync left them.
@@ -107,6 +87,119 @@ where
     /// # Errors
     /// If Bevy is not lent, if the parameter lacks something such as its resource, or if it defers
     /// writes as `Commands` does.
+    fn param<P: ReadOnlySystemParam + 'static>(
+        &mut self,
+    ) -> vecs::Result<SystemParamItem<'_, '_, P>>;
+
+    /// Bevy's `Commands`, which can give the id of a new Bevy entity at once.
+    ///
+    /// # Errors
+    /// If Bevy is not lent. [`queue_command`](Self::queue_command) works anywhere.
+    fn commands(&mut self) -> vecs::Result<Commands<'_, '_>>;
+
+    /// The Bevy messages that were written between the running system's last turn and the start
+    /// of its phase. Each call in one run gives the same ones.
+    ///
+    /// A system so gets each message in exactly one run, whatever its cadence and however many
+    /// fixed steps a frame has. They wait while [`run_vecs_if`](super::VecsAppExt::run_vecs_if)
+    /// pauses the world and, once the system has read an `M`, while its own `run_if` fails. A
+    /// disabled system collects none.
+    ///
+    /// # Errors
+    /// Outside a vecs system, or if `M` is not [forwarded](super::VecsAppExt::forward_messages).
+    fn read_messages<M: Message + Clone>(&self) -> vecs::Result<Vec<M>>;
+
+    /// Whether the button went down since the running system's last turn. A press shows in exactly
+    /// one run, as a [message](Self::read_messages) does; `ButtonInput::just_pressed` would be lost
+    /// in a frame with no fixed step, and doubled in one with two. Unlike a message, a press does
+    /// not wait while a run condition fails.
+    ///
+    /// # Errors
+    /// Outside a vecs system, or if `B` is not [forwarded](super::VecsAppExt::forward_input).
+    #[cfg(feature = "input")]
+    fn just_pressed<B: super::InputButton>(&self, button: B) -> vecs::Result<bool>;
+
+    /// [`just_pressed`](Self::just_pressed) for a button that went up.
+    ///
+    /// # Errors
+    /// The same.
+    #[cfg(feature = "input")]
+    fn just_released<B: super::InputButton>(&self, button: B) -> vecs::Result<bool>;
+
+    /// Spawns a prefab or a prefab asset, and returns the root. Once the tree is whole, the root
+    /// has a [`SpawnedPrefab`](vecs::SpawnedPrefab) with its slots.
+    ///
+    /// If the asset has not loaded, or Bevy is not lent, the root stands in for the tree until the
+    /// first sync at which the asset is there. Components that it is given meanwhile are kept in
+    /// place of the prefab's, and a `patch` waits for the prefab's value. If the load fails, the root
+    /// is destroyed.
+    fn spawn_prefab_from(&mut self, source: impl Into<PrefabSource>) -> vecs::Entity;
+
+    /// The entity's twin. A destroyed entity keeps it until the next sync.
+    fn twin(&self, entity: vecs::Entity) -> Option<Entity>;
+
+    /// The entity whose twin this is. After a despawn it is still known for two vecs frames, so that
+    /// a message about the twin, such as the end of a contact, can name the dead entity.
+    fn entity_of(&self, twin: Entity) -> Option<vecs::Entity>;
+
+    /// The number of entities that have a twin.
+    fn twin_count(&self) -> usize;
+
+    /// Has the next sync give the entity a twin, even if it has nothing mirrored or its link was
+    /// cut.
+    fn request_twin(&mut self, entity: vecs::Entity);
+
+    /// Cuts the link, so that the entity and its former twin, which is returned, outlive each other.
+    /// The entity gets no other twin until one is [requested](Self::request_twin), even if it has
+    /// had none so far.
+    fn cut_twin(&mut self, entity: vecs::Entity) -> Option<Entity>;
+
+    /// Queues a Bevy command, such as a `|world: &mut World| ..`.
+    fn queue_command(&mut self, command: impl Command);
+
+    /// Queues a Bevy command on the entity's twin, which is made if need be. The command is dropped
+    /// if the entity's link is cut, or if it is destroyed without ever having had a twin.
+    fn queue_on_twin(&mut self, entity: vecs::Entity, command: impl EntityCommand);
+
+    /// [Queues](Self::queue_on_twin) the insertion of a bundle. The fields that
+    /// [projections](super::VecsAppExt::project) write keep vecs's values.
+    fn insert_on_twin(&mut self, entity: vecs::Entity, bundle: impl Bundle);
+
+    /// Queues the removal of a bundle from the entity's twin, if it has one by then.
+    fn remove_from_twin<B: Bundle>(&mut self, entity: vecs::Entity);
+
+    /// Queues the writing of a Bevy message. It is an error if the app has not added its type.
+    fn write_message<M: Message>(&mut self, message: M);
+
+    /// Queues a Bevy event, for observers.
+    fn trigger<'a>(&mut self, event: impl Event<Trigger<'a>: Default>);
+}
+
+impl BevyAccess for vecs::World {
+    fn bevy(&self) -> vecs::Result<&World> {
+        let bevy = Host::try_of(self).and_then(Host::bevy);
+        bevy.ok_or_else(|| out_of_reach(self, "Bevy"))
+    }
+
+    fn resource<R: Resource>(&self) -> vecs::Result<&R> {
+        let name = || format!("Bevy resource `{}`", ShortName::of::<R>());
+        let bevy = Host::try_of(self).and_then(Host::bevy);
+        let resource = bevy
+            .ok_or_else(|| out_of_reach(self, &name()))?
+            .get_resource();
+        resource.ok_or_else(|| self.error(ErrorKind::NotFound(name())))
+    }
+
+    fn resource_mut<R: Resource<Mutability = Mutable>>(&mut self) -> vecs::Result<Mut<'_, R>> {
+        self.resource::<R>()?;
+        Ok(Host::of_mut(self).bevy.resource_mut())
+    }
+
+    fn get_on_twin<C: Component>(&self, entity: vecs::Entity) -> vecs::Result<Option<&C>> {
+        let bevy = self.bevy()?;
+        Ok(self.twin(entity).and_then(|twin| bevy.get(twin)))
+    }
+
     #[track_caller]
     fn param<P: ReadOnlySystemParam + 'static>(
         &mut self,
@@ -127,58 +220,26 @@ where
         host.params.get::<P>(&mut host.bevy, caller)
     }
 
-    /// Bevy's `Commands`, which can give the id of a new Bevy entity at once.
-    ///
-    /// # Errors
-    /// If Bevy is not lent. [`queue_command`](Self::queue_command) works anywhere.
     fn commands(&mut self) -> vecs::Result<Commands<'_, '_>> {
         self.bevy()?;
         let host = Host::of_mut(self);
         Ok(Commands::new(&mut host.commands, &host.bevy))
     }
 
-    /// The Bevy messages that were written between the running system's last turn and the start
-    /// of its phase. Each call in one run gives the same ones.
-    ///
-    /// A system so gets each message in exactly one run, whatever its cadence and however many
-    /// fixed steps a frame has. They wait while [`run_vecs_if`](super::VecsAppExt::run_vecs_if)
-    /// pauses the world and, once the system has read an `M`, while its own `run_if` fails. A
-    /// disabled system collects none.
-    ///
-    /// # Errors
-    /// Outside a vecs system, or if `M` is not [forwarded](super::VecsAppExt::forward_messages).
     fn read_messages<M: Message + Clone>(&self) -> vecs::Result<Vec<M>> {
         forwarding::read_messages(self)
     }
 
-    /// Whether the button went down since the running system's last turn. A press shows in exactly
-    /// one run, as a [message](Self::read_messages) does; `ButtonInput::just_pressed` would be lost
-    /// in a frame with no fixed step, and doubled in one with two. Unlike a message, a press does
-    /// not wait while a run condition fails.
-    ///
-    /// # Errors
-    /// Outside a vecs system, or if `B` is not [forwarded](super::VecsAppExt::forward_input).
     #[cfg(feature = "input")]
     fn just_pressed<B: super::InputButton>(&self, button: B) -> vecs::Result<bool> {
         forwarding::saw(self, forwarding::Edge::Pressed(button))
     }
 
-    /// [`just_pressed`](Self::just_pressed) for a button that went up.
-    ///
-    /// # Errors
-    /// The same.
     #[cfg(feature = "input")]
     fn just_released<B: super::InputButton>(&self, button: B) -> vecs::Result<bool> {
         forwarding::saw(self, forwarding::Edge::Released(button))
     }
 
-    /// Spawns a prefab or a prefab asset, and returns the root. Once the tree is whole, the root
-    /// has a [`SpawnedPrefab`](vecs::SpawnedPrefab) with its slots.
-    ///
-    /// If the asset has not loaded, or Bevy is not lent, the root stands in for the tree until the
-    /// first sync at which the asset is there. Components that it is given meanwhile are kept in
-    /// place of the prefab's, and a `patch` waits for the prefab's value. If the load fails, the root
-    /// is destroyed.
     #[track_caller]
     fn spawn_prefab_from(&mut self, source: impl Into<PrefabSource>) -> vecs::Entity {
         let root = self.spawn();
@@ -186,25 +247,19 @@ where
         root
     }
 
-    /// The entity's twin. A destroyed entity keeps it until the next sync.
     #[inline]
     fn twin(&self, entity: vecs::Entity) -> Option<Entity> {
         Host::try_of(self)?.twins.get(entity)
     }
 
-    /// The entity whose twin this is. After a despawn it is still known for two vecs frames, so that
-    /// a message about the twin, such as the end of a contact, can name the dead entity.
     fn entity_of(&self, twin: Entity) -> Option<vecs::Entity> {
         Host::try_of(self)?.twins.last_entity(twin)
     }
 
-    /// The number of entities that have a twin.
     fn twin_count(&self) -> usize {
         Host::try_of(self).map_or(0, |host| host.twins.len())
     }
 
-    /// Has the next sync give the entity a twin, even if it has nothing mirrored or its link was
-    /// cut.
     #[track_caller]
     fn request_twin(&mut self, entity: vecs::Entity) {
         if require_host(self) {
@@ -212,15 +267,11 @@ where
         }
     }
 
-    /// Cuts the link, so that the entity and its former twin, which is returned, outlive each other.
-    /// The entity gets no other twin until one is [requested](Self::request_twin), even if it has
-    /// had none so far.
     fn cut_twin(&mut self, entity: vecs::Entity) -> Option<Entity> {
         Host::try_of(self)?;
         twin::cut(self, entity)
     }
 
-    /// Queues a Bevy command, such as a `|world: &mut World| ..`.
     #[track_caller]
     fn queue_command(&mut self, command: impl Command) {
         if require_host(self) {
@@ -228,8 +279,6 @@ where
         }
     }
 
-    /// Queues a Bevy command on the entity's twin, which is made if need be. The command is dropped
-    /// if the entity's link is cut, or if it is destroyed without ever having had a twin.
     #[track_caller]
     fn queue_on_twin(&mut self, entity: vecs::Entity, command: impl EntityCommand) {
         self.queue_command(move |bevy: &mut World| {
@@ -239,8 +288,6 @@ where
         });
     }
 
-    /// [Queues](Self::queue_on_twin) the insertion of a bundle. The fields that
-    /// [projections](super::VecsAppExt::project) write keep vecs's values.
     #[track_caller]
     fn insert_on_twin(&mut self, entity: vecs::Entity, bundle: impl Bundle) {
         self.queue_command(move |bevy: &mut World| {
@@ -248,7 +295,6 @@ where
         });
     }
 
-    /// Queues the removal of a bundle from the entity's twin, if it has one by then.
     #[track_caller]
     fn remove_from_twin<B: Bundle>(&mut self, entity: vecs::Entity) {
         self.queue_command(move |bevy: &mut World| {
@@ -258,7 +304,6 @@ where
         });
     }
 
-    /// Queues the writing of a Bevy message. It is an error if the app has not added its type.
     #[track_caller]
     fn write_message<M: Message>(&mut self, message: M) {
         let location = std::panic::Location::caller();
@@ -276,7 +321,6 @@ where
         );
     }
 
-    /// Queues a Bevy event, for observers.
     #[track_caller]
     fn trigger<'a>(&mut self, event: impl Event<Trigger<'a>: Default>) {
         self.queue_command(command::trigger(event));

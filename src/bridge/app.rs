@@ -1,4 +1,4 @@
-use std::{marker::PhantomData, panic::Location};
+use std::{borrow::BorrowMut, marker::PhantomData, panic::Location};
 
 use bevy_app::App;
 use bevy_ecs::{component::Mutable, prelude::*, relationship::Relationship, world::DeferredWorld};
@@ -17,15 +17,11 @@ use crate::vecs;
 /// # Panics
 /// A call that sets up a mirror panics, naming the types, if that mirror exists already or if it
 /// would give one value two sources.
-#[easy_ext::ext(VecsAppExt)]
-pub impl App
-where
-    Self: super::Sealed,
-{
+pub trait VecsAppExt: super::Sealed + BorrowMut<App> {
     /// Loads a [module](vecs::World::module) now. It can use the resources that the app has so far.
     #[track_caller]
     fn add_vecs_module<M>(&mut self, module: impl vecs::IntoModule<M>) -> &mut Self {
-        let (location, bevy) = (Location::caller(), self.world_mut());
+        let (location, bevy) = (Location::caller(), self.borrow_mut().world_mut());
         // While the app is being built, a pull would settle conflicts before `bevy_wins` is called.
         if VecsWorld::of(bevy).frame() > 0 {
             sync::pull(bevy);
@@ -57,14 +53,14 @@ where
         state: impl bevy_state::state::States,
         set_up: impl FnMut(&mut vecs::World) -> R + Send + Sync + 'static,
     ) -> &mut Self {
-        super::scene::add(self, state, set_up);
+        super::scene::add(self.borrow_mut(), state, set_up);
         self
     }
 
     /// Lets vecs systems [read](super::BevyAccess::read_messages) the Bevy message `M`, which is
     /// added to the app if it is new.
     fn forward_messages<M: Message + Clone>(&mut self) -> &mut Self {
-        forwarding::forward_messages::<M>(self);
+        forwarding::forward_messages::<M>(self.borrow_mut());
         self
     }
 
@@ -322,7 +318,7 @@ where
     /// Lets Bevy win when both sides have changed the vecs type `V`, or what it is mirrored with,
     /// between two syncs. The next sync reports an error unless `V` is mirrored both ways by then.
     fn bevy_wins<V: vecs::Component>(&mut self) -> &mut Self {
-        sync::configure(self.world_mut(), |bevy, syncer| {
+        sync::configure(self.borrow_mut().world_mut(), |bevy, syncer| {
             syncer.claims.expect_two_way::<V>();
             let column = VecsWorld::of(bevy).column_without_entity::<V>();
             syncer.watches.won_by_bevy.push(column);
@@ -331,9 +327,11 @@ where
     }
 }
 
+impl VecsAppExt for App {}
+
 /// Runs `change` on the app's Bevy world, and hands the app back for the next call.
-fn edit(app: &mut App, change: impl FnOnce(&mut World)) -> &mut App {
-    change(app.world_mut());
+fn edit<A: BorrowMut<App> + ?Sized>(app: &mut A, change: impl FnOnce(&mut World)) -> &mut A {
+    change(app.borrow_mut().world_mut());
     app
 }
 

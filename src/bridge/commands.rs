@@ -25,25 +25,17 @@ use crate::vecs::{self, Outcome};
 ///     commands.spawn(Adopt).queue_vecs(|world, entity| world.set(entity, Health(5)));
 /// }
 /// ```
-#[easy_ext::ext(VecsCommandsExt)]
-pub impl Commands<'_, '_>
-where
-    Self: super::Sealed,
-{
+pub trait VecsCommandsExt: super::Sealed {
     /// Runs `write` when the commands are applied, once all that Bevy has written by then has been
     /// taken in. It can [reach Bevy](super::BevyAccess) as a vecs system can, and an error that it
     /// returns is reported like a system's.
     fn queue_vecs<R: Outcome>(
         &mut self,
         write: impl FnOnce(&mut vecs::World) -> R + Send + 'static,
-    ) {
-        self.queue(|bevy: &mut World| run(bevy, None, |world| write(world).into_result()));
-    }
+    );
 
     /// [Syncs](VecsWorldExt::sync_vecs) when the commands are applied.
-    fn sync_vecs(&mut self) {
-        self.queue(World::sync_vecs);
-    }
+    fn sync_vecs(&mut self);
 
     /// Spawns a [prefab](vecs::Prefab) or a prefab asset, and gives the root's twin at once.
     ///
@@ -68,6 +60,31 @@ where
     ///     }
     /// }
     /// ```
+    fn spawn_prefab(&mut self, source: impl Into<PrefabSource>) -> EntityCommands<'_>;
+}
+
+/// [`VecsCommandsExt`] for a twin.
+pub trait VecsEntityCommandsExt: super::Sealed {
+    /// Runs `write` with this twin's vecs entity when the commands are applied. It is an error if
+    /// the Bevy entity is not a twin by then; if it is despawned, nothing is done.
+    fn queue_vecs<R: Outcome>(
+        &mut self,
+        write: impl FnOnce(&mut vecs::World, vecs::Entity) -> R + Send + 'static,
+    ) -> &mut Self;
+}
+
+impl VecsCommandsExt for Commands<'_, '_> {
+    fn queue_vecs<R: Outcome>(
+        &mut self,
+        write: impl FnOnce(&mut vecs::World) -> R + Send + 'static,
+    ) {
+        self.queue(|bevy: &mut World| run(bevy, None, |world| write(world).into_result()));
+    }
+
+    fn sync_vecs(&mut self) {
+        self.queue(World::sync_vecs);
+    }
+
     fn spawn_prefab(&mut self, source: impl Into<PrefabSource>) -> EntityCommands<'_> {
         let (source, twin) = (source.into(), self.spawn_empty().id());
         self.queue(move |bevy: &mut World| {
@@ -79,14 +96,7 @@ where
     }
 }
 
-/// [`VecsCommandsExt`] for a twin.
-#[easy_ext::ext(VecsEntityCommandsExt)]
-pub impl EntityCommands<'_>
-where
-    Self: super::Sealed,
-{
-    /// Runs `write` with this twin's vecs entity when the commands are applied. It is an error if
-    /// the Bevy entity is not a twin by then; if it is despawned, nothing is done.
+impl VecsEntityCommandsExt for EntityCommands<'_> {
     fn queue_vecs<R: Outcome>(
         &mut self,
         write: impl FnOnce(&mut vecs::World, vecs::Entity) -> R + Send + 'static,

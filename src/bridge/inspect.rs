@@ -25,28 +25,34 @@ use crate::{storage::ColumnId, vecs};
 /// world.spawn_with((Health(1),));
 /// assert_eq!(world.describe_pipeline(), "vecs::OnUpdate\n  Heal  each  1 member\n");
 /// ```
-#[easy_ext::ext(Inspect)]
-pub impl vecs::World
-where
-    Self: super::Sealed,
-{
+pub trait Inspect: super::Sealed {
     /// The systems in run order, under their phases. Each has its callbacks, members, cadence and
     /// waiting events, and its times while [statistics](vecs::World::collect_stats) are on.
+    fn describe_pipeline(&self) -> String;
+
+    /// An entity with its scene, twin, components and edges, those that point at it included.
+    fn describe(&self, entity: vecs::Entity) -> String;
+
+    /// The systems in run order, boxed by phase.
+    fn draw_pipeline(&self, format: GraphFormat) -> String;
+
+    /// Every edge that starts at one of the game's own entities, labelled with its relationship.
+    fn draw_relationships(&self, format: GraphFormat) -> String;
+}
+
+impl Inspect for vecs::World {
     fn describe_pipeline(&self) -> String {
         text::pipeline(self)
     }
 
-    /// An entity with its scene, twin, components and edges, those that point at it included.
     fn describe(&self, entity: vecs::Entity) -> String {
         text::entity(self, entity)
     }
 
-    /// The systems in run order, boxed by phase.
     fn draw_pipeline(&self, format: GraphFormat) -> String {
         graph::pipeline(self).render(format)
     }
 
-    /// Every edge that starts at one of the game's own entities, labelled with its relationship.
     fn draw_relationships(&self, format: GraphFormat) -> String {
         graph::relationships(self).render(format)
     }

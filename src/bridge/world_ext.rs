@@ -26,26 +26,28 @@ use crate::vecs;
 /// let check = move |world: Res<VecsWorld>| assert!(world.get(ship) == Some(&Health(9)));
 /// app.add_systems(Update, (hurt, World::sync_vecs, check).chain()).update();
 /// ```
-#[easy_ext::ext(VecsWorldExt)]
-pub impl World
-where
-    Self: super::Sealed,
-{
+pub trait VecsWorldExt: super::Sealed {
     /// Takes in all that Bevy has written so far, runs `body` on the vecs world, and returns its
     /// result. `body` can [reach Bevy](super::BevyAccess) as a vecs system can. What it writes
     /// reaches the twins in the next sync.
     ///
     /// # Panics
     /// If the app has no [`VecsWorld`], or `resource_scope` has taken it out.
-    fn with_vecs<R>(&mut self, body: impl FnOnce(&mut vecs::World) -> R) -> R {
-        sync::pull(self);
-        enter_vecs(self, body)
-    }
+    fn with_vecs<R>(&mut self, body: impl FnOnce(&mut vecs::World) -> R) -> R;
 
     /// Syncs now: Bevy's writes go into vecs, and then vecs's go into Bevy. `World::sync_vecs` is
     /// also a system, to be ordered between a writer and a reader.
     ///
     /// It does nothing during a sync, or while `resource_scope` has taken [`VecsWorld`] out.
+    fn sync_vecs(&mut self);
+}
+
+impl VecsWorldExt for World {
+    fn with_vecs<R>(&mut self, body: impl FnOnce(&mut vecs::World) -> R) -> R {
+        sync::pull(self);
+        enter_vecs(self, body)
+    }
+
     fn sync_vecs(&mut self) {
         if VecsWorld::peek(self).is_some() {
             sync::pull(self);
