@@ -1,4 +1,4 @@
-use bevy_vecs::vecs::{ChildOf, Entity, ErrorKind, ExternalTargets, IsA, World};
+use bevy_vecs::vecs::{ChildOf, Entity, ErrorKind, ExternalTargets, IsA, Query, Scene, World, has};
 
 use crate::support::*;
 
@@ -173,4 +173,29 @@ fn a_long_chain_needs_no_deep_stack() {
         world.depth::<ChildOf>(copies.copy_of(leaf).unwrap()),
         Some(50_000)
     );
+}
+
+/// SNP-1, ENT-31
+#[test]
+fn an_entity_that_holds_a_scene_or_a_query_is_an_ordinary_one() {
+    let mut world = harbour();
+    world.component::<Scene>().cloneable();
+    world.component::<Query>().cloneable();
+    let (level, hulls) = (
+        world.scene("Level"),
+        world.query("Hulls").with(has::<Hull>()).build(),
+    );
+    let ship = world.spawn_with((Hull(1),));
+    let door = world.spawn_child(ship, (Hull(2), level));
+    let radar = world.spawn_child(ship, (Hull(3), hulls));
+
+    let snapshot = snap(&world, ship);
+    assert_eq!(snapshot.entities(), [ship, door, radar]);
+    let restored = world.restore_subtree(&snapshot).unwrap();
+    let copy = restored.copy_of(door).unwrap();
+    assert_eq!(world.get(copy), Some(&level));
+    world.clear_entities();
+    assert!(!world.is_alive(door) && !world.is_alive(radar));
+    assert!(world.is_alive(level.entity()));
+    assert!(world.is_alive(hulls.entity()));
 }

@@ -1,9 +1,7 @@
 //! Reading the schema and the storage. Nothing here changes the world or runs user code.
 
 use crate::{
-    ecs::{
-        ErrorKind, Key, OnDeleteTarget, Phase, Query, Result, System, World, schema::ComponentInfo,
-    },
+    ecs::{ErrorKind, Key, OnDeleteTarget, Phase, Query, Result, World, schema::ComponentInfo},
     storage::{Bitset, ColumnId, Entities, Entity, Flag, Values},
 };
 
@@ -40,8 +38,7 @@ impl World {
     /// system, phase or module.
     pub(crate) fn is_machinery(&self, entity: Entity) -> bool {
         self.entities.has_flag(entity.slot(), Flag::Key)
-            || self.has::<Query>(entity)
-            || self.has::<System>(entity)
+            || self.queries.id_of(Query(entity)).is_some()
             || self.has::<Phase>(entity)
             || self.modules.contains(entity)
     }

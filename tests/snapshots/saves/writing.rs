@@ -4,7 +4,7 @@ use std::{
 };
 
 use bevy_vecs::vecs::{
-    DependsOn, ErrorKind, IsA, Prefab, SaveFormat, SaveOptions, SpawnedPrefab, World,
+    DependsOn, ErrorKind, IsA, Prefab, SaveFormat, SaveOptions, SpawnedPrefab, World, has,
 };
 use serde::{Deserialize, Serialize};
 
@@ -348,4 +348,29 @@ fn values_can_nest_as_deeply_as_the_manual_says() {
         world.set(holder, nest);
         world.resume(world.save(format).unwrap().bytes()).unwrap();
     }
+}
+
+/// SNP-25
+#[test]
+fn a_handle_that_is_held_as_a_component_is_not_dropped_without_a_word() {
+    let mut world = harbour();
+    let (level, hulls) = (
+        world.scene("Level"),
+        world.query("Hulls").with(has::<Hull>()).build(),
+    );
+    step(&mut world);
+    assert!(
+        world
+            .resume(&save(&world))
+            .unwrap()
+            .differences()
+            .is_empty()
+    );
+    world.spawn_with((Hull(1), level));
+    world.spawn_with((Hull(2), hulls));
+    let resumed = world.resume(&save(&world)).unwrap();
+    assert_says(
+        resumed.differences().join(" "),
+        &["lacks `Scene`", "lacks `Query`"],
+    );
 }

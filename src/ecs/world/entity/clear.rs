@@ -178,12 +178,13 @@ impl World {
         self.keep(destroyed);
     }
 
-    /// Whether the entity stands for a component, module, query, system, phase or scene.
+    /// Whether the entity stands for a component, module, query, system, phase or scene. One that
+    /// merely holds a `Query` or a `Scene` as a component does not.
     pub(crate) fn is_infrastructure(&self, entity: Entity) -> bool {
         self.is_component(entity)
-            || self.has::<Query>(entity)
+            || self.queries.id_of(Query(entity)).is_some()
             || self.has::<Phase>(entity)
-            || self.has::<Scene>(entity)
+            || self.scenes.states.contains_key(&Scene(entity))
             || self.modules.contains(entity)
     }
 }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Writer, cannot_save};
 use crate::{
     ecs::{
-        ErrorKind, IsA, Key, Result, Scene,
+        ErrorKind, IsA, Key, Query, Result, Scene, System, World,
         host::{
             CHILD_OF, Event, EventValue, IDENTITY, IS_A, Kind, Progress, QueryProgress,
             WaitingEvent,
@@ -162,9 +162,14 @@ impl Writer<'_> {
             _ if info.builtin && record.role.needs_code() => {}
             (Kind::Interface(_), _) => {}
             (_, None) if record.role == Role::Component => {}
+            // A handle is a value like any other, except on the entity that it names.
+            (_, None) if info.builtin && is_handle(world, column) => {
+                if !world.is_infrastructure(entity) {
+                    self.leave_out(column);
+                }
+            }
             (_, None) if info.builtin => {
-                let is_scene = world.lookup(Key::of::<Scene>()) == Some(column);
-                if !is_scene && self.subtree.is_none() && !world.set_up_record().contains(entity) {
+                if self.subtree.is_none() && !world.set_up_record().contains(entity) {
                     let (name, whose) = (world.column_name(column), world.label(entity));
                     let what = format!("the save lacks the trait `{name}` of {whose}");
                     self.inexact.insert(what);
@@ -320,4 +325,9 @@ impl Writer<'_> {
         record.shared.sort();
         Ok(record)
     }
+}
+
+fn is_handle(world: &World, column: ColumnId) -> bool {
+    let handles = [Key::of::<Scene>(), Key::of::<Query>(), Key::of::<System>()];
+    handles.map(|key| world.lookup(key)).contains(&Some(column))
 }
