@@ -52,6 +52,8 @@ pub(crate) struct Scenes {
     /// The scenes that the callers are to return to, innermost last.
     entered_from: Vec<Option<Scene>>,
     pub states: HashMap<Scene, SceneState>,
+    /// The scenes that the resume under way has discarded, each with the lasting one around it.
+    pub discarded: Vec<(Scene, Option<Scene>)>,
     by_slot: Store<Scene>,
     created: u64,
 }

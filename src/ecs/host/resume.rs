@@ -72,7 +72,9 @@ impl World {
         }
         for scene in Vec::from_iter(self.scenes.states.keys().copied()) {
             if !lasts(scene.0) {
-                self.scenes.close(scene, None);
+                let outer = self.scenes_around(scene.0).find(|&outer| lasts(outer));
+                self.scenes.states.remove(&scene);
+                self.scenes.discarded.push((scene, outer.map(Scene)));
             }
         }
         (self.scenes.states.values_mut()).for_each(|state| state.made_in_frame = None);
@@ -240,6 +242,12 @@ impl World {
         }
         for id in self.queries.ids() {
             self.follow_scene_pause(id);
+        }
+        // Whoever is in a scene that the save has brought back stays in it.
+        for (scene, outer) in std::mem::take(&mut self.scenes.discarded) {
+            if !self.scenes.states.contains_key(&scene) {
+                self.scenes.close(scene, outer);
+            }
         }
     }
 

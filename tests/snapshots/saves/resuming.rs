@@ -324,3 +324,38 @@ fn an_entity_makes_way_for_a_system_of_a_later_release() {
     assert_eq!(world.get(moved), Some(&Hull(2)));
     assert_eq!(world.get(boat), Some(&Aim { at: moved }));
 }
+
+/// PRE-32
+#[test]
+fn a_caller_whose_scene_a_resume_ends_goes_on_in_the_lasting_scene_around_it() {
+    let mut world = harbour();
+    let level = world.scene("Level");
+    level
+        .enter(&mut world, |w| _ = w.system("Tick").run(|_| {}))
+        .unwrap();
+    step(&mut world);
+    let bytes = save(&world);
+    let room = level.enter(&mut world, |w| w.scene("Room")).unwrap();
+    let made = room.enter(&mut world, |world| {
+        world.resume(&bytes).unwrap();
+        world.spawn()
+    });
+    assert_eq!(world.scene_of(made.unwrap()), Some(level));
+}
+
+/// PRE-32
+#[test]
+fn a_caller_stays_in_a_scene_that_another_runs_save_brings_back() {
+    let run = || {
+        let mut world = harbour();
+        step(&mut world);
+        let level = world.scene("Level");
+        (world, level)
+    };
+    let (bytes, (mut world, level)) = (save(&run().0), run());
+    let made = level.enter(&mut world, |world| {
+        world.resume(&bytes).unwrap();
+        world.spawn()
+    });
+    assert_eq!(world.scene_of(made.unwrap()), Some(level));
+}
