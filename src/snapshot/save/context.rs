@@ -1,7 +1,12 @@
 //! What the serde calls of a save need to know. Serde passes no context down to a value's fields,
 //! so it is kept with the thread while they run.
 
-use std::{cell::RefCell, rc::Rc, thread::LocalKey};
+use std::{
+    cell::RefCell,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    rc::Rc,
+    thread::LocalKey,
+};
 
 use super::{handles::Handles, id::Id, types::Types};
 use crate::storage::{Bitset, Entity};
@@ -16,7 +21,7 @@ pub(super) enum Context {
     Reading(Rc<Handles>),
     /// Every handle is written as the dead one, so that a checksum does not depend on handles.
     Digesting,
-    /// Outside a save, a handle is written as its index in this table.
+    /// Inside `with_handle_table`, a handle is written as its index in this table.
     Table(Vec<Entity>),
 }
 
@@ -47,11 +52,13 @@ impl Context {
 /// # Ok::<(), serde_json::Error>(())
 /// ```
 pub fn with_handle_table<R>(table: &mut Vec<Entity>, body: impl FnOnce() -> R) -> R {
+    // The caller gets the table back even if `body` panics.
+    let body = || catch_unwind(AssertUnwindSafe(body));
     let (context, result) = with_value(&CONTEXT, Context::Table(std::mem::take(table)), body);
     if let Context::Table(filled) = context {
         *table = filled;
     }
-    result
+    result.unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 /// `None` unless a table of handles is in use. `body` must call no user code.

@@ -1,5 +1,7 @@
 //! Values that hold handles, outside a save.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use bevy_vecs::vecs::{Entity, World, with_handle_table};
 
 use super::support::{harbour, text};
@@ -33,4 +35,14 @@ fn a_save_made_while_a_table_is_in_use_keeps_its_own_handles() {
     });
     assert_eq!(saved, text(&world));
     assert_eq!((json.as_str(), &table[..]), ("0", &[entity][..]));
+}
+
+/// SNP-33
+#[test]
+fn a_panic_leaves_the_table_whole() {
+    let entity = World::new().spawn();
+    let mut table = vec![entity];
+    let panics = || with_handle_table(&mut table, || panic!("this panic is meant"));
+    assert!(catch_unwind(AssertUnwindSafe(panics)).is_err());
+    assert_eq!(table, [entity]);
 }
