@@ -241,3 +241,22 @@ fn a_bundle_runs_both_ways_without_echo() {
     app.update();
     assert_eq!(log.take(), ["set X(9.0)"]);
 }
+
+/// BRG-15
+#[test]
+fn a_name_that_vecs_clears_takes_what_was_projected_from_it_along() {
+    #[derive(Debug, PartialEq)]
+    struct Caption(String);
+
+    let mut app = app();
+    app.project(|caption: &Caption, name: &mut Name| name.set(caption.0.clone()))
+        .project_from_bevy(|name: &Name| Caption(name.to_string()));
+    let (entity, _) = app.adopt(Name::new("Ship"));
+    app.update();
+    assert_eq!(app.vecs().get(entity), Some(&Caption("Ship".into())));
+
+    app.vecs().set_name(entity, "");
+    (0..3).for_each(|_| app.update());
+    assert_eq!(app.on_twin::<Name>(entity), None);
+    assert!(!app.vecs().has::<Caption>(entity));
+}

@@ -15,7 +15,7 @@ use super::{query_all, register_for_twins, sealed::FromBevyFn};
 use crate::{
     bridge::{
         panics::FinishDespitePanics,
-        sync::{self, CommandRun, Mirror, Removal, Removals, Route, Sides, Watches},
+        sync::{self, Changes, CommandRun, Mirror, Removal, Removals, Route, Sides, Step, Watches},
         twin::Twin,
         world::{Host, VecsWorld},
     },
@@ -118,6 +118,14 @@ impl<B: Component> Mirror for Origin<B> {
             .filter_map(|sink| sink.restorer())
             .map(|restorer| restorer.export(sides))
             .sum()
+    }
+
+    fn apply(&mut self, step: Step, changes: &mut Changes) {
+        if step == Step::Remove {
+            for restorer in self.sinks.iter_mut().filter_map(|sink| sink.restorer()) {
+                restorer.remove(changes.bevy, self.component);
+            }
+        }
     }
 }
 

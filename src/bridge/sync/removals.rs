@@ -27,8 +27,7 @@ type Withdraw = fn(&mut World, Entity);
 impl Withdrawals {
     pub fn add<C: Component>(&mut self, twin: Entity) {
         (self.0).push((twin, |bevy, twin| {
-            let component = bevy.register_component::<C>();
-            Removals::remove_own::<C>(bevy, twin, &[component]);
+            Removals::remove_own::<C>(bevy, twin, &[])
         }));
     }
 

@@ -7,7 +7,12 @@ use bevy_ecs::{component::ComponentId, prelude::*};
 
 use super::sink::Found;
 use crate::{
-    bridge::{mirror::sealed::Same, panics::FinishDespitePanics, sync::Sides, twin},
+    bridge::{
+        mirror::sealed::Same,
+        panics::FinishDespitePanics,
+        sync::{Removals, Sides},
+        twin,
+    },
     vecs::{self, Filter, has},
 };
 
@@ -16,6 +21,7 @@ pub(super) struct Restorer<T> {
     same: Option<Same<T>>,
     /// The entities whose twins the next push brings in line with the save, in ascending order.
     waiting: Vec<vecs::Entity>,
+    removals: Vec<Entity>,
 }
 
 impl<T: Component> Restorer<T> {
@@ -24,6 +30,7 @@ impl<T: Component> Restorer<T> {
             clone,
             same,
             waiting: Vec::new(),
+            removals: Vec::new(),
         }
     }
 
@@ -58,15 +65,20 @@ impl<T: Component> Restorer<T> {
         let mut count = 0;
         self.waiting.drain(..).for_each_despite_panics(|entity| {
             let twin = twin::get(sides.world, entity);
-            let present = twin.and_then(|twin| Some((twin, sides.bevy.get::<T>(twin)?)));
+            let present = twin.and_then(|twin| sides.bevy.get::<T>(twin));
             match (sides.world.get::<T>(entity), present) {
                 (None, None) => return,
-                (None, Some((twin, _))) => sides.withdrawals.add::<T>(twin),
-                (Some(a), Some((_, b))) if self.same.is_some_and(|same| same(a, b)) => return,
+                (None, Some(_)) => self.removals.extend(twin),
+                (Some(a), Some(b)) if self.same.is_some_and(|same| same(a, b)) => return,
                 (Some(saved), _) => sides.insertions.add(entity, (self.clone)(saved)),
             }
             count += 1;
         });
         count
+    }
+
+    pub fn remove(&mut self, bevy: &mut World, component: ComponentId) {
+        (self.removals.drain(..))
+            .for_each_despite_panics(|twin| Removals::remove_own::<T>(bevy, twin, &[component]));
     }
 }
