@@ -1,6 +1,9 @@
 //! What each write stores, and the events that it fires.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
+};
 
 use crate::support::*;
 
@@ -394,4 +397,24 @@ fn a_global_lives_on_its_own_component_entity() {
         mode.apply(world, |w| w.remove::<A>(id));
         assert_eq!(world.global::<A>(), None);
     });
+}
+
+/// CMP-10
+#[test]
+fn adding_an_empty_component_again_drops_nothing() {
+    static DROPS: AtomicUsize = AtomicUsize::new(0);
+    #[derive(Default)]
+    struct Lease;
+    impl Drop for Lease {
+        fn drop(&mut self) {
+            DROPS.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+
+    let mut world = World::new();
+    let entity = world.spawn();
+    (0..3).for_each(|_| world.add::<Lease>(entity));
+    assert_eq!(DROPS.load(Ordering::Relaxed), 0);
+    world.remove::<Lease>(entity);
+    assert_eq!(DROPS.load(Ordering::Relaxed), 1);
 }

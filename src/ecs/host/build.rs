@@ -66,16 +66,6 @@ impl World {
         Ok(child)
     }
 
-    /// A [`set`](Self::set), or an [`add`](Self::add) that needs no default.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    #[track_caller]
-    pub(crate) fn write_value<T: Component>(&mut self, entity: Entity, value: T, mode: WriteMode) {
-        if self.is_alive(entity) {
-            let stored = self.store(entity, value, mode);
-            self.keep_write(stored);
-        }
-    }
-
     /// Adds an edge with its data. Its relationship must be of type `T`.
     #[track_caller]
     pub(crate) fn try_link<T: Component>(

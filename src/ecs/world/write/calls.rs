@@ -21,6 +21,16 @@ impl World {
         self.write_value(entity, value, WriteMode::Set);
     }
 
+    /// A [`set`](Self::set), or an [`add`](Self::add) that needs no default.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    pub(crate) fn write_value<T: Component>(&mut self, entity: Entity, value: T, mode: WriteMode) {
+        if self.is_alive(entity) {
+            let stored = self.store(entity, value, mode);
+            self.keep_write(stored);
+        }
+    }
+
     /// [`set`](Self::set), returning its error.
     #[inline]
     #[track_caller]
@@ -102,7 +112,8 @@ impl World {
     fn add_default<T: Component + Default>(&mut self, entity: Entity) -> Result {
         let column = self.column::<T>()?;
         self.registry.declare_default::<T>(column);
-        if size_of::<T>() > 0 && !self.is_deferred() && self.values.has(column, entity.slot()) {
+        let is_empty = size_of::<T>() == 0 && !std::mem::needs_drop::<T>();
+        if !is_empty && !self.is_deferred() && self.values.has(column, entity.slot()) {
             // This spares making a default value that the store would only drop.
             return Ok(());
         }
