@@ -283,7 +283,6 @@ impl Syncer {
         self.joined.clear();
         self.joined.append(&mut Host::of_mut(world).twins.joined);
         self.joined.sort_unstable();
-
         for &entity in &self.joined {
             self.watches.offer(world, entity);
         }

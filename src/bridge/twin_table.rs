@@ -169,7 +169,11 @@ struct Despawned {
 
 impl Despawned {
     fn get(&self, twin: Entity) -> Option<vecs::Entity> {
+        if self.list.is_empty() {
+            return None;
+        }
         let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
+        // The index holds the start of the list, so its length says where that ends.
         let unindexed = &self.list[index.len()..];
         index.extend(unindexed);
         index.get(&twin).copied()

@@ -180,7 +180,7 @@ impl Prefab {
         Self::assemble(self.0.components.merged(later), self.0.children.clone())
     }
 
-    /// Adds children, no two of which are for one slot.
+    /// Adds children. One that is for a slot of `self` takes the place of the child there.
     pub(super) fn adopting(&self, added: impl IntoIterator<Item = Child>) -> Self {
         let mut children = self.0.children.clone();
         let places: foldhash::HashMap<&str, usize> = (self.0.children.iter().enumerate())

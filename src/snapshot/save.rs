@@ -12,7 +12,6 @@ mod contents;
 mod context;
 mod document;
 mod fixtures;
-
 mod handles;
 mod id;
 mod left_out;

@@ -61,7 +61,6 @@ impl<W: Watched, F: InboxFilter> FromWorld for Receiver<W, F> {
         let mut route = InboxRoute::<W> {
             feed: Feed::new(name, F::predicate()),
             delivered: Arc::downgrade(&delivered),
-
             folded_to: 0,
             has_warned: false,
         };
@@ -122,7 +121,6 @@ fn retain_routes(bevy: &mut World, visit: fn(&mut World, &mut dyn Route) -> bool
 struct InboxRoute<W: Watched> {
     feed: Feed<W>,
     delivered: Weak<Mutex<Events<W>>>,
-
     /// The size that the last fold left, until the reader catches up.
     folded_to: usize,
     has_warned: bool,

@@ -20,7 +20,6 @@ pub(crate) fn mirror_predicate<M: Component + Default>(bevy: &mut World, predica
         (syncer.claims).write_bevy::<Predicate, M>(&[marker], Share::Whole);
         syncer.add(Marker::<M> {
             feed: Feed::new(format!("Marker<{}>", ShortName::of::<M>()), predicate),
-
             unsettled: Vec::new(),
             marker: PhantomData,
         });
@@ -29,7 +28,6 @@ pub(crate) fn mirror_predicate<M: Component + Default>(bevy: &mut World, predica
 
 struct Marker<M> {
     feed: Feed<()>,
-
     /// The entities that have entered, have left or have a new twin, each with whether it has left.
     unsettled: Vec<(vecs::Entity, bool)>,
     marker: PhantomData<M>,

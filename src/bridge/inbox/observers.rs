@@ -44,7 +44,6 @@ macro_rules! entity_event {
                 Self { twin, entity, value, from_resume, filter: PhantomData }
             }
         }
-
     };
 }
 
@@ -68,7 +67,6 @@ pub(crate) fn add_events<W: Watched, F: InboxFilter>(bevy: &mut World) {
     sync::configure(bevy, |_, syncer| {
         syncer.find_or_add(|| Triggers::<W, F> {
             feed: Feed::new(ShortName::of::<Entered<W, F>>().to_string(), F::predicate()),
-
             members: HashMap::default(),
             filter: PhantomData,
         });
@@ -77,7 +75,6 @@ pub(crate) fn add_events<W: Watched, F: InboxFilter>(bevy: &mut World) {
 
 struct Triggers<W: Watched, F> {
     feed: Feed<W>,
-
     members: HashMap<vecs::Entity, Entity>,
     filter: PhantomData<fn(F)>,
 }

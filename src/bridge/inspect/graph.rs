@@ -1,6 +1,5 @@
 use std::collections::BTreeSet;
 
-use self::GraphFormat::{Graphviz, Mermaid};
 use super::{systems_by_phase, title};
 use crate::vecs::{Entity, World};
 
@@ -57,45 +56,63 @@ pub(super) fn relationships(world: &World) -> Graph<'_> {
 
 impl Graph<'_> {
     pub fn render(&self, format: GraphFormat) -> String {
-        let mut text = format.pick("digraph {\n", "flowchart TD\n").to_owned();
+        let lines = match format {
+            GraphFormat::Graphviz => self.graphviz(),
+            GraphFormat::Mermaid => self.mermaid(),
+        };
+        lines.join("\n") + "\n"
+    }
+
+    fn graphviz(&self) -> Vec<String> {
+        let label = |text: &str| {
+            let text = text.replace('\\', r"\\").replace('"', r#"\""#);
+            format!("label=\"{}\"", text.replace('\n', r"\n"))
+        };
+        let node = |&e: &Entity| format!("e{} [{}];", e.slot(), label(&title(self.world, e)));
+        let mut lines = vec!["digraph {".into()];
         for (index, (heading, nodes)) in self.groups.iter().enumerate() {
-            let mut indent = "  ";
-            if let Some(heading) = heading.as_ref().map(|heading| format.quote(heading)) {
-                let cluster = format!("  subgraph cluster_{index} {{\n    label={heading};\n");
-                text += &format.pick(cluster, format!("  subgraph g{index} [{heading}]\n"));
-                indent = "    ";
+            if let Some(heading) = heading {
+                lines.push(format!("  subgraph cluster_{index} {{"));
+                lines.push(format!("    {};", label(heading)));
+                lines.extend(nodes.iter().map(|e| format!("    {}", node(e))));
+                lines.push("  }".into());
+            } else {
+                lines.extend(nodes.iter().map(|e| format!("  {}", node(e))));
             }
-            for &node in nodes {
-                let label = format.quote(&title(self.world, node));
-                let label = format.pick(format!(" [label={label}];"), format!("[{label}]"));
-                text += &format!("{indent}e{}{label}\n", node.slot());
-            }
-            text.extend(heading.is_some().then(|| format.pick("  }\n", "  end\n")));
         }
         for (from, to, name) in &self.edges {
-            let (from, to) = (from.slot(), to.slot());
-            text += &match (format, name.as_ref().map(|name| format.quote(name))) {
-                (Graphviz, Some(name)) => format!("  e{from} -> e{to} [label={name}];\n"),
-                (Graphviz, None) => format!("  e{from} -> e{to};\n"),
-                (Mermaid, Some(name)) => format!("  e{from} -->|{name}| e{to}\n"),
-                (Mermaid, None) => format!("  e{from} --> e{to}\n"),
-            };
+            let name = name.as_ref().map(|name| format!(" [{}]", label(name)));
+            let name = name.unwrap_or_default();
+            lines.push(format!("  e{} -> e{}{name};", from.slot(), to.slot()));
         }
-        text + format.pick("}\n", "")
-    }
-}
-
-impl GraphFormat {
-    fn pick<T>(self, graphviz: T, mermaid: T) -> T {
-        if self == Graphviz { graphviz } else { mermaid }
+        lines.push("}".into());
+        lines
     }
 
-    fn quote(self, text: &str) -> String {
-        let escape = |c| match (self, c) {
-            (Graphviz, '\\' | '"' | '\n') => c.escape_default().to_string(),
-            (Mermaid, '"' | '#' | '&' | '<' | '>' | '`' | '\n') => format!("#{};", u32::from(c)),
-            _ => c.to_string(),
+    fn mermaid(&self) -> Vec<String> {
+        let quote = |text: &str| {
+            let escape = |c| match c {
+                '"' | '#' | '&' | '<' | '>' | '`' | '\n' => format!("#{};", u32::from(c)),
+                _ => c.to_string(),
+            };
+            format!("\"{}\"", text.chars().map(escape).collect::<String>())
         };
-        format!("\"{}\"", text.chars().map(escape).collect::<String>())
+        let node = |&e: &Entity| format!("e{}[{}]", e.slot(), quote(&title(self.world, e)));
+        let mut lines = vec!["flowchart TD".into()];
+        for (index, (heading, nodes)) in self.groups.iter().enumerate() {
+            if let Some(heading) = heading {
+                lines.push(format!("  subgraph g{index} [{}]", quote(heading)));
+                lines.extend(nodes.iter().map(|e| format!("    {}", node(e))));
+                lines.push("  end".into());
+            } else {
+                lines.extend(nodes.iter().map(|e| format!("  {}", node(e))));
+            }
+        }
+        for (from, to, name) in &self.edges {
+            let name = name.as_ref().map(|name| format!("|{}|", quote(name)));
+            let name = name.unwrap_or_default();
+            lines.push(format!("  e{} -->{name} e{}", from.slot(), to.slot()));
+        }
+        lines
     }
 }

@@ -75,7 +75,6 @@ where
             to_bevy: options.to_bevy,
             from_bevy: options.from_bevy,
             unseen: (present.iter(bevy).map(|(twin, _)| twin.entity())).collect(),
-
             inbound: VecDeque::new(),
             refused: Vec::new(),
             outbound: Vec::new(),
@@ -97,7 +96,6 @@ struct Edges<R, B> {
     from_bevy: Option<DataFromBevy<R, B>>,
     /// Entities whose twins may have an edge that no observer has noted.
     unseen: Vec<vecs::Entity>,
-
     inbound: VecDeque<Inbound<R>>,
     /// The sources whose edge from Bevy vecs has refused, with what their twins pointed at before.
     refused: Vec<(vecs::Entity, Option<Entity>)>,

@@ -1,6 +1,6 @@
 //! Showing a relationship on twins as lists of targets and of sources.
 
-use std::{marker::PhantomData, ops::Deref};
+use std::{fmt, marker::PhantomData, ops::Deref};
 
 use bevy_ecs::prelude::*;
 use smallvec::SmallVec;
@@ -27,10 +27,9 @@ macro_rules! list {
         ///
         /// [`mirror_targets`](crate::VecsAppExt::mirror_targets) keeps it up to date, in vecs's
         /// order. It dereferences to a slice, and is absent rather than empty.
-        #[derive(Component, derive_more::Debug, derive_more::Deref)]
-        #[debug("{}({_0:?})", stringify!($name))]
+        #[derive(Component)]
         #[component(immutable, clone_behavior = Ignore)]
-        pub struct $name<R: Relationship>(#[deref(forward)] Twins, PhantomData<R>);
+        pub struct $name<R: Relationship>(Twins, PhantomData<R>);
 
         impl<R: Relationship> List for $name<R> {
             fn new(twins: Twins) -> Self {
@@ -38,6 +37,19 @@ macro_rules! list {
             }
         }
 
+        impl<R: Relationship> Deref for $name<R> {
+            type Target = [Entity];
+
+            fn deref(&self) -> &[Entity] {
+                &self.0
+            }
+        }
+
+        impl<R: Relationship> fmt::Debug for $name<R> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_tuple(stringify!($name)).field(&self.0).finish()
+            }
+        }
     };
 }
 

@@ -113,6 +113,7 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
             match panic.catch(|| self.settle(sides, slot, marks_all)) {
                 Some(has_crossed) => written += usize::from(has_crossed),
                 None => {
+                    // A value that is half written must not be inserted.
                     self.created.pop_if(|(entity, _)| entity.slot() == slot);
                     for &(watch, _) in &self.sources {
                         sides.watches[watch].failed.insert(slot);
@@ -212,16 +213,15 @@ impl<B: Component<Mutability = Mutable>> Target<B> {
         let mut sources = self.sources.iter().map(|(_, source)| source);
         match base {
             Some(base) => self.created.push((entity, base)),
-            None => _ = sources.any(|source| source.create(world, entity, &mut self.created)),
+            None => assert!(sources.any(|source| source.create(world, entity, &mut self.created))),
         }
-        let (_, value) = (self.created.last_mut()).expect("one of the sources should have a value");
+        let (_, value) = (self.created.last_mut()).expect("a value should have been added");
         sources.for_each(|source| _ = source.update(world, slot, value));
         if let Some((_, clone)) = self.compare
             && sides.watches.read_back.contains(&self.component)
         {
             self.inserted.push((entity, clone(value)));
         }
-
         true
     }
 }

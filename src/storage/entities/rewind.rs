@@ -95,7 +95,12 @@ impl Entities {
                 (Life::Free, generation) => match spans.last_mut() {
                     Some(span) if is_open && span.generation == generation => span.last = slot,
                     _ => {
-                        spans.push((slot, slot, generation).into());
+                        let (first, last) = (slot, slot);
+                        spans.push(Span {
+                            first,
+                            last,
+                            generation,
+                        });
                         is_open = true;
                     }
                 },

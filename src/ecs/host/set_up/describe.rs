@@ -101,7 +101,6 @@ struct Describer<'a> {
     world: &'a World,
     record: &'a mut Record,
     pending: &'a Pending,
-
     /// For each tag that queries name: how, and its place among the tags of that query.
     uses: HashMap<Entity, Vec<(String, usize)>>,
 }
@@ -123,7 +122,6 @@ impl<'a> Describer<'a> {
             world,
             record,
             pending,
-
             uses,
         }
     }

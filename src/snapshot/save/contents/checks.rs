@@ -71,7 +71,6 @@ fn check_trees(matcher: Matcher<'_>, placed: &Placed<'_>, contents: &Contents) -
             tree.insert(part.entity.slot(), target.slot());
         }
     }
-
     for (column, tree) in trees {
         let name = world.column_name(column);
         let cycle = || invalid(format!("the `{name}` edges form a cycle"));

@@ -224,6 +224,8 @@ fn decode_cbor<T: DeserializeOwned>(
     match value {
         Ok(Watched(value)) if rest.is_empty() => Ok(value),
         Ok(_) => Err(ReadError::new("bytes are left over after the value")),
+        // Its offset counts from the start of the value, and would mislead.
+        Err(ciborium::de::Error::Syntax(_)) => Err(ReadError::new("it is not valid CBOR")),
         Err(error) => Err(ReadError::new(cbor_message(error))),
     }
 }
