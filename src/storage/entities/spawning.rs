@@ -26,7 +26,10 @@ impl Entities {
     /// Gives a free slot a `Live` occupant.
     #[inline(always)]
     pub(crate) fn spawn_in(&mut self, placement: impl Into<Placement>) -> Option<Entity> {
-        (self.reserve(placement)).inspect(|entity| self.make_live(entity.slot()))
+        let placement = placement.into();
+        let slot = self.pools[placement.pool.0].take(placement, &self.records)?;
+        self.listed.insert(slot);
+        Some(self.occupy(slot, Life::Live))
     }
 
     /// The next slots that [`Self::spawn_in`] would give, as far as they lie in one word: that

@@ -27,9 +27,14 @@ impl World {
             return self.spawn_then_set(components);
         };
         let kind = self.spawn_plans.list[plan].kind;
-        let reserved = self.reserve(self.options.entity_pool.for_kind(kind));
-        let Some(entity) = self.keep(reserved) else {
-            return Entity::DEAD;
+        let placement = self.options.entity_pool.for_kind(kind);
+        let spawned = match self.is_deferred() {
+            true => self.entities.reserve(placement),
+            false => self.entities.spawn_in(placement),
+        };
+        let Some(entity) = spawned else {
+            // This reports that the pool is full.
+            return self.spawn_then_set(components);
         };
         if scene.is_some() {
             self.place_in_scene(entity, scene);
@@ -85,7 +90,7 @@ impl World {
         buffer: &mut C::Columns,
         made: &mut Vec<Entity>,
     ) -> Option<()> {
-        if self.is_deferred() || self.require_open().is_err() {
+        if self.is_deferred() {
             return None;
         }
         let (index, scene) = self.plan_for_new_entity::<C>()?;
@@ -122,10 +127,10 @@ impl World {
     }
 
     /// The atomic plan for an entity that is made now, and its scene. A `scope` rules one out,
-    /// because it gives the entity a parent first.
+    /// because it gives the entity a parent first, and so does a world that is disposed of.
     #[inline(always)]
     fn plan_for_new_entity<C: Components>(&mut self) -> Option<(usize, Option<Scene>)> {
-        if self.scope.is_some() {
+        if self.scope.is_some() || self.require_open().is_err() {
             return None;
         }
         let scene = self.scenes.current;
@@ -141,10 +146,9 @@ impl World {
         entity
     }
 
-    /// Makes a reserved entity live with all of its components, by an atomic plan.
+    /// Gives a new entity all of its components, by an atomic plan.
     #[inline(always)]
     fn follow_plan(&mut self, index: usize, entity: Entity, components: impl Components) {
-        self.entities.make_live(entity.slot());
         let (plan, values) = (&self.spawn_plans.list[index], &mut self.values);
         let columns = &plan.columns;
         components.give_each((Destination { values, columns }, entity.slot()));
@@ -181,7 +185,10 @@ impl World {
             && (self.atomic_plan::<C>(self.scenes.at(entity.slot()))).is_some();
         let plan = &mut self.spawn_plans.list[index];
         let detached = match plan.pop_waiting::<C>() {
-            Waiting::Tuple(tuple) if is_atomic => return self.follow_plan(index, entity, tuple),
+            Waiting::Tuple(tuple) if is_atomic => {
+                self.entities.make_live(entity.slot());
+                return self.follow_plan(index, entity, tuple);
+            }
             waiting => waiting.into_detached(&plan.columns, &mut self.values),
         };
         self.admit(entity);
