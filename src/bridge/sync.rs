@@ -33,8 +33,9 @@ use crate::{storage::ColumnId, vecs};
 /// How many rounds a push takes at most, while each side answers the other. The rest waits.
 const MAX_ROUNDS: usize = 8;
 
-/// Keeps one kind of thing in step. A pull calls the first two methods and a push the next three,
-/// each on every mirror before the next.
+/// Keeps one kind of thing in step. A pull calls the first two methods and a push the next five,
+/// each on every mirror before the next. The last three of those run with `VecsWorld` in place, and
+/// can set off Bevy's observers.
 pub(crate) trait Mirror: Any + Send + Sync {
     /// Gathers what Bevy has written. Returns whether there is anything to import.
     fn read(&mut self, _: &mut Sides) -> bool {
@@ -55,24 +56,19 @@ pub(crate) trait Mirror: Any + Send + Sync {
         0
     }
 
-    /// Does its part of one step, with `VecsWorld` in place.
-    fn apply(&mut self, _: Step, _: &mut Changes) {}
+    /// Runs before the inserts, so that a component which passes from one mirror to another stays.
+    fn remove(&mut self, _: &mut Changes) {}
+
+    /// Runs after the inserts, when every twin exists.
+    fn amend(&mut self, _: &mut Changes) {}
+
+    /// Runs when the twins are up to date, but before those of destroyed entities are despawned.
+    fn announce(&mut self, _: &mut Changes) {}
 
     /// Mirrors take their turns in the order of this, so that the order of set-up does not matter.
     fn order(&self) -> &'static str {
         type_name::<Self>()
     }
-}
-
-/// The points of a push at which a mirror can set off Bevy's observers.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Step {
-    /// Before the inserts, so that a component which passes from one mirror to another stays.
-    Remove,
-    /// After the inserts, when every twin exists.
-    Amend,
-    /// When the twins are up to date, but before those of destroyed entities are despawned.
-    Announce,
 }
 
 /// Both worlds, for gathering.
@@ -101,6 +97,7 @@ pub(crate) struct Changes<'a> {
     pub own_tick: Tick,
 }
 
+type Step = fn(&mut dyn Mirror, &mut Changes);
 type Task = Box<dyn FnMut(&mut World) + Send + Sync>;
 
 #[derive(Default)]
@@ -134,7 +131,7 @@ pub(crate) fn configure<R>(bevy: &mut World, edit: impl FnOnce(&mut World, &mut 
 }
 
 /// Adds work to every round of every push. It runs with `VecsWorld` in place, after the queued
-/// commands and before [`Step::Announce`].
+/// commands and before [`Mirror::announce`].
 #[cfg(feature = "asset")]
 pub(crate) fn add_task(bevy: &mut World, task: impl FnMut(&mut World) + Send + Sync + 'static) {
     configure(bevy, |_, syncer| syncer.tasks.push(Box::new(task)));
@@ -252,15 +249,15 @@ impl Syncer {
         count(bevy, exported);
 
         panic.catch(|| self.withdrawals.apply(bevy));
-        self.apply(Step::Remove, bevy, panic);
+        self.apply(Mirror::remove, bevy, panic);
         panic.catch(|| (self.insertions).apply(bevy, &self.watches.read_back, self.own_tick));
-        self.apply(Step::Amend, bevy, panic);
+        self.apply(Mirror::amend, bevy, panic);
         panic.catch(|| self.commands.apply(bevy));
         for task in &mut self.tasks {
             panic.catch(|| task(bevy));
         }
         self.restore_projected_fields(bevy);
-        self.apply(Step::Announce, bevy, panic);
+        self.apply(Mirror::announce, bevy, panic);
         let destroyed = &mut self.watches.destroyed;
         panic.catch(|| twin::despawn_all(bevy, destroyed, &mut self.despawns, &self.restarts));
         self.restarts.note_despawned();
@@ -380,7 +377,7 @@ impl Syncer {
             own_tick: self.own_tick,
         };
         for mirror in &mut self.mirrors {
-            panic.catch(|| mirror.apply(step, &mut changes));
+            panic.catch(|| step(&mut **mirror, &mut changes));
         }
     }
 

@@ -13,7 +13,7 @@ use super::{InboxEvent, InboxEventKind, InboxFilter, Watched, feed::Feed};
 use crate::{
     bridge::{
         panics::{attempt, resume},
-        sync::{self, Changes, Mirror, Step},
+        sync::{self, Changes, Mirror},
         twin::Journal,
         world::{Host, NEEDS_PLUGIN, VecsWorld, resource_mut},
     },
@@ -99,13 +99,11 @@ impl Mirror for Inboxes {
         retain_routes(bevy, |bevy, route| route.fetch(bevy));
     }
 
-    fn apply(&mut self, step: Step, changes: &mut Changes) {
-        if step == Step::Announce {
-            retain_routes(changes.bevy, |bevy, route| {
-                route.deliver(bevy);
-                true
-            });
-        }
+    fn announce(&mut self, changes: &mut Changes) {
+        retain_routes(changes.bevy, |bevy, route| {
+            route.deliver(bevy);
+            true
+        });
     }
 }
 

@@ -10,7 +10,7 @@ use super::{InboxEvent, InboxEventKind, InboxFilter, Watched, feed::Feed};
 use crate::{
     bridge::{
         panics::FinishDespitePanics,
-        sync::{self, Changes, Mirror, Sides, Step},
+        sync::{self, Changes, Mirror, Sides},
         twin,
         world::VecsWorld,
     },
@@ -91,11 +91,9 @@ impl<W: Watched, F: InboxFilter> Mirror for Triggers<W, F> {
         0
     }
 
-    fn apply(&mut self, step: Step, Changes { bevy, .. }: &mut Changes) {
-        if step == Step::Announce {
-            (self.feed.events.drain(..))
-                .for_each_despite_panics(|event| trigger::<W, F>(bevy, event, &mut self.members));
-        }
+    fn announce(&mut self, Changes { bevy, .. }: &mut Changes) {
+        (self.feed.events.drain(..))
+            .for_each_despite_panics(|event| trigger::<W, F>(bevy, event, &mut self.members));
     }
 }
 

@@ -15,7 +15,7 @@ use super::sealed::BundleFn;
 use crate::{
     bridge::{
         panics::{FinishDespitePanics, FirstPanic},
-        sync::{self, Changes, Mirror, Removals, Share, Sides, Step, WatchId},
+        sync::{self, Changes, Mirror, Removals, Share, Sides, WatchId},
         twin,
     },
     storage::Store,
@@ -83,27 +83,28 @@ impl<V: vecs::Component, B: Bundle, F: BundleFn<V, B>> Mirror for Built<V, B, F>
         self.removals.len() + built
     }
 
-    fn apply(&mut self, step: Step, changes: &mut Changes) {
+    fn remove(&mut self, changes: &mut Changes) {
         let components = &changes.watches[self.watch].writes;
-        match step {
-            Step::Remove => self.removals.iter().for_each_despite_panics(|&(_, twin)| {
-                Removals::remove_own::<B>(changes.bevy, twin, components);
-            }),
-            // A removal may have taken a component that another bundle has too. Rebuild that one.
-            Step::Amend if !self.removals.is_empty() => {
-                let removed = components.clone();
-                for (entity, twin) in self.removals.drain(..) {
-                    for watch in changes.watches.iter_mut() {
-                        if watch.shown.contains(entity.slot())
-                            && watch.writes.iter().any(|id| removed.contains(id))
-                            && !has_all(changes.bevy, twin, &watch.writes)
-                        {
-                            watch.dirty.insert(entity.slot());
-                        }
-                    }
+        self.removals.iter().for_each_despite_panics(|&(_, twin)| {
+            Removals::remove_own::<B>(changes.bevy, twin, components);
+        });
+    }
+
+    /// A removal may have taken a component that another bundle has too. This rebuilds that one.
+    fn amend(&mut self, changes: &mut Changes) {
+        if self.removals.is_empty() {
+            return;
+        }
+        let removed = changes.watches[self.watch].writes.clone();
+        for (entity, twin) in self.removals.drain(..) {
+            for watch in changes.watches.iter_mut() {
+                if watch.shown.contains(entity.slot())
+                    && watch.writes.iter().any(|id| removed.contains(id))
+                    && !has_all(changes.bevy, twin, &watch.writes)
+                {
+                    watch.dirty.insert(entity.slot());
                 }
             }
-            Step::Amend | Step::Announce => {}
         }
     }
 }

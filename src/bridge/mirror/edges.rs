@@ -26,7 +26,7 @@ use super::{query_all, transforms};
 use crate::{
     bridge::{
         inbox::Feed,
-        sync::{self, Changes, Mirror, Route, Share, Sides, Step, WatchId, Watches},
+        sync::{self, Changes, Mirror, Route, Share, Sides, WatchId, Watches},
         twin::{EdgeKind, Twin},
         world::VecsWorld,
     },
@@ -131,10 +131,8 @@ impl<R: vecs::Relationship + Default, B: Relationship> Mirror for Edges<R, B> {
         self.insert_new_edges(sides)
     }
 
-    fn apply(&mut self, step: Step, changes: &mut Changes) {
-        if step == Step::Amend {
-            self.change_old_edges(changes.bevy);
-        }
+    fn amend(&mut self, changes: &mut Changes) {
+        self.change_old_edges(changes.bevy);
     }
 }
 

@@ -15,7 +15,7 @@ use super::{query_all, register_for_twins, sealed::FromBevyFn};
 use crate::{
     bridge::{
         panics::FinishDespitePanics,
-        sync::{self, Changes, CommandRun, Mirror, Removal, Removals, Route, Sides, Step, Watches},
+        sync::{self, Changes, CommandRun, Mirror, Removal, Removals, Route, Sides, Watches},
         twin::Twin,
         world::{Host, VecsWorld},
     },
@@ -120,11 +120,9 @@ impl<B: Component> Mirror for Origin<B> {
             .sum()
     }
 
-    fn apply(&mut self, step: Step, changes: &mut Changes) {
-        if step == Step::Remove {
-            for restorer in self.sinks.iter_mut().filter_map(|sink| sink.restorer()) {
-                restorer.remove(changes.bevy, self.component);
-            }
+    fn remove(&mut self, changes: &mut Changes) {
+        for restorer in self.sinks.iter_mut().filter_map(|sink| sink.restorer()) {
+            restorer.remove(changes.bevy, self.component);
         }
     }
 }

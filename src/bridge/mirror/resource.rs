@@ -5,7 +5,7 @@ use bevy_ecs::{change_detection::Tick, component::Mutable, prelude::*};
 use super::sealed::{MirrorFlow, Same};
 use crate::{
     bridge::{
-        sync::{self, Changes, Mirror, Route, Share, Sides, Step, WatchId, Watches},
+        sync::{self, Changes, Mirror, Route, Share, Sides, WatchId, Watches},
         twin,
         world::VecsWorld,
     },
@@ -129,11 +129,8 @@ impl<T: Resource<Mutability = Mutable> + Clone> Mirror for Global<T> {
         1
     }
 
-    fn apply(&mut self, step: Step, changes: &mut Changes) {
+    fn remove(&mut self, changes: &mut Changes) {
         let bevy = &mut *changes.bevy;
-        if step != Step::Remove {
-            return;
-        }
         if std::mem::take(&mut self.is_removed) {
             bevy.remove_resource::<T>();
             self.seen = None;

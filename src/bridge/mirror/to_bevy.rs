@@ -19,7 +19,7 @@ use super::{register_for_twins, sealed::Same};
 use crate::{
     bridge::{
         panics::{FinishDespitePanics, FirstPanic},
-        sync::{self, Changes, Mirror, Removals, Share, Sides, Step, WatchId},
+        sync::{self, Changes, Mirror, Removals, Share, Sides, WatchId},
         twin,
     },
     storage::Bitset,
@@ -132,32 +132,28 @@ impl<B: Component<Mutability = Mutable>> Mirror for Target<B> {
         written
     }
 
-    fn apply(&mut self, step: Step, changes: &mut Changes) {
+    fn remove(&mut self, changes: &mut Changes) {
         let bevy = &mut *changes.bevy;
-        match step {
-            Step::Remove => self.removals.drain(..).for_each_despite_panics(|twin| {
-                match (self.blank).filter(|_| twin::is_required(bevy, twin, self.component, &[])) {
-                    Some(blank) => {
-                        bevy.entity_mut(twin).insert(blank());
-                        twin::mark_own_write(bevy, twin, self.component, changes.own_tick);
-                    }
-                    None => Removals::remove_own::<B>(bevy, twin, &[self.component]),
+        self.removals.drain(..).for_each_despite_panics(|twin| {
+            match (self.blank).filter(|_| twin::is_required(bevy, twin, self.component, &[])) {
+                Some(blank) => {
+                    bevy.entity_mut(twin).insert(blank());
+                    twin::mark_own_write(bevy, twin, self.component, changes.own_tick);
                 }
-            }),
-            // An inserted value counts as the bridge's own write, unless an observer has changed it.
-            Step::Amend => self
-                .inserted
-                .drain(..)
-                .for_each_despite_panics(|(entity, sent)| {
-                    if let Some(mut value) =
-                        twin::get_mut(bevy, entity).and_then(|t| t.into_mut::<B>())
-                        && self.compare.is_some_and(|(same, _)| !same(&sent, &value))
-                    {
-                        value.set_changed();
-                    }
-                }),
-            Step::Announce => {}
-        }
+                None => Removals::remove_own::<B>(bevy, twin, &[self.component]),
+            }
+        });
+    }
+
+    /// An inserted value counts as the bridge's own write, unless an observer has changed it.
+    fn amend(&mut self, Changes { bevy, .. }: &mut Changes) {
+        (self.inserted.drain(..)).for_each_despite_panics(|(entity, sent)| {
+            if let Some(mut value) = twin::get_mut(bevy, entity).and_then(|t| t.into_mut::<B>())
+                && self.compare.is_some_and(|(same, _)| !same(&sent, &value))
+            {
+                value.set_changed();
+            }
+        });
     }
 }
 

@@ -8,7 +8,7 @@ use bevy_transform::prelude::{StaticTransformOptimizations, Transform};
 
 use crate::bridge::{
     panics::finish_despite_panics,
-    sync::{Changes, Mirror, Step, Syncer},
+    sync::{Changes, Mirror, Syncer},
     twin::{self, Twin},
 };
 
@@ -45,10 +45,7 @@ fn note_children(
 struct ParentTransforms;
 
 impl Mirror for ParentTransforms {
-    fn apply(&mut self, step: Step, Changes { bevy, own_tick, .. }: &mut Changes) {
-        if step != Step::Announce {
-            return;
-        }
+    fn announce(&mut self, Changes { bevy, own_tick, .. }: &mut Changes) {
         // Only `TransformPlugin` adds this resource, and without it nothing propagates.
         let propagates = bevy.contains_resource::<StaticTransformOptimizations>();
         // Each insert has the observer note the parent, which is then checked in its turn.

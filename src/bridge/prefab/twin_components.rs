@@ -13,7 +13,7 @@ use bevy_reflect::{Reflect, ReflectFromReflect, TypeRegistry};
 use crate::{
     bridge::{
         panics::FinishDespitePanics,
-        sync::{self, Changes, Mirror, Sides, Step, WatchId},
+        sync::{self, Changes, Mirror, Sides, WatchId},
         twin,
     },
     prefab::file::{Context, Patch, ResolvedComponent, TwinComponent, TwinComponents, is_default},
@@ -62,10 +62,7 @@ impl Mirror for FileMirror {
         count
     }
 
-    fn apply(&mut self, step: Step, changes: &mut Changes) {
-        if step != Step::Remove {
-            return;
-        }
+    fn remove(&mut self, changes: &mut Changes) {
         self.removals
             .drain(..)
             .for_each_despite_panics(|(twin, component)| {
