@@ -165,25 +165,18 @@ impl Registry {
     /// Frees the columns of destroyed tags. No command or write may be under way.
     #[inline]
     pub fn recycle_tags(&mut self, values: &Values) {
-        let Registry {
-            infos,
-            retired_tags,
-            free_tags,
-            ..
-        } = self;
-        if !retired_tags.is_empty() {
-            let unused = retired_tags.extract_if(.., |(_, column)| {
-                let readers = &infos[column.index()].readers;
+        if !self.retired_tags.is_empty() {
+            let unused = self.retired_tags.extract_if(.., |(_, column)| {
+                let readers = &self.infos[column.index()].readers;
                 values.carrier_count(*column) == 0 && readers.iter().all(|r| !r.named)
             });
-            free_tags.extend(unused.map(|(_, column)| column));
+            self.free_tags.extend(unused.map(|(_, column)| column));
         }
     }
 
     pub fn sort_relationships(&mut self) {
-        let infos = &self.infos;
         self.relationships
-            .sort_by_key(|column| infos[column.index()].entity.slot());
+            .sort_by_key(|column| self.infos[column.index()].entity.slot());
     }
 }
 

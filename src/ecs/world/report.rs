@@ -9,8 +9,7 @@ use crate::{
 
 #[derive(Default)]
 pub(crate) struct Report {
-    errors: Vec<Error>,
-    omitted: usize,
+    errors: Option<Errors>,
     /// The first misuse of a call that has only `&World`.
     of_read: OnceLock<Error>,
     warnings: Vec<Error>,
@@ -105,11 +104,11 @@ impl World {
 
     #[cold]
     pub(crate) fn report(&mut self, error: Error) {
-        if self.report.errors.len() < Errors::MAX_KEPT {
-            let error = self.attribute(error, None, None);
-            self.report.errors.push(error);
-        } else {
-            self.report.omitted += 1;
+        let error = self.attribute(error, None, None);
+        match &mut self.report.errors {
+            None => self.report.errors = Some(error.into()),
+            Some(errors) if errors.kept.len() < Errors::MAX_KEPT => errors.kept.push(error),
+            Some(errors) => errors.omitted += 1,
         }
     }
 
@@ -168,9 +167,7 @@ impl World {
         let earlier = self.take_errors();
         let outcome = self.guarded(writes);
         let mut reported = self.take_errors().err();
-        if let Err(earlier) = earlier {
-            (self.report.errors, self.report.omitted) = (earlier.kept, earlier.omitted);
-        }
+        self.report.errors = earlier.err();
         if outcome.is_none() {
             // The panic takes the place of the result, so its errors must stay kept too.
             (reported.take().into_iter().flatten()).for_each(|error| self.report(error));
@@ -182,12 +179,6 @@ impl World {
         if let Some(error) = self.report.of_read.take() {
             self.report(error);
         }
-        if self.report.errors.is_empty() {
-            return Ok(());
-        }
-        Err(Errors {
-            kept: std::mem::take(&mut self.report.errors),
-            omitted: std::mem::take(&mut self.report.omitted),
-        })
+        self.report.errors.take().map_or(Ok(()), Err)
     }
 }

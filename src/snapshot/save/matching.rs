@@ -123,9 +123,7 @@ impl Matcher<'_> {
 
     /// The entry with the handle of an entity that has lived since this count of restarts.
     pub fn entry_since(self, restarts: Option<u64>, entity: Entity) -> Option<usize> {
-        let restarts = restarts?;
-        let is_older =
-            self.world.is_alive(entity) && self.world.restarts_at_birth(entity) <= restarts;
+        let is_older = self.world.has_lived_since(entity, restarts?);
         let (generation, index) = self.save.index.at(entity.slot())?;
         (is_older && generation == entity.generation()).then_some(index)
     }

@@ -106,10 +106,7 @@ impl<'w> Planner<'w> {
             term.column == Some(column) && term.path == self.path && (term.writable || writable)
         };
         if self.access.terms.iter().any(clashes) {
-            self.refuse(
-                "it injects one component twice, once writable",
-                Some(column),
-            );
+            self.refuse("it injects one component twice, once writable", column);
         }
         self.term(Some(column), writable);
         let mut pin = u32::MAX - pins;
@@ -140,10 +137,7 @@ impl<'w> Planner<'w> {
         if let Hop::Down(column) = hop
             && (self.access.down.replace(column).is_some() || !self.path.is_empty())
         {
-            self.refuse(
-                "`Down` can be injected once, at the top level",
-                Some(column),
-            );
+            self.refuse("`Down` can be injected once, at the top level", column);
         }
         self.path.push(hop);
         let state = self.optionally(plan);
@@ -151,8 +145,8 @@ impl<'w> Planner<'w> {
         state
     }
 
-    fn refuse(&mut self, why: &'static str, column: Option<ColumnId>) {
-        let error = (self.world).attribute(ErrorKind::InvalidQuery(why).into(), None, column);
+    fn refuse(&mut self, why: &'static str, column: ColumnId) {
+        let error = (self.world).attribute(ErrorKind::InvalidQuery(why).into(), None, Some(column));
         self.error.get_or_insert(error);
     }
 }
