@@ -65,7 +65,7 @@ impl World {
     }
 
     /// The count of restarts when a live entity appeared.
-    pub(crate) fn restarts_at_birth(&self, entity: Entity) -> u64 {
+    fn restarts_at_birth(&self, entity: Entity) -> u64 {
         match self.lineage.survivors.get(entity.slot()) {
             (generation, restarts) if generation == entity.generation() => restarts,
             _ => self.host.restarts,
