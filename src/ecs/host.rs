@@ -23,8 +23,8 @@
 //! | Job | Methods of [`World`] |
 //! |---|---|
 //! | finding a column | `lookup`, `resolve`, `declared`, `column_without_entity`, `column_name`, `tag_of`, `brought_by` |
-//! | reading an entity | `has_column`, `target_in`, `targets_in`, `sources_in`, `indexed_name`, `is_infrastructure` |
-//! | spawning | `try_spawn_kind` |
+//! | reading an entity | `has_column`, `target_in`, `targets_in`, `sources_in`, `indexed_name`, `is_infrastructure`, `is_query` |
+//! | spawning and writing | `try_spawn_kind`, `write_value` |
 //! | scenes and UIDs | `in_scene`, `scenes_around`, `scene_for_new_entities`, `require_free_uid` |
 //! | making an error | `error`, `value_error`, `attribute`, `require_alive` |
 //! | reporting one | `report`, `report_unless_dead`, `warn`, `keep`, `keep_write`, `take_errors` |

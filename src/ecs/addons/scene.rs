@@ -215,8 +215,7 @@ fn lasting_scene_around(world: &World, scene: Scene) -> Option<Scene> {
 /// that they made go with it, and the other entities move outwards.
 fn close(world: &mut World, scene: Scene) {
     let is_bound = |&entity: &Entity| {
-        world.queries.id_of(Query(entity)).is_some()
-            || world.scenes.states.contains_key(&Scene(entity))
+        world.is_query(entity) || world.scenes.states.contains_key(&Scene(entity))
     };
     let bound = scene.entities(world).filter(is_bound).collect();
     world.destroy_sparing_infrastructure(bound);

@@ -57,10 +57,6 @@ impl World {
         self.scenes.states[&Scene(scene)].paused
     }
 
-    pub(crate) fn is_query(&self, entity: Entity) -> bool {
-        self.queries.id_of(Query(entity)).is_some()
-    }
-
     /// The column that each `update` of a query watches, by the index that its events have.
     pub(crate) fn watched_columns(&self, query: Entity) -> impl Iterator<Item = ColumnId> {
         let state = Query(query).state(self).into_iter();

@@ -1,7 +1,7 @@
 //! Reading the schema and the storage. Nothing here changes the world or runs user code.
 
 use crate::{
-    ecs::{ErrorKind, Key, OnDeleteTarget, Phase, Query, Result, World, schema::ComponentInfo},
+    ecs::{ErrorKind, Key, OnDeleteTarget, Phase, Result, World, schema::ComponentInfo},
     storage::{Bitset, ColumnId, Entities, Entity, Flag, Values},
 };
 
@@ -38,7 +38,7 @@ impl World {
     /// system, phase or module.
     pub(crate) fn is_machinery(&self, entity: Entity) -> bool {
         self.entities.has_flag(entity.slot(), Flag::Key)
-            || self.queries.id_of(Query(entity)).is_some()
+            || self.is_query(entity)
             || self.has::<Phase>(entity)
             || self.modules.contains(entity)
     }

@@ -182,7 +182,7 @@ impl World {
     /// merely holds a `Query` or a `Scene` as a component does not.
     pub(crate) fn is_infrastructure(&self, entity: Entity) -> bool {
         self.is_component(entity)
-            || self.queries.id_of(Query(entity)).is_some()
+            || self.is_query(entity)
             || self.has::<Phase>(entity)
             || self.scenes.states.contains_key(&Scene(entity))
             || self.modules.contains(entity)

@@ -282,6 +282,11 @@ impl Queries {
 }
 
 impl World {
+    /// Whether the entity stands for a query or a system, and does not merely hold the handle of one.
+    pub(crate) fn is_query(&self, entity: Entity) -> bool {
+        self.queries.id_of(Query(entity)).is_some()
+    }
+
     /// Gives `body` an empty list of slots, whose memory is reused from call to call.
     #[inline]
     pub(in crate::ecs) fn with_scratch<R>(
